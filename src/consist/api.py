@@ -1,0 +1,85 @@
+"""`simulate`, `report` and `verify` as functions. Heavy imports wait until they are needed."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from consist.results.tables import Tables
+
+
+class Result:
+    """A run's tables and figures. A table is a list of dicts, ready for `pandas.DataFrame`."""
+
+    def __init__(self, tables: Tables, folder: Path | None) -> None:
+        self._tables = tables
+        self.folder = folder
+        self.summary: list[dict[str, Any]] = tables.summary
+        self.rates: list[dict[str, Any]] = tables.rates
+        self.diagnostics: list[dict[str, Any]] = tables.diagnostics
+        self.differences: list[dict[str, Any]] = tables.differences
+        self.failures: list[dict[str, Any]] = tables.stored.failed()
+        self.warnings: list[str] = tables.plan.warnings + tables.warnings()
+
+    @property
+    def replicates(self) -> list[dict[str, Any]]:
+        return self._tables.replicates
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """Matplotlib figures, by the names of their files."""
+        from consist.reporting import draw
+
+        return {name: drawing.figure for name, drawing in draw(self._tables).items()}
+
+    def __repr__(self) -> str:
+        from consist.results import terminal
+
+        return terminal.outcome(self.summary, self.rates)
+
+
+def simulate(
+    config: str | Path | Mapping[Any, Any],
+    *,
+    out: str | Path | None = None,
+    overrides: Mapping[str, Any] | None = None,
+    plugins: Iterable[Any] = (),
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    quiet: bool = False,
+) -> Result:
+    """Run the experiment in a YAML file, or in a mapping with the same keys.
+
+    Nothing is written unless `out` names a folder; a run there resumes. `overrides` replaces keys of the
+    config. `plugins` holds plugin files or decorated functions, which the config can then name.
+    Raises ConfigError for bad input. A replicate that raises is listed in `Result.failures`.
+    """
+    from consist import commands
+    from consist.config.nodes import from_python
+
+    changes = [(key, from_python(value, f"overrides[{key!r}]")) for key, value in (overrides or {}).items()]
+    experiment = commands.prepare(config, changes, plugins)
+    folder = None if out is None else Path(out)
+    source = None if isinstance(config, Mapping) else Path(config)
+    return Result(commands.simulate(experiment, folder, source, jobs, scheduler, quiet), folder)
+
+
+def report(folder: str | Path, *, format: str = "png") -> Result:
+    """Redraw a run's tables, figures and page from its store. `format` pdf or svg exports the figures too."""
+    from consist import commands
+
+    return Result(commands.report(Path(folder), format), Path(folder))
+
+
+def verify(
+    *, out: str | Path | None = None, seed: int = 0, jobs: int | None = None, quiet: bool = False
+) -> list[dict[str, Any]]:
+    """Measure each statement of the theory. Returns the rows of verify.csv, and writes only into `out`."""
+    from consist import verification
+
+    return verification.verify(None if out is None else Path(out), seed, jobs, quiet)

@@ -1,0 +1,140 @@
+"""The steps of a command, in order: config, store, workers, tables, figures."""
+
+import json
+import platform
+import sys
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import closing
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from consist import __version__, config, plugins
+from consist.config import Experiment
+from consist.config.nodes import Node
+from consist.errors import mistake, unknown
+from consist.plan import Plan
+from consist.results import tables, terminal
+from consist.results.stored import Stored
+from consist.results.tables import Tables
+from consist.run import driver, memory, store, workers
+from consist.run.folder import Folder
+
+FORMATS = ("png", "pdf", "svg")
+FIGURES = (
+    "excess_risk", "conditions", "error_split", "excess_by_ratio", "excess_by_k", "excess_by_d",
+    "excess_by_n_trees", "excess_by_param", "differences", "cells",
+)  # fmt: skip
+_OUTPUTS = (*tables.FILES, *(f"{name}.png" for name in FIGURES), "report.html", "manifest.json")
+
+
+def warn(messages: Iterable[str]) -> None:
+    for message in messages:
+        print(f"warning: {message}", file=sys.stderr)
+
+
+def prepare(
+    source: str | Path | Mapping[Any, Any], overrides: list[tuple[str, Node]], extras: Iterable[Any]
+) -> Experiment:
+    experiment = config.load(source, overrides, plugins.load(extras))
+    warn(experiment.plan.warnings)
+    return experiment
+
+
+def preview(experiment: Experiment) -> str:
+    return terminal.preview(experiment.plan, lambda *at: memory.readable(memory.needed(experiment, *at)))
+
+
+def check_memory(experiment: Experiment) -> None:
+    memory.check(experiment, memory.available())
+
+
+def simulate(
+    experiment: Experiment, out: Path | None, source: Path | None, jobs: int | None, scheduler: str | None,
+    quiet: bool,
+) -> Tables:  # fmt: skip
+    started, plan = time.perf_counter(), experiment.plan
+    if jobs is not None and jobs < 1:
+        raise mistake(f"jobs is {jobs}", "it is the number of workers, at least 1")
+    with workers.start(jobs or workers.cores(), scheduler, plan.own_code) as pool:
+        memory.check(experiment, pool.largest)
+        folder = Folder(out, _OUTPUTS, source) if out else None
+        with closing(folder.store if folder else store.Store(None)) as kept:
+            stored = Stored.read(plan, kept.records)
+            if folder:
+                _begin(folder, plan)
+            computed = driver.run(experiment, stored, kept, pool, quiet)
+            pool.release()
+            simulated, result = time.perf_counter(), Tables(stored)
+            warn(result.warnings())
+            if folder:
+                kept.set("failures", [[*at, error] for at, error in stored.failures.items()])
+                _publish(folder, result, "png")
+                seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
+                folder.write("manifest.json", _manifest(folder, stored, computed, seconds))
+    if stored.failures:
+        print(terminal.failures(stored.failed()), file=sys.stderr)
+    return result
+
+
+def _begin(folder: Folder, plan: Plan) -> None:
+    """From here on the folder speaks of this plan alone, however the run ends."""
+    described = json.loads(json.dumps(asdict(plan)))
+    if folder.store.get("plan") != described or folder.store.get("failures"):
+        folder.clear()
+        folder.store.set("failures", [])
+        folder.store.set("plan", described)
+    folder.store.set("config", folder.write_config(plan.config))
+
+
+def report(path: Path, file_format: str) -> Tables:
+    if file_format not in FORMATS:
+        raise unknown("format", file_format, FORMATS)
+    if not (path / store.NAME).is_file():
+        raise mistake(
+            f"{path} is not a run's folder: it has no {store.NAME}", "name a folder that simulate wrote"
+        )
+    folder = Folder(path)
+    with closing(folder.store) as kept:
+        if (described := kept.get("plan")) is None:
+            raise mistake(f"{path} holds no run yet", "run consist simulate first")
+        stored = Stored.read(Plan.from_dict(described), kept.records)
+        stored.failures = {(key, replicate): error for key, replicate, error in kept.get("failures", [])}
+        result = Tables(stored)
+        warn(result.warnings())
+        _publish(folder, result, file_format)
+    return result
+
+
+def _publish(folder: Folder, result: Tables, file_format: str) -> None:
+    from consist import reporting
+
+    for name, text in result.files().items():
+        folder.write(name, text)
+    formats = {file_format, *(kind for kind in FORMATS if f"excess_risk.{kind}" in folder.files)}
+    for name, content in reporting.files(result, formats, folder.store.get("config", "config.yaml")):
+        folder.write(name, content)
+
+
+def _manifest(folder: Folder, stored: Stored, computed: int, seconds: dict[str, float]) -> str:
+    plan = stored.plan
+    libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "scikit-learn", "matplotlib")}
+    manifest = {
+        "program": "consist",
+        "format": store.FORMAT,
+        "versions": {"consist": __version__, "python": platform.python_version()} | libraries,
+        "platform": platform.platform(),
+        "seed": plan.seed,
+        "problems": [
+            {"problem": problem.text, "d": problem.d, "params": problem.swept}
+            | (stored.single(problem.key) or {})
+            for problem in plan.problems
+        ],
+        "replicates_computed": computed,
+        "seconds": {name: round(value, 2) for name, value in seconds.items()},
+        "failures": stored.failed(),
+        "files": sorted({*folder.files, "manifest.json"}),
+    }
+    return json.dumps(manifest, indent=2, ensure_ascii=False) + "\n"

@@ -1,0 +1,166 @@
+"""One curve for each combination of swept values, with its label and the store's key for each point."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from decimal import Decimal
+from typing import Any
+
+from consist import formula, limits
+from consist.config import values
+from consist.config.nodes import Mistakes
+from consist.config.problems import Variant
+from consist.config.rules import Entry
+from consist.config.sweeps import check_size, combinations, used
+from consist.engines import ENGINES, diagnostics, pictures
+from consist.errors import mistake
+from consist.plan import Curve, Point
+from consist.problems.product import ProductProblem
+from consist.rules.base import Rule
+from consist.streams import digest
+
+_PICTURED_CURVES, _PICTURED_SIZES = 6, 4
+
+
+@dataclass
+class Draft:
+    """A curve whose values have been checked."""
+
+    entry: Entry
+    number: int  # of its problem
+    variant: Variant
+    chosen: dict[str, Any]
+    params: dict[str, Decimal]
+    rules: list[Rule] = field(default_factory=list)  # one for each m
+
+    def settings(self) -> dict[str, str]:
+        own = {
+            name: values.spelt(Decimal(repr(v)) if type(v) in (int, float) else v)
+            for name, v in self.variant.values.items()
+        }
+        settings = {name: values.spelt(choice) for name, choice in self.chosen.items()}
+        for name, text in (own | {name: values.spelt(value) for name, value in self.params.items()}).items():
+            settings[name if name not in settings else f"param_{name}"] = text
+        return settings | {"engine": self.entry.engine, "d": str(self.variant.problem.d)}
+
+
+def drafts(
+    entries: list[Entry], variants: list[Variant], params: Mapping[str, list[Decimal]], sizes: list[int],
+    mistakes: Mistakes,
+) -> list[Draft]:  # fmt: skip
+    found: list[Draft] = []
+    for entry in entries:
+        with mistakes.at(entry.node):
+            for draft in _sweep(entry, variants, params):
+                found.append(draft)
+                check_size(len(found))
+                if len(found) * len(sizes) > limits.POINTS:
+                    raise mistake(
+                        f"the sweep has over {limits.POINTS} points", "use fewer curves or values of m"
+                    )
+    mistakes.check()
+    for draft in found:
+        with mistakes.at(draft.entry.node, draft.entry.kind.name):
+            _resolve(draft, sizes, mistakes)
+    return sorted(found, key=lambda draft: draft.number)
+
+
+def _sweep(entry: Entry, variants: list[Variant], params: Mapping[str, list[Decimal]]) -> Iterator[Draft]:
+    for number, variant in enumerate(variants):
+        for chosen in combinations(entry.sweeps.choices):
+            further = used(chosen) - variant.params.keys()
+            for bound in combinations({name: sweep for name, sweep in params.items() if name in further}):
+                yield Draft(entry, number, variant, chosen, variant.params | bound)
+
+
+def _resolve(draft: Draft, sizes: list[int], mistakes: Mistakes) -> None:
+    entry, problem = draft.entry, draft.variant.problem
+    if entry.engine == "cells" and not isinstance(problem, ProductProblem):
+        raise mistake(
+            "engine: cells needs independent coordinates, which a mixture lacks", "use engine: sample"
+        )
+    for m in sizes:
+        resolved = {}
+        for name, choice in draft.chosen.items():
+            with mistakes.at(entry.sweeps.nodes[name], name):
+                bound = draft.params | {"d": problem.d, "m": m}
+                resolved[name] = values.resolve(choice, entry.sweeps.parameters[name], bound)
+        if len(resolved) < len(draft.chosen):
+            return
+        rule = entry.kind(problem.d, m, resolved)
+        if reason := rule.objection(entry.engine):
+            other = "sample" if entry.engine == "cells" else "cells"
+            hint = "lower that value" if rule.objection(other) else f"give this rule engine: {other}"
+            raise mistake(f"engine: {entry.engine} cannot run this rule: {reason}", hint)
+        draft.rules.append(rule)
+
+
+def labels(found: list[Draft]) -> list[tuple[str, str]]:
+    """Each curve's label, with and without d. It names whatever sets the curve apart from its namesakes."""
+    settings = [draft.settings() for draft in found]
+    seen: dict[tuple[str, str], set[str]] = {}
+    for draft, own in zip(found, settings, strict=True):
+        for name, text in own.items():
+            seen.setdefault((draft.entry.label, name), set()).add(text)
+    namesakes = Counter(draft.entry.label for draft in found)
+    users = Counter(
+        (draft.entry.label, name) for draft, own in zip(found, settings, strict=True) for name in own
+    )
+    taken: set[str] = set()
+    named = []
+    for draft, own in zip(found, settings, strict=True):
+        base = draft.entry.label
+        differing = [n for n in own if len(seen[base, n]) > 1 or users[base, n] < namesakes[base]]
+        series = stem = " ".join([base, *(f"{name}={own[name]}" for name in differing if name != "d")])
+        suffix, copy = f" d={own['d']}" if "d" in differing else "", 1
+        while series + suffix in taken:
+            series = f"{stem} #{(copy := copy + 1)}"
+        taken.add(series + suffix)
+        named.append((series + suffix, series))
+    return named
+
+
+def curves(found: list[Draft], options: Mapping[str, Any]) -> list[Curve]:
+    drawable = [i for i, draft in enumerate(found) if draft.variant.problem.d <= 2]
+    pictured = _evenly(drawable, _PICTURED_CURVES)
+    return [
+        _curve(draft, *names, options, pictured=i in pictured)
+        for i, (draft, names) in enumerate(zip(found, labels(found), strict=True))
+    ]
+
+
+def _evenly(items: list[int], most: int) -> set[int]:
+    return {items[round(i * (len(items) - 1) / (most - 1))] for i in range(most if items else 0)}
+
+
+def _curve(draft: Draft, label: str, series: str, options: Mapping[str, Any], *, pictured: bool) -> Curve:
+    entry, problem = draft.entry, draft.variant.problem
+    small = [m for m in options["m"] if m <= pictures.LARGEST_M and pictured]
+    points = []
+    for rule in draft.rules:
+        key = digest(
+            options["seed"], problem.key, problem.code, rule.name, rule.version, rule.code, rule.identity(),
+            rule.m, options["test_points"], entry.engine, ENGINES[entry.engine].VERSION,
+        )  # fmt: skip
+        diagnosed = options["diagnostics"] and rule.has_cells
+        drawn = rule.m in _evenly(small, _PICTURED_SIZES) and not rule.objection("sample")
+        points.append(
+            Point(
+                rule.m, key, rule.values, rule.known(problem) if diagnosed else {},
+                diagnostics=f"{key} diagnostics {diagnostics.VERSION}" if diagnosed else "",
+                picture=f"{key} picture {pictures.VERSION}" if drawn else "",
+            )
+        )  # fmt: skip
+    bound = draft.params | {"d": problem.d}
+    schedule = {
+        name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in draft.chosen.items()
+    }
+    params = {name: values.written([value]) for name, value in draft.params.items()}
+    columns = draft.variant.values | {
+        f"param_{n}" if n in draft.variant.values else n: v for n, v in params.items()
+    }
+    return Curve(
+        label, series, entry.label, entry.kind.name, draft.number, problem.d, entry.engine, entry.replicates,
+        draft.settings(), columns, *entry.kind.conditions(schedule, problem.d),
+        draft.rules[0].blind, draft.rules[0].caveat, points,
+    )  # fmt: skip

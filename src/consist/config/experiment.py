@@ -1,0 +1,213 @@
+"""A whole config: read it, apply overrides, check everything, and make the plan."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from consist import formula, limits
+from consist.config import options as run_options
+from consist.config import values
+from consist.config.curves import Draft, curves, drafts
+from consist.config.document import Document
+from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
+from consist.config.problems import Problems, Variant, read_params
+from consist.config.rules import read_entry, read_shared
+from consist.engines import pictures
+from consist.errors import ConfigError, mistake, unknown
+from consist.plan import Curve, Plan, ProblemInfo
+from consist.plugins import is_rule
+from consist.problems.base import NamedProblem, Problem
+from consist.problems.named import PROBLEMS
+from consist.rules import RULES
+from consist.rules.base import Rule
+from consist.streams import digest
+
+KEYS = (
+    "eta",
+    "problem",
+    "params",
+    "marginal",
+    "d",
+    "k",
+    "n_trees",
+    "rules",
+    "replicates",
+    "engine",
+    "guides",
+)
+KEYS += run_options.KEYS  # type: ignore[assignment]
+_MAY_BE_NULL = ("eta", "problem", "marginal", "precision", "max_replicates", "title", "baseline")
+_DEFAULT_RULES = ["partition", "random_tree", "random_forest"]
+
+
+@dataclass(frozen=True)
+class Experiment:
+    plan: Plan
+    problems: list[Problem]
+    rules: dict[str, Rule]  # by the key of their point
+    places: dict[str, str]  # where the config gives eta and m, for errors that come later
+
+
+def load(
+    source: str | Path | Mapping[Any, Any],
+    overrides: Iterable[tuple[str, Node]] = (),
+    plugins: Iterable[Any] = (),
+) -> Experiment:
+    document, mistakes = None, Mistakes()
+    if isinstance(source, Mapping):
+        root, stem = from_python(source, "config"), "experiment"
+    else:
+        try:
+            with Path(source).open("rb") as file:
+                document = Document(file.read(limits.FILE_BYTES + 1), str(source))
+        except OSError as error:
+            raise mistake(
+                f"{source}: {error.strerror}", "`consist init` writes a config to start from"
+            ) from None
+        # A name that the locale could not decode is still the UTF-8 that it was typed in.
+        root, stem = (
+            document.read(),
+            Path(source).stem.encode(errors="surrogateescape").decode(errors="replace"),
+        )
+    if root.value is None:
+        raise mistake(f"{root.where}: the config is empty", "`consist init` writes one to start from")
+    try:
+        if not isinstance(root.value, Pairs):
+            mistakes.keys(root, KEYS)
+            mistakes.check()
+        for path, value in overrides:
+            _override(root, path.split("."), value)
+        return _experiment(root, stem, list(plugins), mistakes)
+    except ConfigError:
+        if document and mistakes.found:
+            document.slips(mistakes)
+            mistakes.check()
+        raise
+
+
+def assignment(text: str) -> tuple[str, Node]:
+    """Read one KEY=VALUE of --set."""
+    key, equals, value = text.partition("=")
+    if not equals:
+        raise mistake(f"--set {text}: there is no =", "write --set KEY=VALUE, as in --set 'm=[100, 1000]'")
+    document = Document(value.encode(errors="surrogateescape"), f"--set {key}", numbered=False)
+    return key.strip(), document.read()
+
+
+def _override(node: Node, path: list[str], value: Node, exact: bool = False) -> None:
+    if isinstance(node.value, str):  # a name that now gets parameters
+        node.value = Pairs([(Node(node.value, node.where), Node(None, node.where))])
+    if isinstance(node.value, list):
+        raise mistake(f"{value.where}: a path cannot lead into a list", "set the whole list")
+    pairs = node.value if isinstance(node.value, Pairs) else Pairs([])
+    spelling = str if exact else normal
+    old = [pair for pair in pairs.own + pairs.merged if spelling(str(pair[0].value)) == spelling(path[0])]
+    if len(path) > 1:
+        inner = Node(old[0][1].value if old else None, value.where)
+        _override(inner, path[1:], value, exact=normal(path[0]) in ("params", "guides"))
+        value = inner
+    kept = [pair for pair in pairs.own if not old or pair is not old[0]]
+    place = next((i for i, pair in enumerate(pairs.own) if old and pair is old[0]), len(kept))
+    node.value = Pairs([*kept[:place], (Node(path[0], value.where), value), *kept[place:]], pairs.merged)
+
+
+def _registries(plugins: list[Any]) -> tuple[dict[str, type[Rule]], dict[str, NamedProblem]]:
+    rules, problems = dict(RULES), dict(PROBLEMS)
+    for thing in plugins:
+        registry: dict[str, Any] = rules if is_rule(thing) else problems
+        if any(normal(name) == normal(thing.name) and other is not thing for name, other in registry.items()):
+            if normal(thing.name) not in RULES | PROBLEMS:
+                raise mistake(f"two plugins define {thing.name}", "rename one of the functions")
+            del registry[normal(thing.name)]  # so that a later built-in of this name breaks no plugin
+        registry[thing.name] = thing
+    return rules, problems
+
+
+def _experiment(root: Node, stem: str, plugins: list[Any], mistakes: Mistakes) -> Experiment:
+    keys = mistakes.keys(root, KEYS)
+    keys = {name: node for name, node in keys.items() if node.value is not None or name not in _MAY_BE_NULL}
+    absent = Node(None, root.where)
+    known_rules, known_problems = _registries(plugins)
+
+    params = read_params(keys.get("params", absent), mistakes)
+    names = ["m", "d", *params]
+    problems = Problems(keys, root, params, known_problems, mistakes)
+    options = run_options.read_options(keys, root, stem, params, mistakes)
+    guides = run_options.Guides(keys.get("guides", absent), params, mistakes)
+    shared = read_shared(keys, root, names, mistakes)
+    listed, entries = keys.get("rules", from_python(_DEFAULT_RULES, root.where)), []
+    for node in (listed.value or [Node(None, listed.where)]) if isinstance(listed.value, list) else [listed]:
+        with mistakes.at(node):
+            entries.append(read_entry(node, keys, shared, names, known_rules, mistakes))
+    mistakes.check()
+
+    found = drafts(entries, problems.variants, params, options["m"], mistakes)
+    lines = guides.drawn(sorted({variant.problem.d for variant in problems.variants}), options["m"])
+    if sum(draft.entry.replicates for draft in found) * len(options["m"]) > limits.TOTAL_REPLICATES:
+        cause = f"the run has over {limits.TOTAL_REPLICATES} replicates in all"
+        mistakes.add(keys.get("replicates", root), mistake(cause, "use fewer, or split the config"))
+    if options["precision"] and max(entry.replicates for entry in entries) > options["max_replicates"]:
+        if "max_replicates" in keys:
+            hint = "raise it, or lower replicates (by default 32, and 128 for random_tree)"
+            mistakes.add(keys["max_replicates"], mistake("max_replicates is below replicates", hint))
+        options["max_replicates"] = max(entry.replicates for entry in entries)
+    mistakes.check()
+    drawn = curves(found, options)
+    if options["baseline"] and options["baseline"] not in (choices := _names(drawn)):
+        close = [name for name in choices if normal(name) == normal(options["baseline"])]
+        if not close:
+            mistakes.add(keys["baseline"], unknown("curve", options["baseline"], choices))
+        mistakes.check()
+        options["baseline"] = close[0]
+
+    warning = options.pop("warning", None)
+    written = {"name": None, "title": None} | problems.written
+    written |= {"params": {name: values.written(sweep) for name, sweep in params.items()}, "m": options["m"]}
+    written |= shared.written() | {"rules": [entry.written for entry in entries], "guides": guides.written()}
+    config = {name: v for name, v in (written | options).items() if v not in (None, {}) or name == "k"}
+    plan = Plan(
+        options["name"], options["title"], options["seed"], options["m"], options["test_points"],
+        options["precision"], options["max_replicates"] or 0, options["baseline"] or "", list(params),
+        [_info(variant, problems, found, drawn) for variant in problems.variants], drawn, lines,
+        yaml.safe_dump(config, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
+        own_code=any(d.variant.problem.code or d.entry.kind is not RULES.get(d.entry.kind.name) for d in found),
+        warnings=[*filter(None, [warning]), *_warnings(found, drawn, params, guides)],
+    )  # fmt: skip
+    rules = {
+        p.key: r for d, c in zip(found, drawn, strict=True) for p, r in zip(c.points, d.rules, strict=True)
+    }
+    places = {"eta": problems.node.where, "m": keys["m"].where}
+    return Experiment(plan, [variant.problem for variant in problems.variants], rules, places)
+
+
+def _names(drawn: list[Curve]) -> list[str]:
+    return list(dict.fromkeys(name for curve in drawn for name in (curve.base, curve.series)))
+
+
+def _info(variant: Variant, problems: Problems, found: list[Draft], drawn: list[Curve]) -> ProblemInfo:
+    problem, key = variant.problem, digest("problem", variant.problem.key, variant.problem.code)
+    swept = {name: formula.show(value) for name, value in variant.params.items()}
+    swept |= {
+        n: f"{v}" for n, v in variant.values.items() if any(o.values[n] != v for o in problems.variants)
+    }
+    own = [curve for draft, curve in zip(found, drawn, strict=True) if draft.variant is variant]
+    pictured = any(point.picture for curve in own for point in curve.points)
+    background = f"{key} picture {pictures.VERSION}" if pictured else ""
+    return ProblemInfo(key, problem.d, problem.text, swept, problem.constant, problem.continuous, background)
+
+
+def _warnings(found: list[Draft], drawn: list[Curve], params: Mapping[str, Any], guides: Any) -> list[str]:
+    in_use = {name for draft in found for name in draft.params}.union(
+        *map(formula.variables, guides.trees.values())
+    )
+    warnings = [
+        f"no formula uses the param {name}" for name in params if name not in in_use and len(params[name]) > 1
+    ]
+    for draft, curve in zip(found, drawn, strict=True):
+        warnings += [
+            f"{curve.label}: {text}" for text in draft.entry.kind.warnings(draft.rules, draft.variant.problem)
+        ]
+    return warnings

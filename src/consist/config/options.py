@@ -1,0 +1,91 @@
+"""The keys that belong to the run as a whole."""
+
+import re
+from collections.abc import Mapping
+from decimal import Decimal
+from math import inf
+from typing import Any
+
+from consist import formula, limits
+from consist.config import values
+from consist.config.nodes import Mistakes, Node
+from consist.config.sweeps import Sweeps, combinations
+from consist.errors import mistake
+from consist.parameters import Parameter
+from consist.plan import Guide
+
+_M = Parameter("m", "count", None, "the sample sizes, as in m: [100, 1000, 1e4]", 1, limits.M)
+_SCALARS = (
+    Parameter("test_points", "count", 16384, "", 1, limits.TEST_POINTS),
+    Parameter("precision", "real", None, "", 1e-6, 1),
+    Parameter("max_replicates", "count", 10_000, "", 2, limits.REPLICATES),
+    Parameter("diagnostics", "flag", True, ""),
+    Parameter("seed", "count", 0, "", 0, 2**128),
+    Parameter("name", "text", None, ""),
+    Parameter("title", "text", None, ""),
+    Parameter("baseline", "text", None, ""),
+)
+KEYS = ("m", *(parameter.name for parameter in _SCALARS))
+
+
+def read_options(
+    keys: Mapping[str, Node], root: Node, stem: str, params: Mapping[str, list[Decimal]], mistakes: Mistakes
+) -> dict[str, Any]:
+    fixed = {name: sweep[0] for name, sweep in params.items() if len(sweep) == 1}
+    options = {parameter.name: parameter.default for parameter in _SCALARS} | {"m": [], "name": stem}
+    sizes = Sweeps()
+    sizes.fill([_M], keys, root, fixed, mistakes)
+    with mistakes.at(keys.get("m", root), "m"):
+        options["m"] = sorted({values.resolve(m, _M, fixed) for m in sizes.choices.get("m", [])})
+    for parameter in _SCALARS:
+        node = keys.get(parameter.name)
+        if node and not (parameter.name == "precision" and str(node.value).lower() in ("off", "false")):
+            with mistakes.at(node, parameter.name):
+                options[parameter.name] = values.resolve(
+                    values.single(node, parameter, fixed), parameter, fixed
+                )
+
+    name = options["name"]
+    if (
+        re.search(r"[/\\\n]|^[A-Za-z]:", name)
+        or not name.strip(". ")
+        or len(name.encode(errors="replace")) > 200
+    ):
+        hint = "it names one folder under results/, with no slash; use --out to write elsewhere"
+        mistakes.add(keys.get("name", root), mistake(f"{name[:60]!r} cannot be a run's name", hint))
+    if not options["precision"]:
+        if "max_replicates" in keys:
+            options["warning"] = "max_replicates has no effect without precision"
+        options["max_replicates"] = None
+    return options | {"title": options["title"] or name}
+
+
+class Guides:
+    def __init__(self, node: Node, params: Mapping[str, list[Decimal]], mistakes: Mistakes) -> None:
+        self.params, self.mistakes, self.nodes = params, mistakes, mistakes.keys(node, None, "guide")
+        self.trees = {}
+        for label, given in self.nodes.items():
+            with mistakes.at(given, "guide"):
+                name = values.text(Node(label, given.where))
+                self.trees[name] = formula.parse(values.text(given), ["m", "d", *params])
+
+    def drawn(self, dimensions: list[int], sizes: list[int]) -> list[Guide]:
+        guides, positive = [], Parameter("", "real", None, "", 1e-300, inf)
+        for label, tree in self.trees.items():
+            names = formula.variables(tree)
+            with self.mistakes.at(self.nodes[label], "guide"):
+                for bound in combinations(
+                    {"d": dimensions} | {n: v for n, v in self.params.items() if n in names}
+                ):
+                    swept = [
+                        f", {n}={formula.show(v)}"
+                        for n, v in bound.items()
+                        if len(self.params.get(n, "")) > 1
+                    ]
+                    heights = [values.resolve(tree, positive, bound | {"m": m}) for m in sizes]
+                    text = f"{label}: {formula.show(tree)}{''.join(swept)}"
+                    guides.append(Guide(text, bound["d"], heights, level="m" not in names))
+        return guides
+
+    def written(self) -> dict[str, str]:
+        return {label: formula.show(tree) for label, tree in self.trees.items()}

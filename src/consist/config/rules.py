@@ -1,0 +1,87 @@
+"""The items of `rules`."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from consist import limits, plugins
+from consist.config import values
+from consist.config.nodes import Mistakes, Node
+from consist.config.sweeps import Sweeps, named
+from consist.engines import ENGINES
+from consist.errors import mistake, unknown
+from consist.parameters import Parameter
+from consist.rules.base import N_TREES, K, Rule
+
+REPLICATES = Parameter("replicates", "count", None, "", 1, limits.REPLICATES)
+
+
+@dataclass
+class Entry:
+    kind: type[Rule]
+    node: Node
+    sweeps: Sweeps
+    label: str
+    engine: str
+    replicates: int
+    written: Any
+
+
+def read_engine(node: Node) -> str:
+    if values.text(node).lower() not in ENGINES:
+        raise unknown("engine", node.value, ENGINES)
+    return str(node.value.lower())
+
+
+def read_shared(keys: Mapping[str, Node], root: Node, names: Collection[str], mistakes: Mistakes) -> Sweeps:
+    """The top-level values that rules inherit, checked even if none does."""
+    shared = Sweeps()
+    shared.fill([replace(K, nullable=True), N_TREES], keys, root, names, mistakes)
+    for name, read in ("engine", read_engine), ("replicates", _read_replicates):
+        if name in keys:
+            with mistakes.at(keys[name], name):
+                shared.choices[name] = [read(keys[name])]
+    return shared
+
+
+def _read_replicates(node: Node) -> int:
+    return int(values.single(node, REPLICATES))
+
+
+def read_entry(
+    node: Node, keys: Mapping[str, Node], shared: Sweeps, names: Collection[str],
+    registry: Mapping[str, type[Rule]], mistakes: Mistakes,
+) -> Entry:  # fmt: skip
+    thing, body = named(node, "rule", registry)
+    kind = plugins.as_rule(thing)
+    given = mistakes.keys(
+        body, [*(p.name for p in kind.parameters), "label", "engine", "replicates"], "parameter"
+    )
+
+    dropped = set()
+    for parameter in filter(lambda parameter: parameter.replaces, kind.parameters):
+        if parameter.name in given and parameter.replaces in given:
+            raise mistake(f"both {parameter.name} and {parameter.replaces} are given", "keep one of them")
+        dropped.add(parameter.replaces if parameter.name in given else parameter.name)
+    parameters = [parameter for parameter in kind.parameters if parameter.name not in dropped]
+    inherited = {
+        p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()
+    }
+    sweeps = Sweeps()
+    sweeps.fill(parameters, given | inherited, node, names, mistakes)
+
+    own: dict[str, Any] = {}
+    for name, read in ("label", values.text), ("engine", read_engine), ("replicates", _read_replicates):
+        if name in given:
+            with mistakes.at(given[name], name):
+                own[name] = read(given[name])
+    stated = {
+        name: value
+        for name, value in sweeps.written().items()
+        if name in given or value != shared.written().get(name)
+    }
+    defaults = {"label": kind.name, "engine": "sample", "replicates": kind.replicates}
+    options = defaults | {name: shared.choices[name][0] for name in defaults if name in shared.choices} | own
+    return Entry(
+        kind, node, sweeps, **options, written={kind.name: stated | own} if stated | own else kind.name
+    )

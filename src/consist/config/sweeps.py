@@ -1,0 +1,73 @@
+"""A rule or a problem as the config names it, with the values that each of its parameters takes."""
+
+import math
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import product
+from typing import Any
+
+from consist import formula, limits
+from consist.config import values
+from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
+from consist.errors import mistake, unknown
+from consist.parameters import Parameter
+
+
+@dataclass
+class Sweeps:
+    choices: dict[str, list[Any]] = field(default_factory=dict)
+    nodes: dict[str, Node] = field(default_factory=dict)  # where each was given
+    parameters: dict[str, Parameter] = field(default_factory=dict)
+
+    def read(self, parameter: Parameter, node: Node, names: Collection[str], mistakes: Mistakes) -> None:
+        with mistakes.at(node, parameter.name):
+            self.choices[parameter.name] = values.choices(node, parameter, names, mistakes)
+            self.nodes[parameter.name], self.parameters[parameter.name] = node, parameter
+
+    def fill(
+        self, parameters: Collection[Parameter], given: Mapping[str, Node], owner: Node, names: Collection[str],
+        mistakes: Mistakes,
+    ) -> None:  # fmt: skip
+        """Read each parameter, or its default."""
+        for parameter in parameters:
+            if parameter.name not in given and parameter.default is None:
+                mistakes.add(owner, mistake(f"{parameter.name} is missing", f"it is {parameter.doc}"))
+            else:
+                default = from_python(parameter.default, owner.where)
+                self.read(parameter, given.get(parameter.name, default), names, mistakes)
+
+    def written(self) -> dict[str, Any]:
+        return {name: values.written(sweep) for name, sweep in self.choices.items()}
+
+
+def combinations(choices: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:
+    check_size(math.prod(map(len, choices.values())))
+    return (dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values()))
+
+
+def check_size(curves: int) -> None:
+    if curves > limits.CURVES:
+        raise mistake(f"the sweep has over {limits.CURVES} curves", "sweep fewer values, or split the config")
+
+
+def used(chosen: Mapping[str, Any]) -> set[str]:
+    """The variables in some chosen values."""
+    return set().union(*(formula.variables(c) for c in chosen.values() if values.is_formula(c)))
+
+
+def named(node: Node, kind: str, registry: Mapping[str, Any]) -> tuple[Any, Node]:
+    """Read `name` or `name: {parameters}`. From Python, an object can stand for the name."""
+    name, parameters = node, Node(None, node.where)
+    if isinstance(node.value, Pairs):
+        if len(node.value.own) != 1 or node.value.merged:
+            hint = f"indent its parameters below the {kind}'s name, or write name: {{key: value}}"
+            raise mistake(f"expected one {kind} with its parameters", hint)
+        name, parameters = node.value.own[0]
+    if name.value is None or isinstance(name.value, list | Pairs):
+        raise mistake(f"expected the name of a {kind}", f"choose from {', '.join(registry)}")
+    if not isinstance(name.value, str):
+        return name.value, parameters
+    for known, thing in registry.items():
+        if normal(known) == normal(name.value):
+            return thing, parameters
+    raise unknown(kind, name.value, registry)

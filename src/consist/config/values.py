@@ -1,0 +1,148 @@
+"""Nodes to typed values: text, flags, numbers, formulas and sweeps of them."""
+
+import re
+from collections.abc import Collection, Mapping
+from decimal import Decimal
+from typing import Any
+
+import yaml
+
+from consist import formula, limits
+from consist.config.nodes import Mistakes, Node, Pairs
+from consist.errors import mistake
+from consist.formula import Tree
+from consist.parameters import Parameter
+
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+def text(node: Node) -> str:
+    if node.value is None:
+        raise mistake("it has no value", "give one, or delete the key")
+    if not isinstance(node.value, str):
+        raise mistake("expected a single value", "quote text that starts with [ or {, or has a colon")
+    if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", node.value):
+        raise mistake(
+            "the text has a control character", "use 'single quotes', in which \\ is an ordinary character"
+        )
+    return node.value
+
+
+def flag(node: Node) -> bool:
+    if text(node).lower() not in _FLAGS:
+        raise mistake(f"{node.value!r} is neither true nor false", "write true or false")
+    return _FLAGS[node.value.lower()]
+
+
+def data(node: Node, mistakes: Mistakes) -> Any:
+    """Plain Python values, for what we hand on unread."""
+    if isinstance(node.value, list):
+        return [data(item, mistakes) for item in node.value]
+    if isinstance(node.value, Pairs):
+        entries = mistakes.keys(node, None)
+        return {int(k) if re.fullmatch(r"-?\d{1,9}", k) else k: data(v, mistakes) for k, v in entries.items()}
+    if node.value is None or node.quoted:
+        return node.value if node.value is None else text(node)
+    digits = node.value.replace("_", "")
+    if re.fullmatch(r"[-+]?(\d{1,30}|\d{1,9}[eE]\+?\d)", digits):
+        return int(Decimal(digits))
+    if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", digits):
+        return float(digits)
+    return {"true": True, "false": False, "none": None}.get(node.value.lower(), node.value)
+
+
+def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> list[Any]:
+    """The values that a parameter is swept over. A number or a formula comes back as a tree."""
+    if parameter.kind == "data":
+        return [data(node, mistakes)]
+    if isinstance(node.value, Pairs) and parameter.kind in ("count", "real"):
+        found = _range(node, parameter, mistakes)
+    else:
+        items = node.value if isinstance(node.value, list) else [node]
+        if not 0 < len(items) <= limits.SWEEP_VALUES:
+            raise mistake(f"the list has {len(items)} values", f"give 1 to {limits.SWEEP_VALUES}")
+        found = [single(item, parameter, names) for item in items]
+    return list({spelt(choice): choice for choice in found}.values())
+
+
+def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any:
+    if parameter.nullable and (node.value is None or str(node.value).lower() == "none"):
+        return None
+    if parameter.kind in ("flag", "text"):
+        return flag(node) if parameter.kind == "flag" else Text(text(node))
+    tree = formula.parse(text(node), names)
+    if formula.variables(tree):
+        return tree
+    value = formula.number(tree)
+    plain = isinstance(tree, Decimal) or (tree[0] == "neg" and isinstance(tree[1], Decimal))
+    if parameter.kind == "count" and plain and value != value.to_integral_value():
+        raise mistake(
+            f"{node.value} is not a whole number", "a count has no fraction; write 1500 as 1500 or 1.5e3"
+        )
+    if parameter.kind == "count" and plain and _within(value, parameter):
+        return value
+    return Decimal(repr(resolve(tree, parameter, {})))
+
+
+class Text(str):
+    """A parameter's text, as distinct from a formula that is one variable."""
+
+
+def is_formula(choice: Any) -> bool:
+    return isinstance(choice, Decimal | tuple | str) and not isinstance(choice, Text)
+
+
+def resolve(choice: Any, parameter: Parameter, values: Mapping[str, Decimal | int]) -> Any:
+    """A choice's value, given m, d and the params."""
+    if not is_formula(choice):
+        return str(choice) if isinstance(choice, Text) else choice
+    value = formula.bind(choice, values)
+    assert isinstance(value, Decimal)
+    if parameter.kind == "count" and value.is_finite() and not isinstance(choice, Decimal):
+        value = Decimal(formula.count(value))
+    at = f" at m = {values['m']}" if "m" in values and "m" in formula.variables(choice) else ""
+    _within(value, parameter, at)
+    return int(value) if parameter.kind == "count" else float(value)
+
+
+def _within(value: Decimal, parameter: Parameter, at: str = "") -> bool:
+    if value.is_nan():
+        raise mistake(f"the value is undefined{at}", "look for 0/0, or the log or root of a negative number")
+    if not (abs(value) < 10**300 and parameter.low <= float(value) and value <= parameter.high):
+        allowed = f"from {parameter.low:g} to {min(parameter.high, 1e300):g}".replace("-inf", "-1e+300")
+        raise mistake(f"{float(value):.12g}{at} is out of range", f"the limits are {allowed}")
+    return True
+
+
+def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
+    entries = mistakes.keys(node, ["from", "to", "points"])
+    if len(entries) < 3:
+        raise mistake("a range needs from, to and points", "write {from: 100, to: 1e6, points: 9}")
+    n = int(single(entries["points"], Parameter("points", "count", None, "", 2, limits.SWEEP_VALUES)))
+    first, last = (single(entries[end], parameter) for end in ("from", "to"))
+    if first is None or last is None or min(first, last) <= 0:
+        raise mistake("a range is geometric, so its ends must be positive", "write the values as a list")
+    steps = [("*", first, ("^", ("/", last, first), ("/", Decimal(i), Decimal(n - 1)))) for i in range(n)]
+    if parameter.kind == "count":
+        return [Decimal(formula.count(formula.number(step))) for step in steps]
+    return [Decimal(f"{formula.number(step):.12g}") for step in steps]
+
+
+def spelt(choice: Any) -> str:
+    """A choice in one standard spelling."""
+    if is_formula(choice):
+        return formula.show(choice)
+    if isinstance(choice, Text):
+        return str(choice)
+    return yaml.safe_dump([choice], default_flow_style=True, width=10**6, allow_unicode=True).strip()[1:-1]
+
+
+def written(sweep: list[Any]) -> Any:
+    """A sweep as the resolved config gives it."""
+
+    def plain(choice: Any) -> Any:
+        if isinstance(choice, Decimal):
+            return int(choice) if formula.show(choice).lstrip("-").isdigit() else float(choice)
+        return spelt(choice) if isinstance(choice, str | tuple) else choice
+
+    return plain(sweep[0]) if len(sweep) == 1 else [plain(choice) for choice in sweep]

@@ -1,0 +1,43 @@
+"""The quantities of the proof, averaged over a replicate's cells. Both engines report them this way."""
+
+from typing import Any
+
+import numpy as np
+
+from consist.arrays import Array
+from consist.rules.base import Cells
+from consist.theory.exact import THRESHOLDS
+
+VERSION = 1
+POINTS = 128
+KEPT = 32  # values of N and of T that a record keeps, since quantiles do not average
+
+
+def describe(partitions: list[Cells], eta: Array, rng: np.random.Generator) -> dict[str, Any]:
+    each = [_quantities(cells, eta) for cells in partitions]
+    pooled = {name: np.concatenate([quantities[name] for quantities in each]) for name in each[0]}
+    kept = rng.permutation(len(pooled["cell_count"]))[:KEPT]
+    record: dict[str, Any] = {"means": {name: float(values.mean()) for name, values in pooled.items()}}
+    for name, quantity in ("counts", "cell_count"), ("depths", "depth"):
+        if quantity in pooled:
+            record[name] = [int(value) for value in pooled[quantity][kept]]
+    return record
+
+
+def _quantities(cells: Cells, eta: Array) -> dict[str, Array]:
+    n, found = cells.count, {}
+    if cells.width is not None:
+        squares = cells.width**2
+        found["diameter"] = np.sqrt(squares.sum(axis=0))
+        found["side"], found["side_squared"] = cells.width.mean(axis=0), squares.mean(axis=0)
+        found["volume"] = cells.width.prod(axis=0)
+    if cells.diameter is not None:
+        found["diameter"] = cells.diameter
+    if cells.depth is not None:
+        found["depth"] = cells.depth
+    found |= {"cell_count": n, "empty_cell": n == 0} | {f"count_below_{t}": n < t for t in THRESHOLDS}
+    estimate = np.where(n > 0, cells.positive / np.maximum(n, 1), 0.5)
+    if cells.mean is not None:
+        found["estimation_error"] = np.abs(estimate - cells.mean)
+        found["approximation_error"] = np.abs(cells.mean - eta)
+    return found | {"plug_in_error": np.abs(estimate - eta)}

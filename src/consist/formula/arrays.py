@@ -1,0 +1,69 @@
+"""Formulas of the point x, for many points at once."""
+
+from collections.abc import Callable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from consist.arrays import Array
+from consist.errors import mistake
+from consist.formula.tree import REDUCTIONS, Tree
+
+
+def _indicator(test: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda *arguments: test(*arguments).astype(float)
+
+
+_TESTS: dict[str, Callable[..., Any]] = {
+    "<": np.less, "<=": np.less_equal, ">": np.greater, ">=": np.greater_equal, "==": np.equal,
+    "!=": np.not_equal, "and": np.logical_and, "or": np.logical_or, "not": np.logical_not,
+}  # fmt: skip
+# Any other operation is numpy's function of that name.
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.mod, "neg": np.negative,
+    "^": lambda a, b: a**b,
+    "sigmoid": lambda a: 1 / (1 + np.exp(-a)),
+    "norm": np.linalg.norm,
+    **{name: _indicator(test) for name, test in _TESTS.items()},
+}  # fmt: skip
+
+
+def evaluate(tree: Tree, values: Mapping[str, Array]) -> Any:
+    """`values` holds a vector for each of x1, x2, … and a (d, n) array for x."""
+    if isinstance(tree, Decimal):
+        return np.float64(tree)
+    if isinstance(tree, str):
+        return values[tree]
+    function = _OPERATIONS.get(tree[0]) or getattr(np, tree[0])
+    arguments = [evaluate(argument, values) for argument in tree[1:]]
+    return function(*arguments, axis=0) if tree[0] in REDUCTIONS else function(*arguments)
+
+
+def in_dimension(tree: Tree, d: int) -> Tree:
+    """Check the use of x and x1, x2, … in d dimensions. When d = 1, x becomes x1."""
+    tree, whole = _resolve(tree, d)
+    if whole:
+        raise mistake(
+            f"a bare x is the whole point when d = {d}",
+            "write a coordinate such as x1, or reduce it, as in sum(x), mean(x) or norm(x)",
+        )
+    return tree
+
+
+def _resolve(tree: Tree, d: int) -> tuple[Tree, bool]:
+    """The tree, and whether its value has one entry for each coordinate."""
+    if tree == "x":
+        return ("x1", False) if d == 1 else (tree, True)
+    if isinstance(tree, str) and int(tree[1:]) > d:
+        raise mistake(f"{tree} does not exist when d = {d}", f"raise d, or use coordinates up to x{d}")
+    if not isinstance(tree, tuple):
+        return tree, False
+    arguments, whole = zip(*(_resolve(argument, d) for argument in tree[1:]), strict=True)
+    if tree[0] not in REDUCTIONS:
+        return (tree[0], *arguments), any(whole)
+    if d == 1:
+        return ("abs", *arguments) if tree[0] == "norm" else arguments[0], False
+    if not whole[0]:
+        raise mistake(f"{tree[0]}(…) has no x to run over", f"use the whole point, as in {tree[0]}(x^2)")
+    return (tree[0], *arguments), False

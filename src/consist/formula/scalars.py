@@ -1,0 +1,72 @@
+"""Formulas of plain numbers, in 60-digit decimals, because k = m² can have 36 digits."""
+
+import math
+import operator
+from collections.abc import Callable, Mapping
+from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal, localcontext
+from typing import Any
+
+from consist.formula.tree import Tree
+
+# No traps: 9^9^9^9 is Infinity at once, and the caller refuses it.
+_CONTEXT = Context(prec=60, Emax=9999, Emin=-9999, traps=[])
+
+
+def _snapped(a: Decimal, rounding: str) -> Decimal:
+    nearest = a.to_integral_value(ROUND_HALF_UP)
+    return nearest if abs(a - nearest) <= abs(a) * Decimal("1e-12") else a.to_integral_value(rounding)
+
+
+def _in_floats(function: Callable[[float], float]) -> Callable[[Decimal], float]:
+    return lambda a: function(float(a)) if math.isfinite(a) else math.nan
+
+
+def _choosing(function: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Decimal, Decimal], Decimal]:
+    return lambda a, b: a + b if a.is_nan() or b.is_nan() else function(a, b)
+
+
+_minimum, _maximum = _choosing(min), _choosing(max)
+_OPERATIONS: dict[str, Callable[..., Any]] = {
+    "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "neg": operator.neg,
+    "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
+    "==": operator.eq, "!=": operator.ne, "not": operator.not_,
+    "abs": abs, "minimum": _minimum, "maximum": _maximum,
+    "sqrt": Decimal.sqrt, "exp": Decimal.exp, "log": Decimal.ln, "log10": Decimal.log10,
+    "sin": _in_floats(math.sin), "cos": _in_floats(math.cos), "tan": _in_floats(math.tan), "tanh": math.tanh,
+    "^": lambda a, b: a**b if b else 1,
+    "%": lambda a, b: a - b * (a / b).to_integral_value(ROUND_FLOOR),
+    "and": lambda a, b: bool(a and b),
+    "or": lambda a, b: bool(a or b),
+    "sign": lambda a: a.compare(0),
+    "floor": lambda a: _snapped(a, ROUND_FLOOR),
+    "ceil": lambda a: _snapped(a, ROUND_CEILING),
+    "log2": lambda a: a.ln() / Decimal(2).ln(),
+    "sigmoid": lambda a: 1 / (1 + (-a).exp()),
+    "where": lambda condition, a, b: a if condition else b,
+    "clip": lambda a, low, high: _minimum(_maximum(a, low), high),
+}  # fmt: skip
+
+
+def bind(tree: Tree, values: Mapping[str, Decimal | int]) -> Tree:
+    """Put in the given variables, and work out every part that then has none."""
+    if isinstance(tree, str):
+        return Decimal(values[tree]) if tree in values else tree
+    if isinstance(tree, Decimal):
+        return tree
+    arguments = [bind(argument, values) for argument in tree[1:]]
+    if tree[0] in _OPERATIONS and all(isinstance(argument, Decimal) for argument in arguments):
+        with localcontext(_CONTEXT):
+            return Decimal(_OPERATIONS[tree[0]](*arguments))
+    return (tree[0], *arguments)
+
+
+def number(tree: Tree, **values: int) -> Decimal:
+    value = bind(tree, values)
+    assert isinstance(value, Decimal), "the parser admits only the names that its caller binds"
+    return value
+
+
+def count(value: Decimal) -> int:
+    """The nearest integer, halves up, and at least 1."""
+    settled = Context(prec=50).plus(value)  # so that 5/3 * 1.5 is a half
+    return max(1, int(settled.to_integral_value(ROUND_HALF_UP)))

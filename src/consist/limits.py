@@ -1,0 +1,20 @@
+"""Every size limit, so that absurd input is refused before it costs time or memory."""
+
+FILE_BYTES = 250_000
+NESTING = 20
+YAML_VALUES = 100_000  # after aliases are expanded
+FORMULA_LENGTH = 4000
+FORMULA_DEPTH = 150
+D = 1000
+M = 10**18
+K = 10**36
+K_SAMPLED = 10**12  # beyond it, cells get narrower than the tree kernels' lattice
+LIFETIME = 10**6
+N_TREES = 100_000
+N_TREES_INTEGRATED = 2000  # the cells engine factors an n × n matrix for each point
+TEST_POINTS = 2**24
+REPLICATES = 10**6
+SWEEP_VALUES = 1000  # in one list or range
+CURVES = 1000
+POINTS = 20_000  # curves × values of m
+TOTAL_REPLICATES = 2 * 10**6  # their records are held in memory

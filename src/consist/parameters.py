@@ -1,0 +1,18 @@
+"""A parameter of a rule or a problem, declared once: validation and `consist list` follow from it."""
+
+from dataclasses import dataclass
+from math import inf
+from typing import Any, Literal
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    kind: Literal["count", "real", "flag", "text", "data"]  # all but data can be swept
+    default: Any  # as it would be typed in a config
+    doc: str
+    low: float = 0
+    high: float = inf
+    nullable: bool = False
+    inherited: bool = False  # defaults to the top-level key of the same name
+    replaces: str = ""  # another parameter, which cannot be given with this one

@@ -1,0 +1,1 @@
+"""Distributions with a known η. No files, no printing."""

@@ -1,0 +1,143 @@
+"""The law of one coordinate. x is the coordinate, u its place in the cube, and v its quantile."""
+
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from consist.arrays import Array
+from consist.errors import mistake
+from consist.problems.base import squash
+
+_EDGE = 1e-16
+
+
+@dataclass(frozen=True)
+class Marginal:
+    """Uniform on [0, 1]; the other laws override it."""
+
+    bounded = True
+
+    def __str__(self) -> str:
+        return "uniform on [0, 1]"
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        return rng.random(shape)
+
+    def at_quantile(self, v: Array) -> Array:
+        return v
+
+    def quantile_of(self, u: Array) -> Array:
+        return u
+
+    def mass(self, u: Array, reach: Array) -> Array:
+        """Of the stretch from u to u + reach."""
+        return np.asarray(np.abs(reach))
+
+
+class _Curved(Marginal):
+    def density(self, u: Array) -> Array:
+        raise NotImplementedError
+
+    def mass(self, u: Array, reach: Array) -> Array:
+        # A difference of quantiles runs out of digits on a short stretch.
+        short = np.abs(reach) < 1e-7 * np.minimum(u, 1 - u)
+        with np.errstate(all="ignore"):
+            far = self.quantile_of(np.clip(u + reach, 0, 1)) - self.quantile_of(u)
+            return np.asarray(np.abs(np.where(short, self.density(u + reach / 2) * reach, far)))
+
+
+@dataclass(frozen=True)
+class Beta(_Curved):
+    a: float
+    b: float
+
+    def __post_init__(self) -> None:
+        if not (0.1 <= min(self.a, self.b) <= max(self.a, self.b) <= 1e4):
+            raise mistake("beta's two shapes must lie between 0.1 and 10000", "write {beta: [2, 5]}")
+
+    def __str__(self) -> str:
+        return f"Beta({self.a:.12g}, {self.b:.12g})"
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        return rng.beta(self.a, self.b, shape)
+
+    def at_quantile(self, v: Array) -> Array:
+        start, step, c = _logit_spline(self.a, self.b)
+        v = np.clip(v, _EDGE, 1 - _EDGE)
+        t = np.log(v / (1 - v)) - start
+        piece = (t / step).astype(np.intp)
+        t -= piece * step
+        logit = ((c[0][piece] * t + c[1][piece]) * t + c[2][piece]) * t + c[3][piece]
+        return np.asarray(np.minimum(1 / (1 + np.exp(-logit)), 1 - _EDGE))
+
+    def quantile_of(self, u: Array) -> Array:
+        from scipy.special import betainc
+
+        return np.asarray(betainc(self.a, self.b, u))
+
+    def density(self, u: Array) -> Array:
+        from scipy.special import betaln
+
+        logarithm = (self.a - 1) * np.log(u) + (self.b - 1) * np.log1p(-u) - betaln(self.a, self.b)
+        return np.asarray(np.exp(logarithm))
+
+
+@cache
+def _logit_spline(a: float, b: float) -> tuple[float, float, Any]:
+    """logit x against logit v is nearly straight, and its spline is far cheaper than the exact inverse."""
+    from scipy.interpolate import CubicSpline
+    from scipy.special import betaincinv, expit
+
+    t, step = np.linspace(-38, 38, 2**14, retstep=True)
+    tail = expit(-np.abs(t))
+    near = np.where(t < 0, betaincinv(a, b, tail), betaincinv(b, a, tail))  # distance from the nearer end
+    far = np.where(t < 0, betaincinv(b, a, 1 - tail), betaincinv(a, b, 1 - tail))
+    logit = np.log(near) - np.log(np.where(near < 0.999, 1 - near, far))
+    return t[0], step, CubicSpline(t, np.where(t < 0, logit, -logit)).c
+
+
+@dataclass(frozen=True)
+class Normal(_Curved):
+    mean: float
+    sd: float
+    bounded = False
+
+    def __post_init__(self) -> None:
+        if not self.sd > 0:
+            raise mistake("a normal law's sd must be positive", "write {normal: [mean, sd]}")
+        if np.ptp(squash(self.mean + self.sd * np.array([-1, 1]))) < 1e-5:
+            raise mistake(
+                f"{self} fills too little of the cube for its points to be told apart",
+                "standardise: use {normal: [0, 1]}, and write mean + sd*x1 in eta",
+            )
+
+    def __str__(self) -> str:
+        return f"normal with mean {self.mean:.12g} and sd {self.sd:.12g}"
+
+    def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        return rng.normal(self.mean, self.sd, shape)
+
+    def at_quantile(self, v: Array) -> Array:
+        from scipy.special import ndtri
+
+        return np.asarray(self.mean + self.sd * ndtri(np.clip(v, _EDGE, 1 - _EDGE)))
+
+    def quantile_of(self, u: Array) -> Array:
+        from scipy.special import ndtr
+
+        return np.asarray(ndtr((unsquash(u) - self.mean) / self.sd))
+
+    def density(self, u: Array) -> Array:
+        x = unsquash(u)
+        return np.asarray(
+            np.exp(-(((x - self.mean) / self.sd) ** 2) / 2) * (1 + x * x) * (np.pi / 2) ** 0.5 / self.sd
+        )
+
+
+def unsquash(u: Array) -> Array:
+    return np.asarray(np.tan(np.pi * (np.clip(u, 0, 1) - 0.5)))
+
+
+MARGINALS: dict[str, Any] = {"uniform": Marginal, "beta": Beta, "normal": Normal}

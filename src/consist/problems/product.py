@@ -1,0 +1,101 @@
+"""Problems given by η(x) and one marginal for all coordinates, which are independent."""
+
+from collections.abc import Callable, Sequence
+from decimal import Decimal
+from functools import partial
+
+import numpy as np
+
+from consist import formula
+from consist.arrays import Array
+from consist.errors import mistake
+from consist.problems.base import Problem
+from consist.problems.integration import box_means
+from consist.problems.marginals import Marginal
+from consist.streams import sobol, stream
+
+_ROUNDING = 1e-12  # 0.1 + 0.9 need not be exactly 1
+
+
+class ProductProblem(Problem):
+    """`function` sees only the coordinates in `axes`, the ones on which η depends."""
+
+    def __init__(
+        self,
+        d: int,
+        function: Callable[[Array], Array],
+        axes: Sequence[int],
+        marginal: Marginal,
+        *,
+        name: str,
+        text: str,
+    ) -> None:
+        self.d, self.function, self.axes, self.marginal = d, function, list(axes), marginal
+        self.key = f"{name} | {marginal} | {d}"
+        self.text = f"{text}; each coordinate is {marginal}"
+        self.bounded, self.uniform = marginal.bounded, type(marginal) is Marginal
+
+    def eta(self, x: Array) -> Array:
+        return self._checked(x if len(self.axes) == self.d else x[self.axes])
+
+    def eta_at_quantiles(self, v: Array) -> Array:
+        """η from the quantiles of the coordinates in `axes`."""
+        return self._checked(self.marginal.at_quantile(v))
+
+    def _checked(self, x: Array) -> Array:
+        with np.errstate(all="ignore"):
+            eta = np.asarray(self.function(x), float)
+        if eta.shape != x.shape[1:]:
+            eta = np.full(x.shape[1], eta)
+        if eta.size and not (eta.min() >= -_ROUNDING and eta.max() <= 1 + _ROUNDING):
+            worst = int(np.argmax(np.abs(eta - 0.5)))  # a NaN counts as the largest
+            point = ", ".join(
+                f"x{j + 1} = {value:.6g}" for j, value in zip(self.axes, x[:, worst], strict=True)
+            )
+            raise mistake(
+                f"eta is {eta[worst]:.10g} at {point}, which is not a probability".replace("nan", "NaN"),
+                "eta must be defined and lie in [0, 1] everywhere; rescale it, or use sigmoid(…) or clip(…, 0, 1)",
+            )
+        return eta
+
+    def probe(self) -> None:
+        """Look for a bad value of η before any work, inside the cube and near its corners."""
+        v = stream("probe").random((len(self.axes), 4096))
+        v[:, :256] = np.where(v[:, :256] < 0.5, 1e-9, 1 - 1e-9)
+        v[:, 0], v[:, 1] = 1e-9, 1 - 1e-9
+        self.eta_at_quantiles(v)
+
+    def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
+        x = self.marginal.draw(rng, (self.d, n))
+        return x, rng.random(n) < self.eta(x)
+
+    def spread(self, rng: np.random.Generator, n: int) -> Array:
+        return self.marginal.at_quantile(sobol(rng, self.d, n))
+
+    def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+        low, width = low[self.axes], width[self.axes]
+        box = self.marginal.quantile_of(low), self.marginal.mass(low, width)
+        return box_means(self.eta_at_quantiles, *box, lambda i, mean, error: error < noise[i] / 8, rng)
+
+    def essence(self) -> Problem:
+
+        return ProductProblem(len(self.axes), self.function, self.axes, self.marginal, name="", text="")
+
+
+def from_formula(tree: formula.Tree, text: str, d: int, marginal: Marginal) -> ProductProblem:
+    """`tree` has no variables left but x and x1, x2, …"""
+    tree = formula.bind(formula.in_dimension(tree, d), {})
+    names = formula.variables(tree)
+    axes = range(d) if "x" in names else sorted(int(name[1:]) - 1 for name in names) or [0]
+    name = formula.canonical(tree)
+    problem = ProductProblem(
+        d, partial(_evaluate, tree, axes), axes, marginal, name=name, text=f"η(x) = {text}"
+    )
+    if isinstance(tree, Decimal):
+        problem.constant, problem.continuous = float(tree), True
+        problem.closed_form = float(min(tree, 1 - tree)) if tree.is_finite() else None
+    return problem
+
+
+def _evaluate(tree: formula.Tree, axes: Sequence[int], x: Array) -> Array:
+    return np.asarray(formula.evaluate(tree, {"x": x} | {f"x{j + 1}": x[i] for i, j in enumerate(axes)}))

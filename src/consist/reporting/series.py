@@ -1,0 +1,151 @@
+"""A curve's numbers, with the colour and marker that it keeps in every figure."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import matplotlib
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from consist.arrays import Array
+from consist.plan import Curve
+from consist.results.stored import Row
+from consist.results.tables import Tables
+
+# Okabe and Ito's colours for colour-blind readers, less the yellow, which is too pale for a line.
+COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^DvPX<>*h"
+_DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (7, 1.5, 1, 1.5, 1, 1.5))]
+
+
+@dataclass
+class Series:
+    curve: Curve
+    rows: list[Row]
+    style: dict[str, Any]
+    quantities: dict[str, list[Row]]
+
+    @property
+    def name(self) -> str:
+        approximate = self.curve.engine == "cells" and any((row["n_trees"] or 1) > 1 for row in self.rows)
+        return self.curve.series + " (Gaussian approximation)" * approximate
+
+
+def numbers(rows: Iterable[Row], name: str) -> Array:
+    return np.array([np.nan if row[name] is None else float(row[name]) for row in rows])
+
+
+def style(variant: int, variants: int, family: int = 0) -> dict[str, Any]:
+    """Colour and marker tell variants apart, and dashes families, so that a figure survives grey print."""
+    colour = (
+        COLOURS[variant]
+        if variants <= len(COLOURS)
+        else matplotlib.colormaps["viridis"](0.9 * variant / (variants - 1))
+    )
+    return {
+        "color": colour,
+        "marker": _MARKERS[variant % len(_MARKERS)],
+        "linestyle": _DASHES[family % len(_DASHES)],
+    }
+
+
+def all_series(tables: Tables) -> list[Series]:
+    curves = tables.plan.curves
+    rows: dict[str, list[Row]] = {curve.label: [] for curve in curves}
+    quantities: dict[str, dict[str, list[Row]]] = {curve.label: {} for curve in curves}
+    for row in tables.summary:
+        rows[row["curve"]].append(row)
+    for row in tables.diagnostics:
+        quantities[row["curve"]].setdefault(row["quantity"], []).append(row)
+
+    def twin(curve: Curve) -> str:
+        """The same rule under both engines gets one colour."""
+        return curve.series.replace(f" engine={curve.engine}", "")
+
+    names = list(dict.fromkeys(map(twin, curves)))
+    bases = list(dict.fromkeys(curve.base for curve in curves))
+    variants = list(dict.fromkeys(twin(curve).removeprefix(curve.base) for curve in curves))
+    by_variant = len(names) > len(COLOURS) and len(bases) <= len(_DASHES)
+    integrated = {twin(curve) for curve in curves if curve.engine == "cells"}
+    sampled = {twin(curve) for curve in curves if curve.engine == "sample"}
+    found = []
+    for curve in curves:
+        look = style(names.index(twin(curve)), len(names))
+        if by_variant:
+            look = style(
+                variants.index(twin(curve).removeprefix(curve.base)), len(variants), bases.index(curve.base)
+            )
+        if twin(curve) in integrated & sampled:
+            look |= {"marker": ""} if curve.engine == "cells" else {"linestyle": "", "markersize": 5.5}
+        found.append(Series(curve, rows[curve.label], look, quantities[curve.label]))
+    return found
+
+
+def band(axes: Axes, x: Array, y: Array, low: Array, high: Array, look: dict[str, Any]) -> Line2D:
+    """A line with its interval; bars where there is no line."""
+    (line,) = axes.plot(x, y, **look)
+    if np.isfinite(y).sum() > 1 and look.get("linestyle") != "":
+        axes.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
+    else:
+        axes.vlines(x, low, high, color=look["color"], linewidth=1)
+    return line
+
+
+class ExcessPlot:
+    """Draws rows of the summary, and keeps the legend and the range that they need."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, Any] = {}
+        self.marks: dict[str, Any] = {}
+        self._zeros: list[tuple[Axes, Array, Any]] = []
+        self._range: list[float] = []
+
+    def add(self, axes: Axes, x: Array, rows: list[Row], look: dict[str, Any], name: str) -> None:
+        y, low, high = (numbers(rows, column) for column in ("excess_risk", "ci_low", "ci_high"))
+        shown = np.where(y > 0, y, np.nan)
+        low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
+        self.entries.setdefault(name, band(axes, x, shown, low, high, look))
+        self._range += [
+            v for v in (*shown, *np.maximum(low, shown / 3), *np.minimum(high, shown * 10)) if v > 0
+        ]
+        self._zeros.append((axes, x[y == 0], look["color"]))
+        doubtful = np.array([any(w in (row["note"] or "") for w in _DOUBTS) for row in rows]) & (y > 0)
+        if doubtful.any():
+            hollow = {"marker": look["marker"] or "o", "linestyle": "", "markerfacecolor": "white"}
+            axes.plot(x[doubtful], y[doubtful], **look | hollow)
+            self.marks["open marker: see the row's note"] = Line2D(
+                [], [], **hollow | {"marker": "o", "color": "0.3"}
+            )
+
+    def include(self, values: Iterable[float]) -> None:
+        self._range += [value for value in values if value > 0]
+
+    def finish(self, grid: list[Axes]) -> bool:
+        """Set the range and mark the zeros. Returns whether the y axis can be logarithmic."""
+        for axes in grid:
+            if self._range:
+                axes.set_yscale("log")
+                low, high = np.log([min(self._range), max(self._range)])
+                margin = max(0.06 * (high - low), 0.05)
+                axes.set_ylim(
+                    np.exp(low - margin * (1 + any(len(x) for _, x, _ in self._zeros))), np.exp(high + margin)
+                )
+            else:
+                axes.set(ylim=(-0.02, 0.5))
+        for axes, x, colour in self._zeros:
+            if len(x):
+                floor = axes.get_ylim()[0] if self._range else 0
+                axes.plot(
+                    x, np.full(len(x), floor), "v" if self._range else "o-", color=colour, clip_on=False
+                )
+                if self._range:
+                    self.marks["on the axis: every replicate is 0"] = Line2D(
+                        [], [], linestyle="", marker="v", color="0.3"
+                    )
+        self.entries |= self.marks
+        return bool(self._range)
+
+
+_DOUBTS = ("unreliable", "failed", "outside", "integration error", "incomplete", "no Bayes boundary")

@@ -1,0 +1,1 @@
+"""From stored records to tables. Everything here is a pure function of the store."""

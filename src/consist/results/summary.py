@@ -1,0 +1,147 @@
+"""summary.csv, replicates.csv and differences.csv."""
+
+from typing import Any
+
+from consist.engines import cells
+from consist.estimates import Estimate
+from consist.plan import Curve, Point
+from consist.results.stored import Row, Stored, column, start_of_row
+
+COLUMNS = [
+    "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
+    "ci_high", "risk", "bayes_risk", "tree_excess", "integration_error", "note",
+]  # fmt: skip
+GAUSSIAN = "approximation: the forest's vote uses a Gaussian step"
+UNSEEN = "a region of mass under"
+_SPARSE_SHARE = 0.1  # of a forest's excess; docs/cells.md has the measurements behind it
+_DEEPEST_TAIL = 1e-3
+
+
+def summary(stored: Stored) -> list[Row]:
+    curves = stored.plan.curves
+    own = [name for curve in curves for point in curve.points for name in point.values]
+    taken = {*COLUMNS, *own}
+    rows = []
+    for curve in curves:
+        params = {f"param_{name}" if name in taken else name: value for name, value in curve.columns.items()}
+        for point in curve.points:
+            values = {
+                name: v for name, v in point.values.items() if name not in COLUMNS or name in ("k", "n_trees")
+            }
+            rows.append(
+                start_of_row(curve) | {"m": point.m} | values | params | _measured(stored, curve, point)
+            )
+    names = list(
+        dict.fromkeys([*COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"])
+    )
+    return [{name: row.get(name) for name in names} for row in rows]
+
+
+def _measured(stored: Stored, curve: Curve, point: Point) -> Row:
+    plan, records = stored.plan, stored.replicates(curve, point)
+    problem, wanted = plan.problems[curve.problem], stored.wanted(curve, point)
+    bayes = (stored.single(problem.key) or {}).get("bayes_risk")
+    row: Row = {"engine": curve.engine, "replicates": len(records), "bayes_risk": bayes}
+    notes = []
+    if failed := sum((point.key, i) in stored.failures for i in range(wanted)):
+        notes.append(f"{failed} of {wanted} replicates failed" + ", which may bias the rest" * bool(records))
+    if len(records) + failed < wanted:
+        notes.append("incomplete: run the config again to resume")
+    if records:
+        estimate = Estimate.of(column(records, "excess"))
+        row |= {"excess_risk": estimate.mean, "risk": None if bayes is None else bayes + estimate.mean}
+        worst = max(1 - 2 * (bayes or 0), 1e-6)  # no rule's excess is larger
+        if problem.constant == 0.5:
+            row |= {"std_error": 0.0, "ci_low": 0.0, "ci_high": 0.0}
+        else:
+            row |= _interval(estimate, worst, notes)
+            if plan.precision and not estimate.meets(plan.precision) and len(records) == wanted:
+                notes.append("precision not reached at max_replicates")
+        if "tree_excess" in next(iter(records.values())):
+            row["tree_excess"] = float(column(records, "tree_excess").mean())
+        if curve.engine == "cells":
+            _integrated(stored, curve, point, records, row, notes)
+    return row | {"note": "; ".join(notes) or None}
+
+
+def _interval(estimate: Estimate, worst: float, notes: list[str]) -> Row:
+    if estimate.n == 1:
+        notes.append("unreliable: one replicate gives no interval")
+        return {}
+    if estimate.mean == 0:
+        notes.append("every replicate is 0: the excess is below this run's resolution, not known to be 0")
+        return {"std_error": 0.0, "ci_low": 0.0, "ci_high": worst * (1 - 0.025 ** (1 / estimate.n))}
+    doubt = estimate.doubt or ("all replicates are equal" if estimate.std_error == 0 else "")
+    if doubt:
+        notes.append(f"unreliable interval: {doubt}")
+    low, high = estimate.interval()
+    return {
+        "std_error": estimate.std_error,
+        "ci_low": max(low, 0.0),
+        "ci_high": max(min(high, worst), estimate.mean),
+    }
+
+
+def _integrated(stored: Stored, curve: Curve, point: Point, records: Any, row: Row, notes: list[str]) -> None:
+    """What can go wrong in the cells engine without showing in the error bar."""
+    n_trees, excess = point.values.get("n_trees", 1), row["excess_risk"]
+    one_sided = not {1, 2} <= {
+        side for record in records.values() for side in (1, 2) if record["sides"] & side
+    }
+    if n_trees > 1:
+        notes.append(GAUSSIAN)
+        if column(records, "sparse_excess").mean() > _SPARSE_SHARE * excess:
+            notes.append("outside the Gaussian step's measured range: many cells are nearly empty")
+        elif one_sided and 0 < excess < _DEEPEST_TAIL:
+            notes.append("outside the Gaussian step's measured range: the errors lie far out in its tails")
+
+    bias = Estimate.of(column(records, "integration_error"))
+    row["integration_error"] = bias.mean
+    if abs(bias.mean) > max((row.get("std_error") or 0) / 4, 2 * bias.std_error, 1e-6 * excess):
+        notes.append("the integration error is not well below the standard error")
+
+    unseen = cells.resolution(n_trees, stored.plan.test_points, len(records))
+    if stored.plan.problems[curve.problem].constant is None and excess < unseen:
+        if one_sided and row.get("ci_high") is not None:
+            row["ci_high"] = max(row["ci_high"], excess + unseen)
+            notes.append("no Bayes boundary was met: the interval allows for a small region that was missed")
+        else:
+            notes.append(f"{UNSEEN} {unseen:.1g}, away from the boundary found, could be missed")
+
+
+def replicates(stored: Stored) -> list[Row]:
+    rows = []
+    for curve in stored.plan.curves:
+        for point in curve.points:
+            have, start = stored.records[point.key], start_of_row(curve) | {"m": point.m}
+            for i in range(stored.wanted(curve, point)):
+                error = stored.failures.get((point.key, i))
+                if i in have or error:
+                    rows.append(
+                        start | {"replicate": i, "excess_risk": have.get(i, {}).get("excess"), "error": error}
+                    )
+    return rows
+
+
+def differences(stored: Stored) -> list[Row]:
+    """Each curve minus the baseline, replicate by replicate. Shared training sets narrow the interval."""
+    plan, rows = stored.plan, []
+    for curve in plan.curves:
+        named = [c for c in plan.curves if c.problem == curve.problem and plan.baseline in (c.base, c.series)]
+        if not named or curve is named[0]:
+            continue
+        for point, other in zip(curve.points, named[0].points, strict=True):
+            ours, theirs = stored.replicates(curve, point), stored.replicates(named[0], other)
+            pairs = {i: {"gap": ours[i]["excess"] - theirs[i]["excess"]} for i in ours if i in theirs}
+            if len(pairs) > 1:
+                gap = Estimate.of(column(pairs, "gap"))
+                row = {"m": point.m, "baseline": named[0].label, "replicates": gap.n, "difference": gap.mean}
+                row |= dict(
+                    zip(("std_error", "ci_low", "ci_high"), (gap.std_error, *gap.interval()), strict=True)
+                )
+                rows.append(
+                    start_of_row(curve)
+                    | row
+                    | {"note": f"unreliable interval: {gap.doubt}" if gap.doubt else None}
+                )
+    return rows

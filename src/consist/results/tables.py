@@ -1,0 +1,90 @@
+"""All of a run's tables, and their text as CSV or for a terminal."""
+
+import csv
+import io
+import json
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from consist.results import diagnostics, rates, summary
+from consist.results.stored import Row, Stored
+
+FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
+
+
+class Tables:
+    def __init__(self, stored: Stored) -> None:
+        self.stored, self.plan = stored, stored.plan
+        self.summary = summary.summary(stored)
+        self.rates = rates.rates(stored)
+        self.diagnostics = diagnostics.diagnostics(stored)
+        self.differences = summary.differences(stored)
+
+    @cached_property
+    def replicates(self) -> list[Row]:
+        return summary.replicates(self.stored)
+
+    def files(self) -> dict[str, str]:
+        """The tables that have rows."""
+        tables = {name: getattr(self, name.removesuffix(".csv")) for name in FILES}
+        return {name: as_csv(rows) for name, rows in tables.items() if rows}
+
+    def warnings(self) -> list[str]:
+        """One line for each kind of note that calls for care."""
+        places: dict[str, dict[str, list[str]]] = {}
+        for row in self.summary:
+            for note in (row["note"] or "").split("; "):
+                if note and not note.startswith((summary.GAUSSIAN, summary.UNSEEN)):
+                    places.setdefault(note, {}).setdefault(row["curve"], []).append(f"{row['m']:g}")
+        for row in self.rates:
+            if rates.BENDS in (row["note"] or ""):
+                places.setdefault(rates.BENDS, {})[row["curve"]] = []
+        lines = []
+        for note, curves in places.items():
+            named = [
+                f"{curve} at m = {', '.join(sizes)}" if sizes else curve for curve, sizes in curves.items()
+            ]
+            more = [f"{len(named) - 3} more curves"] if len(named) > 3 else []
+            lines.append(f"{note} ({'; '.join(named[:3] + more)})")
+        return lines
+
+
+def as_csv(rows: list[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, rows[0]))
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value  # or a spreadsheet would run it as a formula
+    return value
+
+
+def brief(value: Any) -> str:
+    """For reading, not for computing."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int):
+        return str(value) if abs(value) < 10**7 else f"{value:.4g}"
+    return f"{value:.3g}" if isinstance(value, float) else " ".join(str(value).split())
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    def width(text: str) -> int:
+        return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+
+    lines = [list(header), *([brief(value) for value in row] for row in rows)]
+    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
+    padded = (
+        [text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)] for line in lines
+    )
+    return "\n".join("  ".join(line).rstrip() for line in padded)

@@ -1,0 +1,81 @@
+"""What the commands print."""
+
+from collections.abc import Callable
+from itertools import groupby
+
+from consist.plan import Curve, Plan, Point
+from consist.results.stored import Row
+from consist.results.summary import GAUSSIAN
+from consist.results.tables import aligned, brief
+
+_MOST_ROWS = 40
+
+
+def _span(row: Row, low: str, high: str) -> str:
+    return "" if row[low] is None else f"[{brief(row[low])}, {brief(row[high])}]"
+
+
+def outcome(summary: list[Row], rates: list[Row]) -> str:
+    shown = (
+        summary if len(summary) <= _MOST_ROWS else [row for row in summary if row["m"] == summary[-1]["m"]]
+    )
+    rows = [
+        [
+            row["curve"],
+            row["m"],
+            row["replicates"],
+            row["excess_risk"],
+            _span(row, "ci_low", "ci_high"),
+            row["risk"],
+            _mark(row),
+        ]
+        for row in shown
+    ]
+    parts = [aligned(["curve", "m", "replicates", "R − R*", "95% interval", "R", ""], rows)]
+    if shown is not summary:
+        parts[0] += "\n(the largest m only; summary.csv has every row)"
+    slopes = [
+        [r["curve"], r["slope"], _span(r, "slope_low", "slope_high"), r["trend"], r["conditions"]]
+        for r in rates
+    ]
+    return "\n\n".join([*parts, aligned(["curve", "slope", "95% interval", "trend", "conditions"], slopes)])
+
+
+def _mark(row: Row) -> str:
+    return "approximation" if row["note"] == GAUSSIAN else "see its note" if row["note"] else ""
+
+
+def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
+    """For --dry-run."""
+    rows = [
+        [curve.label, point.m, _values(point), curve.engine, curve.replicates, memory(curve, point)]
+        for curve in plan.curves
+        for point in curve.points
+    ]
+    verdicts = [[curve.label, curve.conditions, curve.reason] for curve in plan.curves]
+    return (
+        aligned(["curve", "m", "parameters", "engine", "replicates", "memory per worker"], rows)
+        + "\n\n"
+        + aligned(["curve", "conditions", "why (η is assumed continuous)"], verdicts)
+    )
+
+
+def _values(point: Point) -> str:
+    return " ".join(
+        f"{name}={v if type(v) is int else brief(v) or 'null'}" for name, v in point.values.items()
+    )
+
+
+def failures(failed: list[Row]) -> str:
+    lines = []
+    for _, group in groupby(failed, lambda row: (row["curve"], row["m"], row["part"], row["error"])):
+        rows = list(group)
+        first, numbers = (
+            rows[0],
+            ", ".join(str(row["replicate"]) for row in rows[:12]) + ", …" * (len(rows) > 12),
+        )
+        where = f"{first['curve']} (rule {first['rule']}), m = {first['m']}, replicate {numbers}: " * bool(
+            first["m"]
+        )
+        lines.append(f"{where}the {first['part']} failed with {first['error']}")
+    return "\n".join(lines[:20] + ["… manifest.json lists every failure"] * (len(lines) > 20))

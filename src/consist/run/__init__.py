@@ -1,0 +1,1 @@
+"""From a plan to stored replicates. Nothing here knows a rule by name."""

@@ -1,0 +1,100 @@
+"""Find what the store lacks, have the workers compute it, and commit it as it arrives."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from typing import Any
+
+from tqdm import tqdm
+
+from consist.config import Experiment
+from consist.engines import ENGINES, pictures
+from consist.errors import ConfigError, RunError
+from consist.results.stored import Stored
+from consist.run import tasks
+from consist.run.store import Store
+from consist.run.tasks import Item, Outcome, Task
+from consist.run.workers import Workers
+
+_BAR = "{percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+
+
+def missing(experiment: Experiment, stored: Stored) -> list[Task]:
+    """The next round's tasks. All rules at one (problem, m, replicate) share a task, and so its data."""
+    plan = experiment.plan
+    work: dict[tuple[int, int], dict[int, list[Item]]] = {}
+    taken: set[tuple[str, int]] = set(stored.failures)
+
+    def want(problem: int, item: Item, replicates: int) -> None:
+        have = stored.records.get(item.key, {})
+        for replicate in range(replicates if item.key else 0):
+            if replicate not in have and (item.key, replicate) not in taken:
+                taken.add((item.key, replicate))
+                work.setdefault((item.rule.m, problem), {}).setdefault(replicate, []).append(item)
+
+    for curve in plan.curves:
+        engine, info = ENGINES[curve.engine], plan.problems[curve.problem]
+        for point in curve.points:
+            rule = experiment.rules[point.key]
+            want(curve.problem, Item(info.key, tasks.risks, rule, curve.engine), 1)
+            want(curve.problem, Item(info.background, tasks.background, rule, curve.engine), 1)
+            want(
+                curve.problem,
+                Item(point.key, engine.measure, rule, curve.engine),
+                stored.wanted(curve, point),
+            )
+            want(
+                curve.problem, Item(point.diagnostics, engine.diagnose, rule, curve.engine), curve.replicates
+            )
+            want(curve.problem, Item(point.picture, pictures.picture, rule, "sample"), 1)
+    return [
+        task
+        for (m, problem), items in sorted(work.items())
+        for task in tasks.batches(experiment.problems[problem], m, plan.seed, plan.test_points, items)
+    ]
+
+
+def run(experiment: Experiment, stored: Stored, store: Store, workers: Workers, quiet: bool) -> int:
+    """Returns the number of replicates computed."""
+    done = 0
+    # The bar counts estimated seconds, not replicates, so that its forecast allows for the large m.
+    with tqdm(total=0, disable=quiet, bar_format=_BAR, smoothing=0.05, mininterval=0.5, delay=0.3) as bar:
+        while round_ := missing(experiment, stored):
+            bar.total += sum(task.seconds for task in round_) * (1 + 1e-9)
+            for task, outcomes in _completed(round_, workers, experiment.places["eta"]):
+                store.add(outcome[:3] for outcome in outcomes if not outcome.error)
+                for key, replicate, record, error in outcomes:
+                    if error:
+                        stored.failures[key, replicate] = error
+                    else:
+                        stored.records.setdefault(key, {})[replicate] = record
+                        done += key in experiment.rules
+                bar.set_description_str(f"{done} replicates, m = {task.m:.3g}", refresh=False)
+                bar.update(task.seconds)
+    return done
+
+
+def _completed(todo: list[Task], workers: Workers, place: str) -> Iterator[tuple[Task, list[Outcome]]]:
+    """Keep a task in hand for each slot, as far as memory allows."""
+    queue = deque(todo)
+    running: dict[Future[Any], Task] = {}
+    while queue or running:
+        slots = workers.slots()
+        while queue and len(running) < 2 * slots:
+            peak = sum(sorted((task.memory for task in (queue[0], *running.values())), reverse=True)[:slots])
+            if running and peak > workers.memory:
+                break
+            running[workers.submit(queue[0])] = queue[0]
+            queue.popleft()
+        for future in wait(running, 1, FIRST_COMPLETED).done:
+            task = running.pop(future)
+            try:
+                outcomes = future.result()
+            except ConfigError as error:
+                raise ConfigError(f"{place}: {error}" if "eta" in str(error) else str(error)) from None
+            except Exception as error:
+                died = isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker"
+                cause = "a worker died, perhaps for lack of memory," if died else f"a task failed ({error!r})"
+                hint = "Finished work is kept; the same command resumes."
+                raise RunError(f"{cause} at m = {task.m}. {hint}") from error
+            yield task, outcomes

@@ -1,0 +1,97 @@
+"""A run's folder. We replace or delete only files that we wrote, and write each whole or not at all."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import count
+from pathlib import Path
+
+from consist.errors import RunError, mistake
+from consist.run import store
+
+_PARTIAL = ".consist-partial"
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    partial = path.with_name(_PARTIAL)
+    try:
+        with partial.open("wb") as file:
+            file.write(content.encode() if isinstance(content, str) else content)
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        raise RunError(f"cannot write {path}: {error.strerror}. Finished work is kept.") from None
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def make(path: Path) -> None:
+    try:
+        path.mkdir(parents=True, exist_ok=True)
+    except (OSError, UnicodeError) as error:
+        cause = getattr(error, "strerror", "this locale cannot spell its name")
+        raise mistake(f"cannot make the folder {path}: {cause}", "choose another with --out") from None
+
+
+class Folder:
+    def __init__(self, path: Path, outputs: Iterable[str] = (), source: Path | None = None) -> None:
+        """`outputs` are the names that must be free or ours. `source` is the config being run."""
+        self.path, self._source, self._ours = path, source, set[str]()
+        make(path)
+        if not (path / store.NAME).exists():
+            with suppress(OSError, ValueError, TypeError, KeyError):  # a folder whose store was moved away
+                manifest = json.loads((path / "manifest.json").read_bytes())
+                self._ours = set(manifest["files"]) if manifest["program"] == "consist" else set()
+            self._claim(outputs)
+        self.store = store.Store(path / store.NAME)
+        try:
+            self._ours |= set(self.store.get("files", []))
+            self._ours = {name for name in self._ours if Path(name).name == name and (path / name).is_file()}
+            self._claim(outputs)
+        except BaseException:
+            self.store.close()
+            raise
+
+    def _is_source(self, name: str) -> bool:
+        file = self.path / name
+        return self._source is not None and file.exists() and file.samefile(self._source)
+
+    def _free(self, name: str) -> bool:
+        return not os.path.lexists(self.path / name) or (name in self._ours and not self._is_source(name))
+
+    def _claim(self, names: Iterable[str]) -> None:
+        if foreign := [name for name in names if not self._free(name)]:
+            cause = f"{self.path} has {', '.join(foreign)}, which consist did not write and will not replace"
+            raise mistake(cause, "move that away, or use another folder")
+
+    @property
+    def files(self) -> list[str]:
+        return sorted(self._ours)
+
+    def write(self, name: str, content: str | bytes) -> None:
+        self._claim([name])
+        self._ours.add(name)
+        self.store.set("files", self.files)  # first, so that a kill leaves no file of ours unlisted
+        write_whole(self.path / name, content)
+
+    def write_config(self, text: str) -> str:
+        """As config.yaml, unless that is the user's own file. Returns the name."""
+        for n in count():
+            name = "config.yaml" if n == 0 else f"config.resolved{'' if n == 1 else f'-{n}'}.yaml"
+            if self._free(name):
+                self.write(name, text)
+                break
+            if (self.path / name).is_file() and (self.path / name).read_bytes() == text.encode():
+                break
+            self._ours.discard(name)  # it was edited and run, so it is theirs now
+        return name
+
+    def clear(self) -> None:
+        """Delete the outputs of an earlier config."""
+        for name in self.files:
+            if not self._is_source(name):
+                (self.path / name).unlink()
+                self._ours.remove(name)
+        self.store.set("files", self.files)

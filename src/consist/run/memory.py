@@ -1,0 +1,47 @@
+"""How much memory a run needs, and how much there is."""
+
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+from consist.config import Experiment
+from consist.engines import ENGINES
+from consist.errors import mistake
+from consist.plan import Curve, Point
+from consist.run import tasks
+
+WORKER = 250e6  # Python with its libraries
+
+
+def available() -> float:
+    free = float(psutil.virtual_memory().available)
+    for limit in "memory.max", "memory/memory.limit_in_bytes":  # a container's share
+        with suppress(OSError, ValueError):
+            free = min(free, int(Path("/sys/fs/cgroup", limit).read_text()))
+    return 0.9 * free
+
+
+def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
+    item = tasks.Item(point.key, ENGINES[curve.engine].measure, experiment.rules[point.key], curve.engine)
+    return WORKER + tasks.cost([item], experiment.plan.test_points)[1]
+
+
+def readable(size: float) -> str:
+    return f"{size / 1e6:.0f} MB" if size < 1e9 else f"{size / 1e9:.3g} GB"
+
+
+def check(experiment: Experiment, limit: float) -> None:
+    for curve in experiment.plan.curves:
+        for point in curve.points:
+            if (size := needed(experiment, curve, point)) > limit:
+                hint = "lower m, d or test_points"
+                if curve.engine == "sample":
+                    hint += (
+                        "; engine: cells needs no training set for partition, random_tree and random_forest"
+                    )
+                raise mistake(
+                    f"{experiment.places['m']}: {curve.label} at m = {point.m:.3g} needs about {readable(size)}"
+                    f" of memory, and {readable(limit)} is available",
+                    hint,
+                )

@@ -1,0 +1,54 @@
+"""The log-log slope of a curve's large-m part, and what it lets us say."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from consist.estimates import Estimate
+
+FLAT = 0.025  # a slope within ±FLAT changes the excess by under 6% for each factor of 10 in m
+MOVING = 0.01  # a slope must clear this to count as a rise or a fall
+_ROUGH = 0.5  # the relative standard error beyond which a logarithm means little
+
+
+@dataclass(frozen=True)
+class Slope:
+    value: float
+    low: float
+    high: float
+    m_from: int
+    m_to: int
+    bends: bool
+
+    @property
+    def trend(self) -> str:
+        if self.low >= -FLAT and self.high <= FLAT:
+            return "flat"
+        return "decreasing" if self.high < -MOVING else "increasing" if self.low > MOVING else "inconclusive"
+
+
+def fit(curve: dict[int, Estimate]) -> Slope | None:
+    """Least squares on the upper half of the range of log m, and on at least three values of m.
+
+    The fit is unweighted, because weights from skewed replicates favour the points that came out low.
+    """
+    from scipy.special import fdtrc, stdtrit
+
+    usable = sorted(m for m, estimate in curve.items() if estimate.meets(_ROUGH))
+    if len(usable) < 3:
+        return None
+    sizes = usable[-max(3, sum(m * m >= usable[0] * usable[-1] for m in usable)) :]
+    mean, error, n = np.array([(curve[m].mean, curve[m].std_error, curve[m].n) for m in sizes]).T
+    x, y, variance = np.log(np.array(sizes, float)), np.log(mean), (error / mean) ** 2 + 1e-24
+    x -= x.mean()
+    if not x.any():
+        return None
+    weight = x / (x @ x)
+    slope, parts = float(weight @ y), weight**2 * variance  # the points are independent
+    freedom = parts.sum() ** 2 / np.sum(parts**2 / (n - 1))
+    reach = float(stdtrit(freedom, 0.975) * np.sqrt(parts.sum()))
+
+    misfit = y - np.polyval(np.polyfit(x, y, 1, w=variance**-0.5), x)
+    chance = fdtrc(len(x) - 2, n.min() - 1, np.sum(misfit**2 / variance) / (len(x) - 2))
+    bends = chance < 0.01 and np.abs(y - y.mean() - slope * x).max() > 0.01
+    return Slope(slope, slope - reach, slope + reach, sizes[0], sizes[-1], bool(bends))

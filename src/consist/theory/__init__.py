@@ -1,0 +1,1 @@
+"""Bounds, exact values and limits, as pure functions."""

@@ -1,0 +1,66 @@
+"""What the theory says about a cell. Sums and products run over i = 1..k, and k can have 36 digits."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from consist.arrays import Array
+
+THRESHOLDS = (2, 5, 10, 100)  # the t of the reported P(N < t)
+
+
+class Known(NamedTuple):
+    exact: float | None = None
+    bound: float | None = None
+
+
+def harmonic(k: int) -> float:
+    from scipy.special import digamma
+
+    return float(digamma(float(k + 1)) + np.euler_gamma) if k else 0.0
+
+
+def product(c: float, k: int) -> float:
+    """Π(1 − c/i), which is E(1 − c)^T."""
+    from scipy.special import poch
+
+    return float(poch(float(k + 1), -c) / math.gamma(1 - c)) if k else 1.0
+
+
+def depth(k: int) -> dict[str, Known]:
+    """T is a sum of independent Bernoulli(1/i). Its bound is the one lower bound."""
+    from scipy.special import polygamma
+
+    if k == 0:
+        return {"depth": Known(0.0)}
+    variance = max(harmonic(k) - float(polygamma(1, 1) - polygamma(1, float(k + 1))), 0.0)
+    return {"depth": Known(harmonic(k), math.log(k)), "depth_variance": Known(variance, math.log(k) + 1)}
+
+
+def depth_tail(k: int) -> Known:
+    """P(|T − E T| ≥ E T / 2), by convolution."""
+    law = np.ones(1)
+    for i in range(1, k + 1):
+        law = np.convolve(law, [1 - 1 / i, 1 / i])[:100]
+    far = np.abs(np.arange(len(law)) - harmonic(k)) >= harmonic(k) / 2
+    return Known(float(law[far].sum()), 4 * (math.log(k) + 1) / math.log(k) ** 2)
+
+
+def counts(cells: float, m: int) -> dict[str, Known]:
+    """P(N < t) ≤ t · cells / (m + 1), for any partition that ignores the data."""
+    names = {1: "empty_cell"} | {t: f"count_below_{t}" for t in THRESHOLDS}
+    return {name: Known(bound=t * cells / (m + 1)) for t, name in names.items()}
+
+
+def estimation_bound(n: Array, t: float) -> Array:
+    """Its mean over the cell counts N bounds E|η̂ − η̄|."""
+    return np.asarray((n == 0) + 0.5 * ((n >= 1) & (n <= t)) + 0.5 / t**0.5)
+
+
+def mean_deviation(p: float, m: int) -> Known:
+    """E|mean of m Bernoulli(p) − p| (Lemma 6.4)."""
+    from scipy.stats import binom
+
+    ones = np.arange(m + 1)
+    return Known(float(binom.pmf(ones, m, p) @ np.abs(ones / m - p)), math.sqrt(p * (1 - p) / m))

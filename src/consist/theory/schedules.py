@@ -1,0 +1,89 @@
+"""Whether a schedule such as k = m^0.6 meets a theorem's conditions as m → ∞."""
+
+import operator
+from decimal import Decimal
+from fractions import Fraction
+from functools import cache
+from typing import Any, NamedTuple
+
+from consist.formula import Tree, canonical
+
+_LONGEST = 300  # characters; sympy can take very long over a large expression
+
+
+class Verdict(NamedTuple):
+    conditions: str  # met, not met or unknown
+    reason: str
+
+
+def growing_slowly(size: Tree, power: int, theorem: str, grows: str, fills: str) -> Verdict:
+    """The form of every theorem here: size → ∞ and size^power / m → 0."""
+    first = _tends_to(size, "oo")
+    second = first and _tends_to(("/", ("^", size, Decimal(power)), "m"), "0")
+    if first and second:
+        return Verdict("met", f"{grows} and {fills}, as {theorem} asks")
+    if first is False or second is False:
+        return Verdict("not met", f"{theorem} asks for {fills if first else grows}, so it is silent here")
+    return Verdict("unknown", f"the limit of this schedule could not be found ({theorem})")
+
+
+@cache
+def _tends_to(tree: Tree, target: str) -> bool | None:
+    if isinstance(tree, Decimal):
+        return False
+    if len(canonical(tree)) > _LONGEST:
+        return None
+    try:
+        return str(_limit(_expression(tree))) == target
+    except Exception:  # sympy gives up in many ways, and all of them mean that we do not know
+        return None
+
+
+def _limit(expression: Any) -> Any:
+    import sympy
+
+    limit = sympy.limit(expression, sympy.Symbol("m", positive=True), sympy.oo)
+    if not limit.is_extended_real or not limit.is_number:
+        raise NotImplementedError
+    return limit
+
+
+def _expression(tree: Tree) -> Any:
+    """Equal to the formula for large m, but for the rounding of a growing value."""
+    import sympy
+
+    if isinstance(tree, Decimal):
+        near = Fraction(tree).limit_denominator(10**6)  # so that 0.333… is 1/3 again
+        return sympy.Rational(near if abs(near - Fraction(tree)) < abs(near) / 10**40 else Fraction(tree))
+    if isinstance(tree, str):
+        return sympy.Symbol("m", positive=True)
+    name, arguments = tree[0], [_expression(argument) for argument in tree[1:]]
+    a, b = arguments[0], arguments[-1]
+
+    def less(left: Any, right: Any) -> bool:
+        return bool(_limit(sympy.sign(right - left)) > 0)
+
+    match name:
+        case "floor" | "ceil" if _limit(a) == sympy.oo:
+            return a
+        case "floor" | "ceil":
+            return _limit(sympy.floor(a) if name == "floor" else sympy.ceiling(a))
+        case "minimum" | "maximum":
+            return a if less(a, b) == (name == "minimum") else b
+        case "clip":
+            return b if less(b, a) else arguments[1] if less(a, arguments[1]) else a
+        case "<" | ">=":
+            return sympy.Integer(int(less(a, b) == (name == "<")))
+        case ">" | "<=":
+            return sympy.Integer(int(less(b, a) == (name == ">")))
+        case "where" if a.is_number:
+            return arguments[1] if a else b
+        case "log2" | "log10":
+            return sympy.log(a, int(name[3:]))
+        case "^" if b.is_number and abs(b) > 1000:
+            raise NotImplementedError
+    operations = {
+        "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "^": operator.pow,
+        "neg": operator.neg, "abs": abs, "sqrt": sympy.sqrt, "exp": sympy.exp, "log": sympy.log,
+    }  # fmt: skip
+    return operations[name](*arguments)

@@ -1,0 +1,130 @@
+"""Living with code that we did not write: noticing its edits, and fencing in its global seeds."""
+
+import dis
+import hashlib
+import importlib
+import io
+import pickle
+import random
+import site
+import sys
+import sysconfig
+import threading
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache, cached_property
+from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_GLOBAL_STATE = threading.RLock()  # a Dask worker may run several tasks at once
+
+
+@contextmanager
+def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
+    """Make code that draws from np.random or random repeatable, and undo whatever it seeds."""
+    with _GLOBAL_STATE:
+        before = np.random.get_state(), random.getstate()
+        np.random.seed(rng.integers(2**32))
+        random.seed(int(rng.integers(2**63)))
+        try:
+            yield
+        finally:
+            np.random.set_state(before[0])
+            random.setstate(before[1])
+
+
+def fingerprint(thing: object) -> str:
+    """A hash of an object with all the user's code and data that it reaches.
+
+    If some part cannot be read, the answer is new every time, so that nothing stale is ever reused.
+    """
+    buffer = io.BytesIO()
+    try:
+        _Describer(buffer).dump(thing)
+    except Exception:
+        return uuid.uuid4().hex
+    return hashlib.blake2b(buffer.getvalue(), digest_size=16).hexdigest()
+
+
+@cache
+def _libraries() -> list[Path]:
+    folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
+    return [Path(folder).resolve() for folder in (*folders, Path(__file__).parent)]
+
+
+def is_installed(module: ModuleType | None) -> bool:
+    file = getattr(module, "__file__", None)
+    if file is None:
+        return getattr(module, "__name__", "").partition(".")[0] in sys.stdlib_module_names
+    return any(Path(file).resolve().is_relative_to(folder) for folder in _libraries())
+
+
+def _release(module: str) -> str:
+    return str(getattr(sys.modules.get(module.partition(".")[0]), "__version__", ""))
+
+
+class _Describer(pickle.Pickler):
+    """Pickles the user's code by content, and a library's by name and version. Never loaded back."""
+
+    def persistent_id(self, thing: Any) -> Any:
+        return sorted(map(fingerprint, thing)) if type(thing) in (set, frozenset) else None
+
+    def reducer_override(self, thing: Any) -> Any:
+        state = _describe(thing)
+        return NotImplemented if state is None else (list, (), state)  # as state, it may refer to itself
+
+
+def _describe(thing: Any) -> Any:
+    if isinstance(thing, CodeType):
+        return thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames, thing.co_exceptiontable
+    if isinstance(thing, ModuleType):
+        if is_installed(thing):
+            return thing.__name__, _release(thing.__name__)
+        file = getattr(thing, "__file__", None)
+        return Path(file).read_bytes() if file else b"", _members(thing)
+    if isinstance(thing, property):
+        return thing.fget, thing.fset
+    if isinstance(thing, cached_property):
+        return (thing.func,)
+    if isinstance(thing, staticmethod | classmethod):
+        return (thing.__func__,)
+    if not isinstance(thing, FunctionType | type):
+        wrapped = getattr(thing, "__wrapped__", None)  # by a cache or a compiler
+        return (type(thing).__name__, wrapped) if isinstance(wrapped, FunctionType) else None
+    if thing is list:
+        return None
+    if is_installed(sys.modules.get(thing.__module__)) and "<" not in thing.__qualname__:
+        return thing.__module__, thing.__qualname__, _release(thing.__module__)
+    if isinstance(thing, type):
+        return thing.__bases__, _members(thing)
+    closure = [cell.cell_contents for cell in thing.__closure__ or ()]
+    reached = list(_reached(thing.__code__, thing.__globals__))
+    return thing.__code__, thing.__defaults__, thing.__kwdefaults__, closure, reached, vars(thing)
+
+
+def _members(owner: Any) -> list[tuple[str, Any]]:
+    return [
+        (name, member)
+        for name, member in vars(owner).items()
+        if name != "_abc_impl" and (not name.startswith("__") or isinstance(member, FunctionType))
+    ]
+
+
+def _reached(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
+    """The globals that some code reads, and the modules that it imports when it runs."""
+    module = ""
+    for instruction in dis.get_instructions(code):
+        name = instruction.argval
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in namespace:
+            yield namespace[name]
+        elif instruction.opname == "IMPORT_NAME":
+            yield importlib.import_module(module := name)
+        elif instruction.opname == "IMPORT_FROM":
+            with suppress(ImportError):  # then it is an attribute, not a submodule
+                yield importlib.import_module(f"{module}.{name}")
+        elif isinstance(name, CodeType):
+            yield from _reached(name, namespace)
