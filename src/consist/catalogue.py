@@ -15,11 +15,7 @@ from consist.rules import RULES
 
 def examples() -> dict[str, str]:
     files = sorted(resources.files("consist.examples").iterdir(), key=lambda file: file.name)
-    return {
-        file.name.removesuffix(".yaml"): file.read_text("utf-8")
-        for file in files
-        if file.name.endswith(".yaml")
-    }
+    return {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in files if file.name.endswith(".yaml")}
 
 
 def write_example(name: str | None) -> Path:
@@ -31,9 +27,7 @@ def write_example(name: str | None) -> Path:
         with path.open("x", encoding="utf-8") as file:
             file.write(known[chosen])
     except OSError as error:
-        raise mistake(
-            f"cannot write {path}: {error.strerror}", "consist init never overwrites a file"
-        ) from None
+        raise mistake(f"cannot write {path}: {error.strerror}", "consist init never overwrites a file") from None
     return path
 
 
@@ -43,8 +37,7 @@ def parameters(things: Iterable[Any]) -> list[list[str]]:
     for thing in things:
         rows.append([thing.name, "", "", thing.doc])
         rows += [
-            ["", p.name, f"top-level {p.name}" if p.inherited else brief(p.default), p.doc]
-            for p in thing.parameters
+            ["", p.name, f"top-level {p.name}" if p.inherited else brief(p.default), p.doc] for p in thing.parameters
         ]
     return rows
 

@@ -14,9 +14,7 @@ from consist import __version__
 from consist.errors import ConfigError, RunError
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
-_JOBS = click.option(
-    "--jobs", type=click.IntRange(1), metavar="N", help="Workers. [default: the cores it may use]"
-)
+_JOBS = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Workers. [default: the cores it may use]")
 _QUIET = click.option("--quiet", is_flag=True, help="No progress bar and no table; warnings still show.")
 
 
@@ -53,9 +51,7 @@ def main() -> None:
 @click.option("--dry-run", is_flag=True, help="Show every point, its memory and its conditions; run nothing.")
 @_QUIET
 @click.option("--scheduler", metavar="ADDRESS", help="Send the work to a running Dask scheduler.")
-@click.option(
-    "--plugin", "plugins", multiple=True, metavar="FILE", help="Python file with your rules or problems."
-)
+@click.option("--plugin", "plugins", multiple=True, metavar="FILE", help="Python file with your rules or problems.")
 def simulate(
     config: Path, out: Path | None, jobs: int | None, changes: tuple[str, ...], dry_run: bool, quiet: bool,
     scheduler: str | None, plugins: tuple[str, ...],
@@ -81,9 +77,7 @@ def simulate(
 
 @main.command()
 @click.argument("folder", type=_FOLDER, metavar="DIR")
-@click.option(
-    "--format", "kind", type=click.Choice(["png", "pdf", "svg"], case_sensitive=False), default="png"
-)
+@click.option("--format", "kind", type=click.Choice(["png", "pdf", "svg"], case_sensitive=False), default="png")
 def report(folder: Path, kind: str) -> None:
     """Redraw the figures and report of a run, without simulating."""
     from consist import commands

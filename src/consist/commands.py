@@ -56,9 +56,7 @@ def simulate(
     quiet: bool,
 ) -> Tables:  # fmt: skip
     started, plan = time.perf_counter(), experiment.plan
-    if jobs is not None and jobs < 1:
-        raise mistake(f"jobs is {jobs}", "it is the number of workers, at least 1")
-    with workers.start(jobs or workers.cores(), scheduler, plan.own_code) as pool:
+    with workers.start(jobs, scheduler, plan.own_code) as pool:
         memory.check(experiment, pool.largest)
         folder = Folder(out, _OUTPUTS, source) if out else None
         with closing(folder.store if folder else store.Store(None)) as kept:
@@ -93,9 +91,7 @@ def report(path: Path, file_format: str) -> Tables:
     if file_format not in FORMATS:
         raise unknown("format", file_format, FORMATS)
     if not (path / store.NAME).is_file():
-        raise mistake(
-            f"{path} is not a run's folder: it has no {store.NAME}", "name a folder that simulate wrote"
-        )
+        raise mistake(f"{path} is not a run's folder: it has no {store.NAME}", "name a folder that simulate wrote")
     folder = Folder(path)
     with closing(folder.store) as kept:
         if (described := kept.get("plan")) is None:
@@ -128,8 +124,7 @@ def _manifest(folder: Folder, stored: Stored, computed: int, seconds: dict[str, 
         "platform": platform.platform(),
         "seed": plan.seed,
         "problems": [
-            {"problem": problem.text, "d": problem.d, "params": problem.swept}
-            | (stored.single(problem.key) or {})
+            {"problem": problem.text, "d": problem.d, "params": problem.swept} | (stored.single(problem.key) or {})
             for problem in plan.problems
         ],
         "replicates_computed": computed,

@@ -38,9 +38,7 @@ class Estimate:
         def quantile(q: float) -> float:
             return (math.cbrt(1 + 6 * a * (q - a)) - 1) / (2 * a) if abs(a) > 1e-9 else q
 
-        return self.mean - max(t, quantile(t)) * self.std_error, self.mean - min(
-            -t, quantile(-t)
-        ) * self.std_error
+        return self.mean - max(t, quantile(t)) * self.std_error, self.mean - min(-t, quantile(-t)) * self.std_error
 
     @property
     def doubt(self) -> str:

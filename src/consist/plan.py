@@ -78,4 +78,5 @@ class Plan:
         curves = [Curve(**c | {"points": [Point(**p) for p in c["points"]]}) for c in data["curves"]]
         problems = [ProblemInfo(**problem) for problem in data["problems"]]
         guides = [Guide(**guide) for guide in data["guides"]]
-        return Plan(**data | {"curves": curves, "problems": problems, "guides": guides})
+        nested: dict[str, Any] = {"curves": curves, "problems": problems, "guides": guides}
+        return Plan(**data | nested)

@@ -16,7 +16,7 @@ from consist.parameters import Parameter
 from consist.problems.base import NamedProblem, Problem
 from consist.problems.marginals import Marginal
 from consist.problems.product import ProductProblem
-from consist.rules.base import K, N_TREES, Rule
+from consist.rules.base import N_TREES, K, Rule
 from consist.rules.custom import UserClassifier, UserPartition
 from consist.usercode import fingerprint, seeded_globals
 
@@ -50,7 +50,7 @@ def eta_problem(**defaults: float | str) -> Callable[[Function], Any]:
 def _parameters(defaults: dict[str, Any]) -> tuple[Parameter, ...]:
     kinds: dict[type, Any] = {bool: "flag", int: "count", str: "count", float: "real"}
     for name, default in defaults.items():
-        if type(default) not in kinds or name.lower() in ("label", "engine", "replicates", "d", "marginal"):
+        if type(default) not in kinds or name.lower() in ("label", "engine", "replicates", "max_m", "d", "marginal"):
             raise mistake(f"{name}={default!r} cannot declare a parameter", "see docs/extending.md")
     return tuple(
         Parameter(name, kinds[type(v)], v, "", -np.inf if type(v) is float else 0, inherited=name in _SHARED)
@@ -70,9 +70,7 @@ def as_rule(thing: Any) -> type[Rule]:
     """The rule for an item of `rules`, stamped with the state of the user's code as it is now."""
     if not is_rule(thing):
         if isinstance(thing, type) or not (hasattr(thing, "fit") and hasattr(thing, "predict")):
-            hint = (
-                "pass an instance with fit and predict, or a function decorated with consist.partition_rule()"
-            )
+            hint = "pass an instance with fit and predict, or a function decorated with consist.partition_rule()"
             raise mistake(f"{thing!r} is not a rule", hint)
         from sklearn.base import clone
 
@@ -86,9 +84,7 @@ def from_callable(function: Function, d: int, marginal: Marginal, **values: Any)
     name = getattr(function, "__name__", type(function).__name__)
     eta = partial(_by_rows, partial(function, **values))
     # The streams leave the code out, so that moving or reformatting it changes no value.
-    problem = ProductProblem(
-        d, eta, range(d), marginal, name=f"own {values}", text=f"η is the function {name}"
-    )
+    problem = ProductProblem(d, eta, range(d), marginal, name=f"own {values}", text=f"η is the function {name}")
     problem.code = fingerprint(function)
     return problem
 
@@ -100,9 +96,7 @@ def _by_rows(function: Function, x: Array) -> Array:
         hint = "it gets an array X with one row for each point, so x1 is X[:, 0]"
         raise mistake(f"your eta raised {type(error).__name__}: {error}", hint) from error
     if eta.shape not in ((), x.shape[1:], (x.shape[1], 1)):
-        raise mistake(
-            f"your eta returned shape {eta.shape} for X of shape {x.T.shape}", "return one value a row"
-        )
+        raise mistake(f"your eta returned shape {eta.shape} for X of shape {x.T.shape}", "return one value a row")
     return eta.ravel() if eta.ndim else eta
 
 
@@ -114,9 +108,7 @@ def load(plugins: Iterable[Any]) -> list[Any]:
             found.append(file)
             continue
         if not isinstance(file, str | Path) or not Path(file).is_file():
-            raise mistake(
-                f"there is no plugin file {file}", "a plugin is a Python file, or a decorated function"
-            )
+            raise mistake(f"there is no plugin file {file}", "a plugin is a Python file, or a decorated function")
         sys.path.insert(0, str(Path(file).resolve().parent))  # as for a script, so that it finds its helpers
         try:
             with seeded_globals(np.random.default_rng(0)):

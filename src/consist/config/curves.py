@@ -55,9 +55,7 @@ def drafts(
                 found.append(draft)
                 check_size(len(found))
                 if len(found) * len(sizes) > limits.POINTS:
-                    raise mistake(
-                        f"the sweep has over {limits.POINTS} points", "use fewer curves or values of m"
-                    )
+                    raise mistake(f"the sweep has over {limits.POINTS} points", "use fewer curves or values of m")
     mistakes.check()
     for draft in found:
         with mistakes.at(draft.entry.node, draft.entry.kind.name):
@@ -76,10 +74,10 @@ def _sweep(entry: Entry, variants: list[Variant], params: Mapping[str, list[Deci
 def _resolve(draft: Draft, sizes: list[int], mistakes: Mistakes) -> None:
     entry, problem = draft.entry, draft.variant.problem
     if entry.engine == "cells" and not isinstance(problem, ProductProblem):
-        raise mistake(
-            "engine: cells needs independent coordinates, which a mixture lacks", "use engine: sample"
-        )
-    for m in sizes:
+        raise mistake("engine: cells needs independent coordinates, which a mixture lacks", "use engine: sample")
+    if sizes[0] > entry.max_m:
+        raise mistake("max_m is below every m", "raise it, or delete the rule")
+    for m in (m for m in sizes if m <= entry.max_m):
         resolved = {}
         for name, choice in draft.chosen.items():
             with mistakes.at(entry.sweeps.nodes[name], name):
@@ -103,9 +101,7 @@ def labels(found: list[Draft]) -> list[tuple[str, str]]:
         for name, text in own.items():
             seen.setdefault((draft.entry.label, name), set()).add(text)
     namesakes = Counter(draft.entry.label for draft in found)
-    users = Counter(
-        (draft.entry.label, name) for draft, own in zip(found, settings, strict=True) for name in own
-    )
+    users = Counter((draft.entry.label, name) for draft, own in zip(found, settings, strict=True) for name in own)
     taken: set[str] = set()
     named = []
     for draft, own in zip(found, settings, strict=True):
@@ -152,13 +148,9 @@ def _curve(draft: Draft, label: str, series: str, options: Mapping[str, Any], *,
             )
         )  # fmt: skip
     bound = draft.params | {"d": problem.d}
-    schedule = {
-        name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in draft.chosen.items()
-    }
+    schedule = {name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in draft.chosen.items()}
     params = {name: values.written([value]) for name, value in draft.params.items()}
-    columns = draft.variant.values | {
-        f"param_{n}" if n in draft.variant.values else n: v for n, v in params.items()
-    }
+    columns = draft.variant.values | {f"param_{n}" if n in draft.variant.values else n: v for n, v in params.items()}
     return Curve(
         label, series, entry.label, entry.kind.name, draft.number, problem.d, entry.engine, entry.replicates,
         draft.settings(), columns, *entry.kind.conditions(schedule, problem.d),

@@ -11,9 +11,7 @@ from consist.config.nodes import Mistakes, Node, Pairs
 from consist.errors import ConfigError, mistake
 
 _TAG = "tag:yaml.org,2002:"
-_HARMLESS = {
-    _TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge", "value")
-}
+_HARMLESS = {_TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge", "value")}
 # What editors, chat windows and input methods leave behind: pattern, cause, hint.
 _SLIPS = [
     (r"^\s*(```|~~~)", "a code fence is not YAML", "delete the fence lines around the config"),
@@ -38,7 +36,7 @@ class _Loader(yaml.SafeLoader):
     def compose_node(self, parent: Any, index: Any) -> Any:
         self.depth += 1
         if self.depth > limits.NESTING:
-            raise yaml.MarkedYAMLError(None, None, f"nested more than {limits.NESTING} deep", self.get_mark())  # type: ignore[no-untyped-call]
+            raise yaml.MarkedYAMLError(None, None, f"nested more than {limits.NESTING} deep", self.get_mark())
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
@@ -53,9 +51,7 @@ class Document:
             self.loader = _Loader(data)
         except yaml.reader.ReaderError as error:
             line = self.where(data[: error.position].count(b"\n"))
-            raise mistake(
-                f"{line}: this is not UTF-8 text ({error.reason})", "save the file as UTF-8"
-            ) from None
+            raise mistake(f"{line}: this is not UTF-8 text ({error.reason})", "save the file as UTF-8") from None
         self.lines = self.loader.buffer.rstrip("\0").splitlines()
 
     def where(self, line: int) -> str:
@@ -67,11 +63,7 @@ class Document:
             root = self.loader.get_single_node()
         except yaml.MarkedYAMLError as error:
             unclosed = "flow" in (error.context or "") or "quoted" in (error.context or "")
-            mark = (
-                error.context_mark
-                if unclosed or "simple key" in (error.context or "")
-                else error.problem_mark
-            )
+            mark = error.context_mark if unclosed or "simple key" in (error.context or "") else error.problem_mark
             line = min(mark.line if mark else 0, len(self.lines) - 1)
             hint = "check the indentation and the brackets; quote a formula or text that has any of : , [ ] { } *"
             if re.search(r"\bx\[", self.lines[line]):
@@ -103,9 +95,7 @@ class Document:
             raise mistake(cause, f"the limits are {limits.YAML_VALUES} values and {limits.NESTING} levels")
         with mistakes.at(node):
             if source.tag not in _HARMLESS:
-                raise mistake(
-                    f"the tag {source.tag.replace(_TAG, '!!')} is not allowed", "a config never runs code"
-                )
+                raise mistake(f"the tag {source.tag.replace(_TAG, '!!')} is not allowed", "a config never runs code")
             if isinstance(source, yaml.ScalarNode):
                 node.value = None if source.tag == _TAG + "null" else source.value
                 node.quoted = source.style is not None
@@ -135,12 +125,8 @@ def _check_commas(source: Any) -> None:
     """Inside [ ] and { }, YAML ends a value at every comma."""
     if not source.flow_style:
         return
-    items = (
-        source.value if isinstance(source, yaml.SequenceNode) else [n for pair in source.value for n in pair]
-    )
-    plain = [
-        item for item in items if isinstance(item, yaml.ScalarNode) and item.style is None and item.value
-    ]
+    items = source.value if isinstance(source, yaml.SequenceNode) else [n for pair in source.value for n in pair]
+    plain = [item for item in items if isinstance(item, yaml.ScalarNode) and item.style is None and item.value]
     for item in plain:
         if item.value.count("(") > item.value.count(")") and any(
             other.value.count(")") > other.value.count("(") for other in plain

@@ -15,6 +15,7 @@ from consist.config.document import Document
 from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
 from consist.config.problems import Problems, Variant, read_params
 from consist.config.rules import read_entry, read_shared
+from consist.config.sweeps import items
 from consist.engines import pictures
 from consist.errors import ConfigError, mistake, unknown
 from consist.plan import Curve, Plan, ProblemInfo
@@ -64,9 +65,7 @@ def load(
             with Path(source).open("rb") as file:
                 document = Document(file.read(limits.FILE_BYTES + 1), str(source))
         except OSError as error:
-            raise mistake(
-                f"{source}: {error.strerror}", "`consist init` writes a config to start from"
-            ) from None
+            raise mistake(f"{source}: {error.strerror}", "`consist init` writes a config to start from") from None
         # A name that the locale could not decode is still the UTF-8 that it was typed in.
         root, stem = (
             document.read(),
@@ -139,7 +138,7 @@ def _experiment(root: Node, stem: str, plugins: list[Any], mistakes: Mistakes) -
     guides = run_options.Guides(keys.get("guides", absent), params, mistakes)
     shared = read_shared(keys, root, names, mistakes)
     listed, entries = keys.get("rules", from_python(_DEFAULT_RULES, root.where)), []
-    for node in (listed.value or [Node(None, listed.where)]) if isinstance(listed.value, list) else [listed]:
+    for node in items(listed):
         with mistakes.at(node):
             entries.append(read_entry(node, keys, shared, names, known_rules, mistakes))
     mistakes.check()
@@ -176,9 +175,7 @@ def _experiment(root: Node, stem: str, plugins: list[Any], mistakes: Mistakes) -
         own_code=any(d.variant.problem.code or d.entry.kind is not RULES.get(d.entry.kind.name) for d in found),
         warnings=[*filter(None, [warning]), *_warnings(found, drawn, params, guides)],
     )  # fmt: skip
-    rules = {
-        p.key: r for d, c in zip(found, drawn, strict=True) for p, r in zip(c.points, d.rules, strict=True)
-    }
+    rules = {p.key: r for d, c in zip(found, drawn, strict=True) for p, r in zip(c.points, d.rules, strict=True)}
     places = {"eta": problems.node.where, "m": keys["m"].where}
     return Experiment(plan, [variant.problem for variant in problems.variants], rules, places)
 
@@ -190,9 +187,7 @@ def _names(drawn: list[Curve]) -> list[str]:
 def _info(variant: Variant, problems: Problems, found: list[Draft], drawn: list[Curve]) -> ProblemInfo:
     problem, key = variant.problem, digest("problem", variant.problem.key, variant.problem.code)
     swept = {name: formula.show(value) for name, value in variant.params.items()}
-    swept |= {
-        n: f"{v}" for n, v in variant.values.items() if any(o.values[n] != v for o in problems.variants)
-    }
+    swept |= {n: f"{v}" for n, v in variant.values.items() if any(o.values.get(n, v) != v for o in problems.variants)}
     own = [curve for draft, curve in zip(found, drawn, strict=True) if draft.variant is variant]
     pictured = any(point.picture for curve in own for point in curve.points)
     background = f"{key} picture {pictures.VERSION}" if pictured else ""
@@ -200,14 +195,8 @@ def _info(variant: Variant, problems: Problems, found: list[Draft], drawn: list[
 
 
 def _warnings(found: list[Draft], drawn: list[Curve], params: Mapping[str, Any], guides: Any) -> list[str]:
-    in_use = {name for draft in found for name in draft.params}.union(
-        *map(formula.variables, guides.trees.values())
-    )
-    warnings = [
-        f"no formula uses the param {name}" for name in params if name not in in_use and len(params[name]) > 1
-    ]
+    in_use = {name for draft in found for name in draft.params}.union(*map(formula.variables, guides.trees.values()))
+    warnings = [f"no formula uses the param {name}" for name in params if name not in in_use and len(params[name]) > 1]
     for draft, curve in zip(found, drawn, strict=True):
-        warnings += [
-            f"{curve.label}: {text}" for text in draft.entry.kind.warnings(draft.rules, draft.variant.problem)
-        ]
+        warnings += [f"{curve.label}: {text}" for text in draft.entry.kind.warnings(draft.rules, draft.variant.problem)]
     return warnings

@@ -77,9 +77,7 @@ class Mistakes:
                 if name not in entries:
                     entries[name], first[name] = value, key.where
                 elif i < len(node.value.own):
-                    raise mistake(
-                        f"the {kind} {name} is repeated (first at {first[name]})", "keep one of them"
-                    )
+                    raise mistake(f"the {kind} {name} is repeated (first at {first[name]})", "keep one of them")
         return entries
 
 

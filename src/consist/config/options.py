@@ -9,7 +9,7 @@ from typing import Any
 from consist import formula, limits
 from consist.config import values
 from consist.config.nodes import Mistakes, Node
-from consist.config.sweeps import Sweeps, combinations
+from consist.config.sweeps import Sweeps, combinations, unswept
 from consist.errors import mistake
 from consist.parameters import Parameter
 from consist.plan import Guide
@@ -31,8 +31,9 @@ KEYS = ("m", *(parameter.name for parameter in _SCALARS))
 def read_options(
     keys: Mapping[str, Node], root: Node, stem: str, params: Mapping[str, list[Decimal]], mistakes: Mistakes
 ) -> dict[str, Any]:
-    fixed = {name: sweep[0] for name, sweep in params.items() if len(sweep) == 1}
-    options = {parameter.name: parameter.default for parameter in _SCALARS} | {"m": [], "name": stem}
+    fixed = unswept(params)
+    options: dict[str, Any] = {parameter.name: parameter.default for parameter in _SCALARS}
+    options |= {"m": [], "name": stem}
     sizes = Sweeps()
     sizes.fill([_M], keys, root, fixed, mistakes)
     with mistakes.at(keys.get("m", root), "m"):
@@ -41,16 +42,10 @@ def read_options(
         node = keys.get(parameter.name)
         if node and not (parameter.name == "precision" and str(node.value).lower() in ("off", "false")):
             with mistakes.at(node, parameter.name):
-                options[parameter.name] = values.resolve(
-                    values.single(node, parameter, fixed), parameter, fixed
-                )
+                options[parameter.name] = values.resolve(values.single(node, parameter, fixed), parameter, fixed)
 
     name = options["name"]
-    if (
-        re.search(r"[/\\\n]|^[A-Za-z]:", name)
-        or not name.strip(". ")
-        or len(name.encode(errors="replace")) > 200
-    ):
+    if re.search(r"[/\\\n]|^[A-Za-z]:", name) or not name.strip(". ") or len(name.encode(errors="replace")) > 200:
         hint = "it names one folder under results/, with no slash; use --out to write elsewhere"
         mistakes.add(keys.get("name", root), mistake(f"{name[:60]!r} cannot be a run's name", hint))
     if not options["precision"]:
@@ -74,14 +69,8 @@ class Guides:
         for label, tree in self.trees.items():
             names = formula.variables(tree)
             with self.mistakes.at(self.nodes[label], "guide"):
-                for bound in combinations(
-                    {"d": dimensions} | {n: v for n, v in self.params.items() if n in names}
-                ):
-                    swept = [
-                        f", {n}={formula.show(v)}"
-                        for n, v in bound.items()
-                        if len(self.params.get(n, "")) > 1
-                    ]
+                for bound in combinations({"d": dimensions} | {n: v for n, v in self.params.items() if n in names}):
+                    swept = [f", {n}={formula.show(v)}" for n, v in bound.items() if len(self.params.get(n, "")) > 1]
                     heights = [values.resolve(tree, positive, bound | {"m": m}) for m in sizes]
                     text = f"{label}: {formula.show(tree)}{''.join(swept)}"
                     guides.append(Guide(text, bound["d"], heights, level="m" not in names))

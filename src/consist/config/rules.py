@@ -1,6 +1,6 @@
 """The items of `rules`."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,8 +13,6 @@ from consist.errors import mistake, unknown
 from consist.parameters import Parameter
 from consist.rules.base import N_TREES, K, Rule
 
-REPLICATES = Parameter("replicates", "count", None, "", 1, limits.REPLICATES)
-
 
 @dataclass
 class Entry:
@@ -24,28 +22,38 @@ class Entry:
     label: str
     engine: str
     replicates: int
+    max_m: int
     written: Any
 
 
-def read_engine(node: Node) -> str:
+def _engine(node: Node) -> str:
     if values.text(node).lower() not in ENGINES:
         raise unknown("engine", node.value, ENGINES)
     return str(node.value.lower())
+
+
+def _count(most: int) -> Callable[[Node], int]:
+    return lambda node: int(values.single(node, Parameter("", "count", None, "", 1, most)))
+
+
+_OPTIONS = {"label": values.text, "engine": _engine, "replicates": _count(limits.REPLICATES), "max_m": _count(limits.M)}
+
+
+def _options(given: Mapping[str, Node], mistakes: Mistakes) -> dict[str, Any]:
+    """What every rule takes besides its own parameters."""
+    found = {}
+    for name in filter(given.__contains__, _OPTIONS):
+        with mistakes.at(given[name], name):
+            found[name] = _OPTIONS[name](given[name])
+    return found
 
 
 def read_shared(keys: Mapping[str, Node], root: Node, names: Collection[str], mistakes: Mistakes) -> Sweeps:
     """The top-level values that rules inherit, checked even if none does."""
     shared = Sweeps()
     shared.fill([replace(K, nullable=True), N_TREES], keys, root, names, mistakes)
-    for name, read in ("engine", read_engine), ("replicates", _read_replicates):
-        if name in keys:
-            with mistakes.at(keys[name], name):
-                shared.choices[name] = [read(keys[name])]
+    shared.choices |= {name: [value] for name, value in _options(keys, mistakes).items()}
     return shared
-
-
-def _read_replicates(node: Node) -> int:
-    return int(values.single(node, REPLICATES))
 
 
 def read_entry(
@@ -54,9 +62,7 @@ def read_entry(
 ) -> Entry:  # fmt: skip
     thing, body = named(node, "rule", registry)
     kind = plugins.as_rule(thing)
-    given = mistakes.keys(
-        body, [*(p.name for p in kind.parameters), "label", "engine", "replicates"], "parameter"
-    )
+    given = mistakes.keys(body, [*(p.name for p in kind.parameters), *_OPTIONS], "parameter")
 
     dropped = set()
     for parameter in filter(lambda parameter: parameter.replaces, kind.parameters):
@@ -64,24 +70,19 @@ def read_entry(
             raise mistake(f"both {parameter.name} and {parameter.replaces} are given", "keep one of them")
         dropped.add(parameter.replaces if parameter.name in given else parameter.name)
     parameters = [parameter for parameter in kind.parameters if parameter.name not in dropped]
-    inherited = {
-        p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()
-    }
+    inherited = {p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()}
     sweeps = Sweeps()
     sweeps.fill(parameters, given | inherited, node, names, mistakes)
 
-    own: dict[str, Any] = {}
-    for name, read in ("label", values.text), ("engine", read_engine), ("replicates", _read_replicates):
-        if name in given:
-            with mistakes.at(given[name], name):
-                own[name] = read(given[name])
+    own = _options(given, mistakes)
     stated = {
-        name: value
-        for name, value in sweeps.written().items()
-        if name in given or value != shared.written().get(name)
+        name: value for name, value in sweeps.written().items() if name in given or value != shared.written().get(name)
     }
-    defaults = {"label": kind.name, "engine": "sample", "replicates": kind.replicates}
+    defaults: dict[str, Any] = {
+        "label": kind.name,
+        "engine": "sample",
+        "replicates": kind.replicates,
+        "max_m": limits.M,
+    }
     options = defaults | {name: shared.choices[name][0] for name in defaults if name in shared.choices} | own
-    return Entry(
-        kind, node, sweeps, **options, written={kind.name: stated | own} if stated | own else kind.name
-    )
+    return Entry(kind, node, sweeps, **options, written={kind.name: stated | own} if stated | own else kind.name)

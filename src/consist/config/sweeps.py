@@ -55,6 +55,15 @@ def used(chosen: Mapping[str, Any]) -> set[str]:
     return set().union(*(formula.variables(c) for c in chosen.values() if values.is_formula(c)))
 
 
+def unswept(params: Mapping[str, list[Any]]) -> dict[str, Any]:
+    return {name: sweep[0] for name, sweep in params.items() if len(sweep) == 1}
+
+
+def items(node: Node) -> list[Node]:
+    """A list's items. A lone value needs no list, and an empty list is a missing value."""
+    return (node.value or [Node(None, node.where)]) if isinstance(node.value, list) else [node]
+
+
 def named(node: Node, kind: str, registry: Mapping[str, Any]) -> tuple[Any, Node]:
     """Read `name` or `name: {parameters}`. From Python, an object can stand for the name."""
     name, parameters = node, Node(None, node.where)

@@ -22,9 +22,7 @@ def text(node: Node) -> str:
     if not isinstance(node.value, str):
         raise mistake("expected a single value", "quote text that starts with [ or {, or has a colon")
     if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", node.value):
-        raise mistake(
-            "the text has a control character", "use 'single quotes', in which \\ is an ordinary character"
-        )
+        raise mistake("the text has a control character", "use 'single quotes', in which \\ is an ordinary character")
     return node.value
 
 
@@ -76,9 +74,7 @@ def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any
     value = formula.number(tree)
     plain = isinstance(tree, Decimal) or (tree[0] == "neg" and isinstance(tree[1], Decimal))
     if parameter.kind == "count" and plain and value != value.to_integral_value():
-        raise mistake(
-            f"{node.value} is not a whole number", "a count has no fraction; write 1500 as 1500 or 1.5e3"
-        )
+        raise mistake(f"{node.value} is not a whole number", "a count has no fraction; write 1500 as 1500 or 1.5e3")
     if parameter.kind == "count" and plain and _within(value, parameter):
         return value
     return Decimal(repr(resolve(tree, parameter, {})))

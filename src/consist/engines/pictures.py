@@ -21,9 +21,7 @@ def _grid(problem: Problem) -> tuple[Array, tuple[int, ...], list[list[float]]]:
     window = np.tile([0.0, 1.0], (problem.d, 1))
     if not problem.bounded:
         window = np.quantile(problem.spread(stream("window"), 4096), [0.002, 0.998], axis=1).T
-    axes = [
-        low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(window, shape, strict=True)
-    ]
+    axes = [low + (high - low) * (np.arange(n) + 0.5) / n for (low, high), n in zip(window, shape, strict=True)]
     return np.array(np.meshgrid(*axes)).reshape(problem.d, -1), shape, window.tolist()
 
 

@@ -32,7 +32,7 @@ def diagnose(rule: Rule, trial: Trial) -> dict[str, Any]:
     view, rng = trial.scratch["diagnosed"], trial.stream("diagnostics", "cell means")
     partitions = rule.cells(view)
     for cells in partitions:
-        if cells.mean is None and cells.low is not None and cells.width is not None:
+        if cells.mean is None and cells.name is not None and cells.low is not None and cells.width is not None:
             _, first, back = np.unique(cells.name, return_index=True, return_inverse=True)
             noise = 0.5 / np.sqrt(cells.count[first] + 1)
             cells.mean = problem.cell_means(cells.low[:, first], cells.width[:, first], noise, rng)[back]

@@ -134,9 +134,7 @@ class _Translator:
         if name in ("min", "max") and len(arguments) > 1:
             return _chain(name + "imum", arguments)
         if len(arguments) != FUNCTIONS[name]:
-            raise mistake(
-                f"{name} takes {FUNCTIONS[name]} argument(s), not {len(arguments)}", "check its commas"
-            )
+            raise mistake(f"{name} takes {FUNCTIONS[name]} argument(s), not {len(arguments)}", "check its commas")
         if name in REDUCTIONS and not self.point:
             raise mistake(f"{name}(…) of one argument needs the point x", "it belongs in eta only")
         return (name, *arguments)

@@ -241,7 +241,7 @@ def boxes(axis: Array, cut: Array, left: Array, right: Array, leaf: Array, d: in
             parent[left[node]] = parent[right[node]] = node
     low, high, depth = np.zeros((d, len(leaf))), np.ones((d, len(leaf))), np.zeros(len(leaf))
     for i in range(len(leaf)):
-        node = np.int64(leaf[i])
+        node = int(leaf[i])
         while node:
             above = parent[node]
             j = axis[above]

@@ -72,7 +72,7 @@ class Problem(ABC):
 class NamedProblem:
     name: str
     doc: str
-    build: Callable[..., Problem]  # from d (None if not given) and the parameters
+    build: Callable[..., Problem]  # from d (0 if not given) and the parameters
     parameters: tuple[Parameter, ...] = ()
     fixes_d: bool = False
     takes_marginal: bool = False

@@ -131,9 +131,7 @@ class Normal(_Curved):
 
     def density(self, u: Array) -> Array:
         x = unsquash(u)
-        return np.asarray(
-            np.exp(-(((x - self.mean) / self.sd) ** 2) / 2) * (1 + x * x) * (np.pi / 2) ** 0.5 / self.sd
-        )
+        return np.asarray(np.exp(-(((x - self.mean) / self.sd) ** 2) / 2) * (1 + x * x) * (np.pi / 2) ** 0.5 / self.sd)
 
 
 def unsquash(u: Array) -> Array:

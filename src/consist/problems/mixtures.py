@@ -21,9 +21,7 @@ class Component:
     root: Array  # of the covariance: standard deviations, or a lower Cholesky factor
 
     def from_standard(self, z: Array) -> Array:
-        return np.asarray(
-            self.mean[:, None] + (self.root @ z if self.root.ndim == 2 else self.root[:, None] * z)
-        )
+        return np.asarray(self.mean[:, None] + (self.root @ z if self.root.ndim == 2 else self.root[:, None] * z))
 
     def log_density(self, x: Array) -> Array:
         """Weighted, and up to a constant that all components share."""
@@ -123,9 +121,7 @@ def components(positive: bool, prior: float, given: Any) -> list[Component]:
     if len(covariances) != len(means):
         raise mistake(f"{name} needs one covariance for each of its {len(means)} means", example)
     return [
-        Component(
-            positive, float(prior * weight), mean, _root(_numbers(covariance, "a covariance"), len(mean))
-        )
+        Component(positive, float(prior * weight), mean, _root(_numbers(covariance, "a covariance"), len(mean)))
         for weight, mean, covariance in zip(weights / weights.sum(), means, covariances, strict=True)
     ]
 

@@ -49,7 +49,7 @@ def ringnorm(d: int) -> Problem:
     return problem
 
 
-def ripley(d: int | None) -> Problem:
+def ripley(d: int) -> Problem:
     return _mixture(
         "ripley: Gaussians at (−0.3, 0.7) and (0.4, 0.7) against (−0.7, 0.3) and (0.3, 0.3), covariance 0.03·I",
         {"means": [[-0.3, 0.7], [0.4, 0.7]], "covariances": 0.03},
@@ -57,7 +57,7 @@ def ripley(d: int | None) -> Problem:
     )
 
 
-def gaussian_mixture(d: int | None, positive: Any, negative: Any, prior: float) -> Problem:
+def gaussian_mixture(d: int, positive: Any, negative: Any, prior: float) -> Problem:
     return _mixture(f"Gaussian mixtures, with P(Y = +1) = {prior:g}", positive, negative, prior)
 
 

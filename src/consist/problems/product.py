@@ -49,9 +49,7 @@ class ProductProblem(Problem):
             eta = np.full(x.shape[1], eta)
         if eta.size and not (eta.min() >= -_ROUNDING and eta.max() <= 1 + _ROUNDING):
             worst = int(np.argmax(np.abs(eta - 0.5)))  # a NaN counts as the largest
-            point = ", ".join(
-                f"x{j + 1} = {value:.6g}" for j, value in zip(self.axes, x[:, worst], strict=True)
-            )
+            point = ", ".join(f"x{j + 1} = {value:.6g}" for j, value in zip(self.axes, x[:, worst], strict=True))
             raise mistake(
                 f"eta is {eta[worst]:.10g} at {point}, which is not a probability".replace("nan", "NaN"),
                 "eta must be defined and lie in [0, 1] everywhere; rescale it, or use sigmoid(…) or clip(…, 0, 1)",
@@ -88,9 +86,7 @@ def from_formula(tree: formula.Tree, text: str, d: int, marginal: Marginal) -> P
     names = formula.variables(tree)
     axes = range(d) if "x" in names else sorted(int(name[1:]) - 1 for name in names) or [0]
     name = formula.canonical(tree)
-    problem = ProductProblem(
-        d, partial(_evaluate, tree, axes), axes, marginal, name=name, text=f"η(x) = {text}"
-    )
+    problem = ProductProblem(d, partial(_evaluate, tree, axes), axes, marginal, name=name, text=f"η(x) = {text}")
     if isinstance(tree, Decimal):
         problem.constant, problem.continuous = float(tree), True
         problem.closed_form = float(min(tree, 1 - tree)) if tree.is_finite() else None

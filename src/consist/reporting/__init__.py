@@ -24,9 +24,7 @@ _FIGURES = {
 def draw(tables: Tables) -> dict[str, Drawing]:
     """The figures that this run has data for."""
     series, plan = all_series(tables), tables.plan
-    with styled(
-        [plan.title, *(curve.label for curve in plan.curves), *(guide.label for guide in plan.guides)]
-    ):
+    with styled([plan.title, *(curve.label for curve in plan.curves), *(guide.label for guide in plan.guides)]):
         return {name: drawing for name, figure in _FIGURES.items() if (drawing := figure(tables, series))}
 
 
@@ -36,7 +34,5 @@ def files(tables: Tables, formats: Iterable[str], config: str) -> Iterator[tuple
         png = render(drawing.figure, "png")
         shown.append((name, drawing.caption, png))
         yield f"{name}.png", png
-        yield from (
-            (f"{name}.{kind}", render(drawing.figure, kind)) for kind in sorted(set(formats) - {"png"})
-        )
+        yield from ((f"{name}.{kind}", render(drawing.figure, kind)) for kind in sorted(set(formats) - {"png"}))
     yield "report.html", page.page(tables, shown, config)

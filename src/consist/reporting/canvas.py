@@ -104,9 +104,7 @@ def render(figure: Figure, kind: str) -> bytes:
 def wrap(text: str, width: int, lines: int = 3) -> str:
     """Wide characters take about twice the room."""
     wide = sum(ord(c) > 0x2E80 for c in text) / max(len(text), 1)
-    return textwrap.fill(
-        text, int(width / (1 + wide)), max_lines=lines, placeholder="…", break_on_hyphens=False
-    )
+    return textwrap.fill(text, int(width / (1 + wide)), max_lines=lines, placeholder="…", break_on_hyphens=False)
 
 
 def panels(
@@ -160,9 +158,7 @@ def logarithmic(grid: list[Axes], which: str) -> None:
                 axis.set_major_locator(ticker.MaxNLocator(4))
             else:
                 many = 10 if len(grid) == 1 else 7
-                axis.set_major_locator(
-                    ticker.LogLocator(subs=(1, 2, 5) if decades < 1.8 else (1,), numticks=many)
-                )
+                axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 1.8 else (1,), numticks=many))
             axis.set_major_formatter(power if decades > 1.8 or high > 1e4 or low < 1e-4 else "{x:g}")
 
 
@@ -171,9 +167,7 @@ def legend(figure: Figure, entries: dict[str, Any]) -> None:
     entries = dict(list(entries.items())[:48])
     width, height = figure.get_size_inches()
     names = [wrap(name, 75, 2) for name in entries]
-    longest = max(
-        (len(line) + sum(ord(c) > 0x2E80 for c in line) for n in names for line in n.split("\n")), default=0
-    )
+    longest = max((len(line) + sum(ord(c) > 0x2E80 for c in line) for n in names for line in n.split("\n")), default=0)
     columns = max(1, min(len(names), int(width / (0.65 + 0.068 * longest))))
     lines = math.ceil(len(names) / columns) * (1 + any("\n" in name for name in names))
     figure.set_size_inches(width, height + 0.19 * lines)

@@ -59,9 +59,7 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
         for strength in (0.28, 0.95)
     }
     flat = all(len(ground["shape"]) == 1 for ground, _ in rows.values())
-    canvas.legend(
-        figure, entries | {"η(x)" if flat else "Bayes boundary": Line2D([], [], color="k", linewidth=1)}
-    )
+    canvas.legend(figure, entries | {"η(x)" if flat else "Bayes boundary": Line2D([], [], color="k", linewidth=1)})
     return Drawing(
         figure,
         "One sampled fit at each m, beside η (orange above ½, blue below). Strong colour marks votes against the "
@@ -74,7 +72,7 @@ def _panel(axes: Axes, image: Array, eta: Array, window: list[list[float]]) -> N
     extent: Any = (*window[0], *(window[1] if eta.ndim == 2 else (0, 1)))
     axes.imshow(image if eta.ndim == 2 else image[None], extent=extent, origin="lower", aspect="auto")
     if eta.ndim == 1:
-        axes.plot(np.linspace(*extent[:2], len(eta)), eta, color="k", linewidth=1)
+        axes.plot(np.linspace(extent[0], extent[1], len(eta)), eta, color="k", linewidth=1)
         axes.axhline(0.5, color="k", linewidth=0.5, linestyle=":")
     elif eta.min() < 0.5 <= eta.max():
         axes.contour(eta, [0.5 - 1e-9], colors="k", linewidths=0.9, extent=extent, origin="lower")

@@ -57,26 +57,20 @@ def _guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) 
     for i, guide in enumerate(guide for guide in tables.plan.guides if guide.d == series[0].curve.d):
         heights = np.array(guide.values) * (1 if guide.level else 1.25 * start / guide.values[0])
         if start:
-            (line,) = axes.plot(
-                m, heights, color="0.4", linewidth=1, linestyle=_GUIDE_DASHES[i % 4], zorder=1
-            )
+            (line,) = axes.plot(m, heights, color="0.4", linewidth=1, linestyle=_GUIDE_DASHES[i % 4], zorder=1)
             plot.entries.setdefault(guide.label + ("" if guide.level else " (guide, slope only)"), line)
             plot.include(heights[:1])
     for one in series:
         risks = tables.stored.single(tables.plan.problems[one.curve.problem].key)
         if risks and one.curve.settings.get("neighbors") == "1" and one.curve.rule == "knn":
-            line = axes.axhline(
-                risks["cover_hart"], color="0.2", linewidth=1, linestyle=(0, (4, 2)), zorder=1
-            )
+            line = axes.axhline(risks["cover_hart"], color="0.2", linewidth=1, linestyle=(0, (4, 2)), zorder=1)
             plot.entries.setdefault("Cover–Hart limit E[2η(1 − η)] − R*", line)
             plot.include([risks["cover_hart"]])
 
 
 def excess_risk(tables: Tables, series: list[Series]) -> Drawing:
     figure, _ = _excess(tables, series, lambda one: numbers(one.rows, "m"), True, SIZE)
-    return Drawing(
-        figure, "The excess risk against the sample size. Bands are 95% intervals, each for its own m."
-    )
+    return Drawing(figure, "The excess risk against the sample size. Bands are 95% intervals, each for its own m.")
 
 
 def by_ratio(tables: Tables, series: list[Series]) -> Drawing | None:
@@ -98,8 +92,8 @@ def differences(tables: Tables, series: list[Series]) -> Drawing | None:
     for one in series:
         rows = [row for row in tables.differences if row["curve"] == one.curve.label]
         if rows and one.curve.d in panel:
-            columns = (numbers(rows, name) for name in ("m", "difference", "ci_low", "ci_high"))
-            entries[one.name] = band(panel[one.curve.d], *columns, one.style)  # type: ignore[call-arg]
+            m, gap, low, high = (numbers(rows, name) for name in ("m", "difference", "ci_low", "ci_high"))
+            entries[one.name] = band(panel[one.curve.d], m, gap, low, high, one.style)
     grid = list(panel.values())
     for axes in grid:
         axes.axhline(0, color="0.2", linewidth=0.9)

@@ -26,17 +26,9 @@ def finding(curve: Curve, problem: ProblemInfo, rows: list[Row], rate: Row) -> s
     if rate["trend"] == "zero":
         if problem.constant == 0.5:
             return "The excess risk is exactly 0, because with η = ½ every rule is a Bayes rule."
-        return (
-            "Every replicate is 0. The excess risk is below this run's resolution, and is not known to be 0."
-        )
-    first, last = (
-        f"{brief(row['excess_risk'])} at m = {brief(row['m'])}" for row in (measured[0], measured[-1])
-    )
-    text = (
-        f"The excess risk goes from {first} to {last}."
-        if len(measured) > 1
-        else f"The excess risk is {last}."
-    )
+        return "Every replicate is 0. The excess risk is below this run's resolution, and is not known to be 0."
+    first, last = (f"{brief(row['excess_risk'])} at m = {brief(row['m'])}" for row in (measured[0], measured[-1]))
+    text = f"The excess risk goes from {first} to {last}." if len(measured) > 1 else f"The excess risk is {last}."
     if rate["slope"] is not None:
         slope = f"{rate['slope']:.3f} (95% interval {rate['slope_low']:.3f} to {rate['slope_high']:.3f})"
         span = f"between m = {brief(rate['m_from'])} and {brief(rate['m_to'])}"
@@ -62,18 +54,14 @@ def page(tables: Tables, figures: list[tuple[str, str, bytes]], config: str) -> 
     plan, findings = tables.plan, []
     for curve, rate in zip(plan.curves, tables.rates, strict=True):
         problem, rows = plan.problems[curve.problem], [r for r in tables.summary if r["curve"] == curve.label]
-        notes = (rate["note"] or "").split("; ") + [GAUSSIAN] * any(
-            GAUSSIAN in (row["note"] or "") for row in rows
-        )
+        notes = (rate["note"] or "").split("; ") + [GAUSSIAN] * any(GAUSSIAN in (row["note"] or "") for row in rows)
         remarks = " ".join(f"{note[0].upper()}{note[1:]}." for note in notes if note)
         findings.append(
             (curve.label, finding(curve, problem, rows, rate), theory(curve, problem, rate["trend"]), remarks)
         )
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"brief": brief, "base64": lambda data: base64.b64encode(data).decode()}
-    template = environment.from_string(
-        resources.files(__package__).joinpath("report.html").read_text("utf-8")
-    )
+    template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
     return template.render(
         plan=plan, tables=tables, findings=findings, figures=figures, config=config, version=__version__,
         problems=[(problem, tables.stored.single(problem.key)) for problem in plan.problems],

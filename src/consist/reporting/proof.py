@@ -28,14 +28,13 @@ def conditions(tables: Tables, series: list[Series]) -> Drawing | None:
         return None
     questions = ("Do the cells shrink?", "Do they fill?")
     names = [f"d = {d}: " * (len(dimensions) > 1) + question for d in dimensions for question in questions]
-    (figure, grid), entries = canvas.panels(tables.plan.title, names, columns=2, sharex=True), {}
+    figure, grid = canvas.panels(tables.plan.title, names, columns=2, sharex=True)
+    entries: dict[str, Line2D | Patch] = {}
     for one in (one for one in series if one.curve.d in dimensions):
         row = 2 * dimensions.index(one.curve.d)
         if "diameter" in one.quantities:
             _quantity(grid[row], one.quantities["diameter"], one.style)
-        levels = (
-            numbers(one.quantities[f"cell_count_{level}"], "value") + 1 for level in ("median", "q10", "q90")
-        )
+        levels = (numbers(one.quantities[f"cell_count_{level}"], "value") + 1 for level in ("median", "q10", "q90"))
         m = numbers(one.quantities["cell_count_median"], "m")
         (median, low, high) = levels
         if len(series) > 4 * len(dimensions):  # many bands hide one another
@@ -86,7 +85,5 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
         figure,
         "The error of the estimate η̂, and its parts. Estimation error falls as the cells fill, and approximation "
         "error as they shrink. One partition's excess risk is at most twice E|η̂ − η|. Bands are two standard "
-        "errors; a value of 0 is not drawn."
-        + f" {len(shown)} of {len(series)} curves are shown."
-        * (shown != series),
+        "errors; a value of 0 is not drawn." + f" {len(shown)} of {len(series)} curves are shown." * (shown != series),
     )

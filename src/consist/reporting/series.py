@@ -74,9 +74,7 @@ def all_series(tables: Tables) -> list[Series]:
     for curve in curves:
         look = style(names.index(twin(curve)), len(names))
         if by_variant:
-            look = style(
-                variants.index(twin(curve).removeprefix(curve.base)), len(variants), bases.index(curve.base)
-            )
+            look = style(variants.index(twin(curve).removeprefix(curve.base)), len(variants), bases.index(curve.base))
         if twin(curve) in integrated & sampled:
             look |= {"marker": ""} if curve.engine == "cells" else {"linestyle": "", "markersize": 5.5}
         found.append(Series(curve, rows[curve.label], look, quantities[curve.label]))
@@ -107,17 +105,14 @@ class ExcessPlot:
         shown = np.where(y > 0, y, np.nan)
         low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
         self.entries.setdefault(name, band(axes, x, shown, low, high, look))
-        self._range += [
-            v for v in (*shown, *np.maximum(low, shown / 3), *np.minimum(high, shown * 10)) if v > 0
-        ]
+        self._range += [v for v in (*shown, *np.maximum(low, shown / 3), *np.minimum(high, shown * 10)) if v > 0]
         self._zeros.append((axes, x[y == 0], look["color"]))
         doubtful = np.array([any(w in (row["note"] or "") for w in _DOUBTS) for row in rows]) & (y > 0)
         if doubtful.any():
-            hollow = {"marker": look["marker"] or "o", "linestyle": "", "markerfacecolor": "white"}
-            axes.plot(x[doubtful], y[doubtful], **look | hollow)
-            self.marks["open marker: see the row's note"] = Line2D(
-                [], [], **hollow | {"marker": "o", "color": "0.3"}
-            )
+            hollow: dict[str, Any] = {"marker": look["marker"] or "o", "linestyle": "", "markerfacecolor": "white"}
+            axes.add_line(Line2D(x[doubtful], y[doubtful], **look | hollow))
+            hollow |= {"marker": "o", "color": "0.3"}
+            self.marks["open marker: see the row's note"] = Line2D([], [], **hollow)
 
     def include(self, values: Iterable[float]) -> None:
         self._range += [value for value in values if value > 0]
@@ -137,9 +132,7 @@ class ExcessPlot:
         for axes, x, colour in self._zeros:
             if len(x):
                 floor = axes.get_ylim()[0] if self._range else 0
-                axes.plot(
-                    x, np.full(len(x), floor), "v" if self._range else "o-", color=colour, clip_on=False
-                )
+                axes.plot(x, np.full(len(x), floor), "v" if self._range else "o-", color=colour, clip_on=False)
                 if self._range:
                     self.marks["on the axis: every replicate is 0"] = Line2D(
                         [], [], linestyle="", marker="v", color="0.3"

@@ -32,9 +32,7 @@ def _groups(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
     groups: dict[tuple[object, ...], list[Series]] = {}
     for one in series:
         if one.curve.settings.get(name, "null") != "null":
-            others = tuple(
-                (key, text) for key, text in one.curve.settings.items() if key not in (name, *also)
-            )
+            others = tuple((key, text) for key, text in one.curve.settings.items() if key not in (name, *also))
             groups.setdefault((one.curve.base, one.curve.rule, others), []).append(one)
     titled = {}
     for group in groups.values():
@@ -56,9 +54,9 @@ def _against(
     spread: list[float] = []
     for axes, group in zip(grid, groups.values(), strict=True):
         for rank, i in enumerate(chosen):
-            ordered = sorted(
-                ((float(value(one, one.rows[i])), one.rows[i]) for one in group), key=lambda p: p[0]
-            )
+            pairs = [(float(value(one, one.rows[i])), one.rows[i]) for one in group if i < len(one.rows)]
+            if not (ordered := sorted(pairs, key=lambda pair: pair[0])):
+                continue
             look = style(rank, len(chosen))
             cut = Cut(axes, np.array([x for x, _ in ordered]), [row for _, row in ordered], look["color"])
             plot.add(axes, cut.x, cut.rows, look, f"m = {canvas.power(sizes[i])}")
@@ -125,9 +123,7 @@ def by_param(tables: Tables, series: list[Series]) -> Drawing | None:
             groups = _groups(numeric, name) or groups
             tuning = all(len({one.curve.problem for one in group}) == 1 for group in groups.values())
             figure = _against(tables, groups, _setting(name), name, _mark_best if tuning else None)
-            return Drawing(
-                figure, f"The excess risk against {name} at fixed m, with 95% intervals." + _BEST * tuning
-            )
+            return Drawing(figure, f"The excess risk against {name} at fixed m, with 95% intervals." + _BEST * tuning)
     return None
 
 
@@ -158,8 +154,6 @@ def by_n_trees(tables: Tables, series: list[Series]) -> Drawing | None:
 
     if groups := _groups(series, "n_trees"):
         figure = _against(tables, groups, lambda one, row: row["n_trees"], "trees in the forest", bound)
-        caption = (
-            "The excess risk against the number of trees, with 95% intervals and the bound of Lemma 6.5."
-        )
+        caption = "The excess risk against the number of trees, with 95% intervals and the bound of Lemma 6.5."
         return Drawing(figure, caption + " A tie votes +1, so an even number of trees leans to +1.")
     return None

@@ -28,9 +28,7 @@ def diagnostics(stored: Stored) -> list[Row]:
 def by_replicate(point: Point, records: dict[int, Any]) -> dict[str, Array]:
     """Each quantity's value in each replicate, if every replicate has it."""
     means = [record["means"] for record in records.values()]
-    found = {
-        name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)
-    }
+    found = {name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)}
     if "depth_variance" in point.known:
         found["depth_variance"] = np.mean((kept(records, "depths") - point.known["depth"][0]) ** 2, axis=1)
     return found
@@ -49,9 +47,7 @@ def _rows(curve: Curve, point: Point, records: dict[int, Any]) -> list[Row]:
         both = measured["estimation_error"].mean + measured["approximation_error"].mean
         known["plug_in_error"] = exact.Known(bound=both)
         if curve.blind:
-            bounds = (
-                exact.estimation_bound(counts, 2.0**power).mean() for power in range(point.m.bit_length())
-            )
+            bounds = (exact.estimation_bound(counts, 2.0**power).mean() for power in range(point.m.bit_length()))
             known["estimation_error"] = exact.Known(bound=float(min(bounds)))
     values = {name: (estimate.mean, estimate.std_error) for name, estimate in measured.items()}
     values |= {name: _quantile(counts, level) for name, level in _QUANTILES.items()}

@@ -27,9 +27,7 @@ def _rate(stored: Stored, curve: Curve) -> Row:
         if any(estimates[m].doubt for m in estimates if slope.m_from <= m <= slope.m_to):
             notes.append("some of its points have unreliable intervals")
         if len(sizes := {point.values.get("n_trees", 1) for point in curve.points}) == 1 and sizes != {1}:
-            notes.append(
-                "with n_trees fixed, part of the excess falls only with n_trees, which shapes this slope"
-            )
+            notes.append("with n_trees fixed, part of the excess falls only with n_trees, which shapes this slope")
     elif estimates and not any(estimate.mean for estimate in estimates.values()):
         trend = "zero"
         if stored.plan.problems[curve.problem].constant != 0.5:

@@ -25,15 +25,9 @@ def summary(stored: Stored) -> list[Row]:
     for curve in curves:
         params = {f"param_{name}" if name in taken else name: value for name, value in curve.columns.items()}
         for point in curve.points:
-            values = {
-                name: v for name, v in point.values.items() if name not in COLUMNS or name in ("k", "n_trees")
-            }
-            rows.append(
-                start_of_row(curve) | {"m": point.m} | values | params | _measured(stored, curve, point)
-            )
-    names = list(
-        dict.fromkeys([*COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"])
-    )
+            values = {name: v for name, v in point.values.items() if name not in COLUMNS or name in ("k", "n_trees")}
+            rows.append(start_of_row(curve) | {"m": point.m} | values | params | _measured(stored, curve, point))
+    names = list(dict.fromkeys([*COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"]))
     return [{name: row.get(name) for name in names} for row in rows]
 
 
@@ -85,9 +79,7 @@ def _interval(estimate: Estimate, worst: float, notes: list[str]) -> Row:
 def _integrated(stored: Stored, curve: Curve, point: Point, records: Any, row: Row, notes: list[str]) -> None:
     """What can go wrong in the cells engine without showing in the error bar."""
     n_trees, excess = point.values.get("n_trees", 1), row["excess_risk"]
-    one_sided = not {1, 2} <= {
-        side for record in records.values() for side in (1, 2) if record["sides"] & side
-    }
+    one_sided = not {1, 2} <= {side for record in records.values() for side in (1, 2) if record["sides"] & side}
     if n_trees > 1:
         notes.append(GAUSSIAN)
         if column(records, "sparse_excess").mean() > _SPARSE_SHARE * excess:
@@ -117,9 +109,7 @@ def replicates(stored: Stored) -> list[Row]:
             for i in range(stored.wanted(curve, point)):
                 error = stored.failures.get((point.key, i))
                 if i in have or error:
-                    rows.append(
-                        start | {"replicate": i, "excess_risk": have.get(i, {}).get("excess"), "error": error}
-                    )
+                    rows.append(start | {"replicate": i, "excess_risk": have.get(i, {}).get("excess"), "error": error})
     return rows
 
 
@@ -130,18 +120,14 @@ def differences(stored: Stored) -> list[Row]:
         named = [c for c in plan.curves if c.problem == curve.problem and plan.baseline in (c.base, c.series)]
         if not named or curve is named[0]:
             continue
-        for point, other in zip(curve.points, named[0].points, strict=True):
+        for point, other in zip(curve.points, named[0].points, strict=False):
             ours, theirs = stored.replicates(curve, point), stored.replicates(named[0], other)
             pairs = {i: {"gap": ours[i]["excess"] - theirs[i]["excess"]} for i in ours if i in theirs}
             if len(pairs) > 1:
                 gap = Estimate.of(column(pairs, "gap"))
                 row = {"m": point.m, "baseline": named[0].label, "replicates": gap.n, "difference": gap.mean}
-                row |= dict(
-                    zip(("std_error", "ci_low", "ci_high"), (gap.std_error, *gap.interval()), strict=True)
-                )
+                row |= dict(zip(("std_error", "ci_low", "ci_high"), (gap.std_error, *gap.interval()), strict=True))
                 rows.append(
-                    start_of_row(curve)
-                    | row
-                    | {"note": f"unreliable interval: {gap.doubt}" if gap.doubt else None}
+                    start_of_row(curve) | row | {"note": f"unreliable interval: {gap.doubt}" if gap.doubt else None}
                 )
     return rows

@@ -43,9 +43,7 @@ class Tables:
                 places.setdefault(rates.BENDS, {})[row["curve"]] = []
         lines = []
         for note, curves in places.items():
-            named = [
-                f"{curve} at m = {', '.join(sizes)}" if sizes else curve for curve, sizes in curves.items()
-            ]
+            named = [f"{curve} at m = {', '.join(sizes)}" if sizes else curve for curve, sizes in curves.items()]
             more = [f"{len(named) - 3} more curves"] if len(named) > 3 else []
             lines.append(f"{note} ({'; '.join(named[:3] + more)})")
         return lines
@@ -84,7 +82,5 @@ def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
 
     lines = [list(header), *([brief(value) for value in row] for row in rows)]
     widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-    padded = (
-        [text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)] for line in lines
-    )
+    padded = ([text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)] for line in lines)
     return "\n".join("  ".join(line).rstrip() for line in padded)

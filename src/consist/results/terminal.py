@@ -16,9 +16,7 @@ def _span(row: Row, low: str, high: str) -> str:
 
 
 def outcome(summary: list[Row], rates: list[Row]) -> str:
-    shown = (
-        summary if len(summary) <= _MOST_ROWS else [row for row in summary if row["m"] == summary[-1]["m"]]
-    )
+    shown = summary if len(summary) <= _MOST_ROWS else list({row["curve"]: row for row in summary}.values())
     rows = [
         [
             row["curve"],
@@ -34,10 +32,7 @@ def outcome(summary: list[Row], rates: list[Row]) -> str:
     parts = [aligned(["curve", "m", "replicates", "R − R*", "95% interval", "R", ""], rows)]
     if shown is not summary:
         parts[0] += "\n(the largest m only; summary.csv has every row)"
-    slopes = [
-        [r["curve"], r["slope"], _span(r, "slope_low", "slope_high"), r["trend"], r["conditions"]]
-        for r in rates
-    ]
+    slopes = [[r["curve"], r["slope"], _span(r, "slope_low", "slope_high"), r["trend"], r["conditions"]] for r in rates]
     return "\n\n".join([*parts, aligned(["curve", "slope", "95% interval", "trend", "conditions"], slopes)])
 
 
@@ -61,9 +56,7 @@ def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
 
 
 def _values(point: Point) -> str:
-    return " ".join(
-        f"{name}={v if type(v) is int else brief(v) or 'null'}" for name, v in point.values.items()
-    )
+    return " ".join(f"{name}={v if type(v) is int else brief(v) or 'null'}" for name, v in point.values.items())
 
 
 def failures(failed: list[Row]) -> str:
@@ -74,8 +67,6 @@ def failures(failed: list[Row]) -> str:
             rows[0],
             ", ".join(str(row["replicate"]) for row in rows[:12]) + ", …" * (len(rows) > 12),
         )
-        where = f"{first['curve']} (rule {first['rule']}), m = {first['m']}, replicate {numbers}: " * bool(
-            first["m"]
-        )
+        where = f"{first['curve']} (rule {first['rule']}), m = {first['m']}, replicate {numbers}: " * bool(first["m"])
         lines.append(f"{where}the {first['part']} failed with {first['error']}")
     return "\n".join(lines[:20] + ["… manifest.json lists every failure"] * (len(lines) > 20))

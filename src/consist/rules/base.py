@@ -77,9 +77,7 @@ class Rule(ABC):
         if cls.on_cube and not problem.bounded:
             filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1).min()
             if filled < 0.1:
-                return [
-                    f"a coordinate of X fills only {filled:.1%} of the cube, so most cuts miss; standardise it"
-                ]
+                return [f"a coordinate of X fills only {filled:.1%} of the cube, so most cuts miss; standardise it"]
         return []
 
     def known(self, problem: Problem) -> dict[str, Known]:
@@ -93,9 +91,7 @@ class Rule(ABC):
 
     def objection(self, engine: str) -> str:
         """Why this engine cannot run the rule, if it cannot."""
-        return (
-            "its cells depend on the data, so the data cannot be integrated out" if engine == "cells" else ""
-        )
+        return "its cells depend on the data, so the data cannot be integrated out" if engine == "cells" else ""
 
     def seconds(self, test_points: int) -> float:
         """A rough cost, for batching and the progress bar."""
@@ -140,9 +136,7 @@ class PartitionRule(Rule):
         from consist.kernels.groups import Groups
 
         groups = Groups(self.cell_names(trial, trial.test))
-        tally = np.zeros(
-            2 * trial.test_points + 2, np.int64
-        )  # the first two are for cells with no test point
+        tally = np.zeros(2 * trial.test_points + 2, np.int64)  # the first two are for cells with no test point
         for x, y in trial.chunks:
             tally += np.bincount(2 * groups.find(self.cell_names(trial, x)) + 2 + y, minlength=len(tally))
         minus, plus = tally[2::2][groups.group], tally[3::2][groups.group]

@@ -78,9 +78,7 @@ class Cart(Forest):
             tree, count, positive = self._tree(trial, i)
             leaf = tree.apply(np.ascontiguousarray(trial.test.T, np.float32))
             cuts = trial.problem.cube(tree.threshold)
-            low, high, depth = boxes(
-                tree.feature, cuts, tree.children_left, tree.children_right, leaf, self.d
-            )
+            low, high, depth = boxes(tree.feature, cuts, tree.children_left, tree.children_right, leaf, self.d)
             found.append(Cells(count[leaf], positive[leaf], leaf, low, high - low, depth))
         return found
 

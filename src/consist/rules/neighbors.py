@@ -25,9 +25,7 @@ class Neighbors(Rule):
         super().__init__(d, m, values)
         self.neighbors: int = values["neighbors"]
         if self.neighbors > m:
-            raise mistake(
-                f"{self.neighbors} neighbors are more than m = {m}", f"write min({self.neighbors}, m)"
-            )
+            raise mistake(f"{self.neighbors} neighbors are more than m = {m}", f"write min({self.neighbors}, m)")
 
     def cells(self, trial: Trial) -> list[Cells]:
         from scipy.spatial import KDTree

@@ -43,7 +43,7 @@ class BlindForest(Forest):
             tallies = [np.zeros((len(tree[1]), 2), np.int64) for tree in grown]
             for chunk in train:
                 for tree, tally in zip(grown, tallies, strict=True):
-                    trees.count(tree[:4], *chunk, tally)  # type: ignore[call-arg]
+                    trees.count(tree[:4], *chunk, tally)
             for i, tree, tally in zip(which[part], grown, tallies, strict=True):
                 yield (
                     tree,
@@ -61,9 +61,7 @@ class BlindForest(Forest):
         from consist.kernels.trees import boxes
 
         place, found = np.argsort(_packed_test(trial)[3]), []
-        for (_, axis, cut, child, leaves), tally in self._fit(
-            trial, range(min(self.n_trees, DESCRIBED_TREES))
-        ):
+        for (_, axis, cut, child, leaves), tally in self._fit(trial, range(min(self.n_trees, DESCRIBED_TREES))):
             leaf = leaves[place]
             low, high, depth = boxes(axis, cut, child, child + 1, leaf, self.d)
             found.append(Cells(tally[leaf, 0], tally[leaf, 1], leaf, low, high - low, depth))
@@ -85,7 +83,7 @@ class BlindForest(Forest):
     def seconds(self, test_points: int) -> float:
         walk = 1e-10 * self.m * self.d**0.5 * math.log(2 + self._leaves())
         tree = 2e-5 + 4e-9 * test_points + 2e-8 * self._nodes(test_points) * (1 + self.m / 2**17) + walk
-        return 3e-9 * (self.m + test_points) * self.d + self.n_trees * tree
+        return float(3e-9 * (self.m + test_points) * self.d + self.n_trees * tree)
 
     def memory(self, test_points: int) -> float:
         return 4.2 * self.d * self.m + 200 * self._nodes(test_points) + (8 * self.d + 160) * test_points

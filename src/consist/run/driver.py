@@ -43,9 +43,7 @@ def missing(experiment: Experiment, stored: Stored) -> list[Task]:
                 Item(point.key, engine.measure, rule, curve.engine),
                 stored.wanted(curve, point),
             )
-            want(
-                curve.problem, Item(point.diagnostics, engine.diagnose, rule, curve.engine), curve.replicates
-            )
+            want(curve.problem, Item(point.diagnostics, engine.diagnose, rule, curve.engine), curve.replicates)
             want(curve.problem, Item(point.picture, pictures.picture, rule, "sample"), 1)
     return [
         task
@@ -58,9 +56,9 @@ def run(experiment: Experiment, stored: Stored, store: Store, workers: Workers, 
     """Returns the number of replicates computed."""
     done = 0
     # The bar counts estimated seconds, not replicates, so that its forecast allows for the large m.
-    with tqdm(total=0, disable=quiet, bar_format=_BAR, smoothing=0.05, mininterval=0.5, delay=0.3) as bar:
+    with tqdm(total=0, disable=quiet, bar_format=_BAR, smoothing=0.05, mininterval=0.5, delay=0.3, leave=False) as bar:
         while round_ := missing(experiment, stored):
-            bar.total += sum(task.seconds for task in round_) * (1 + 1e-9)
+            bar.total = bar.n + sum(task.seconds for task in round_) * (1 + 1e-9)
             for task, outcomes in _completed(round_, workers, experiment.places["eta"]):
                 store.add(outcome[:3] for outcome in outcomes if not outcome.error)
                 for key, replicate, record, error in outcomes:

@@ -37,9 +37,7 @@ def check(experiment: Experiment, limit: float) -> None:
             if (size := needed(experiment, curve, point)) > limit:
                 hint = "lower m, d or test_points"
                 if curve.engine == "sample":
-                    hint += (
-                        "; engine: cells needs no training set for partition, random_tree and random_forest"
-                    )
+                    hint += "; engine: cells needs no training set for partition, random_tree and random_forest"
                 raise mistake(
                     f"{experiment.places['m']}: {curve.label} at m = {point.m:.3g} needs about {readable(size)}"
                     f" of memory, and {readable(limit)} is available",

@@ -46,9 +46,7 @@ class Store:
         if not (application or version or ask("SELECT count(*) FROM sqlite_master")):
             self._db.executescript(_SCHEMA)
         elif application != _APPLICATION:
-            raise mistake(
-                f"{self.path} is not a store of consist, and was left untouched", "use another folder"
-            )
+            raise mistake(f"{self.path} is not a store of consist, and was left untouched", "use another folder")
         elif version > FORMAT:
             cause = f"{self.path} has format {version}, newer than this version's {FORMAT}, and was left untouched"
             raise mistake(cause, "upgrade consist, or use another folder")
@@ -70,9 +68,7 @@ class Store:
                 cause = f"{self.path and self.path.parent} is in use by another run"
                 raise mistake(cause, "wait for it to end, or use another folder") from None
             if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
-                raise mistake(
-                    f"cannot write {self.path}: {error}", "use a folder that you may write"
-                ) from None
+                raise mistake(f"cannot write {self.path}: {error}", "use a folder that you may write") from None
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
                 hint = "Is the disk full? Finished work is kept; the same command resumes."
                 raise RunError(f"cannot write {self.path}: {error}. {hint}") from None

@@ -54,9 +54,7 @@ class Task:
         from threadpoolctl import threadpool_limits
 
         with threadpool_limits(1):
-            return [
-                outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)
-            ]
+            return [outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)]
 
     def _replicate(self, replicate: int, items: list[Item]) -> Iterator[Outcome]:
         trial = Trial(self.problem, self.m, self.seed, replicate, self.test_points)
@@ -81,9 +79,7 @@ def cost(items: list[Item], test_points: int) -> tuple[float, float]:
     each = [ENGINES[item.engine].cost(item.rule, test_points) for item in items]
     shares = [1 if item.action is ENGINES[item.engine].measure else 0.2 for item in items]
     seconds += sum(share * own for share, (own, _) in zip(shares, each, strict=True))
-    by_kind = {
-        item.rule.name: own for item, (_, own) in sorted(zip(items, each, strict=True), key=lambda p: p[1][1])
-    }
+    by_kind = {item.rule.name: own for item, (_, own) in sorted(zip(items, each, strict=True), key=lambda p: p[1][1])}
     return seconds, memory + sum(by_kind.values())
 
 

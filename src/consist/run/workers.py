@@ -14,6 +14,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
+import loky
+import psutil
+
 from consist.errors import ConfigError, mistake
 from consist.run import memory
 from consist.run.tasks import Outcome, Task
@@ -32,20 +36,13 @@ class Workers:
     release: Callable[[], None] = lambda: None  # frees their memory early
 
 
-def cores() -> int:
-    from loky import cpu_count
-
-    return int(cpu_count())
-
-
 @contextmanager
-def start(jobs: int, scheduler: str | None, own_code: bool) -> Iterator[Workers]:
-    with _cluster(scheduler) if scheduler else _local(jobs) as workers:
-        if scheduler or jobs > 1:
-            with _shipping(own_code):
-                yield workers
-        else:
-            yield workers
+def start(jobs: int | None, scheduler: str | None, own_code: bool) -> Iterator[Workers]:
+    jobs = loky.cpu_count() if jobs is None else jobs
+    if jobs < 1:
+        raise mistake(f"jobs is {jobs}", "it is the number of workers, at least 1")
+    with _cluster(scheduler) if scheduler else _local(jobs) as workers, _shipping(own_code):
+        yield workers
 
 
 @contextmanager
@@ -61,9 +58,7 @@ def _local(jobs: int) -> Iterator[Workers]:
             thread.shutdown(wait=False, cancel_futures=True)
         return
 
-    from loky import ProcessPoolExecutor
-
-    pool = ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
     release = partial(pool.shutdown, kill_workers=True)
     try:
         yield Workers(lambda task: pool.submit(_run, _dumps(task)), lambda: jobs, room, free, release)
@@ -73,8 +68,6 @@ def _local(jobs: int) -> Iterator[Workers]:
 
 def _follow(driver: int) -> None:
     """Leave Ctrl-C to the driver, and die with it however it dies."""
-    import psutil
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
@@ -97,9 +90,7 @@ def _cluster(address: str) -> Iterator[Workers]:
     try:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
-        raise mistake(
-            f"no Dask scheduler answers at {address}: {error}", "start `dask scheduler` first"
-        ) from None
+        raise mistake(f"no Dask scheduler answers at {address}: {error}", "start `dask scheduler` first") from None
 
     def slots() -> int:
         return max(1, sum(client.nthreads().values()))
@@ -128,9 +119,7 @@ def build() -> str:
 
 def _same_build(ours: str, theirs: str, worker: str) -> None:
     if ours != theirs:
-        raise mistake(
-            f"the Dask worker {worker} has {theirs}, but this is {ours}", "install one version everywhere"
-        )
+        raise mistake(f"the Dask worker {worker} has {theirs}, but this is {ours}", "install one version everywhere")
 
 
 def _run(task: bytes, driver: str | None = None) -> list[Outcome]:
@@ -140,21 +129,15 @@ def _run(task: bytes, driver: str | None = None) -> list[Outcome]:
 
 
 def _dumps(task: Task) -> Any:
-    import cloudpickle
-
     try:
         return cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
-        raise ConfigError(
-            f"your code cannot be sent to a worker: {error}\n  hint: run with one job"
-        ) from None
+        raise ConfigError(f"your code cannot be sent to a worker: {error}\n  hint: run with one job") from None
 
 
 @contextmanager
 def _shipping(own_code: bool) -> Iterator[None]:
     """Send the user's modules by value: a worker may lack them, or find a newer edit on disk."""
-    import cloudpickle
-
     modules = [
         module
         for name, module in list(sys.modules.items() if own_code else ())

@@ -69,9 +69,7 @@ class _Batch:
         self.m, self.problem, self.rng, self.grid = rule.m, problem, rng, rule.values.get("bins")
         n_trees, marginal = rule.values.get("n_trees", 1), problem.marginal
         self.u, shape = u, (*u.shape, n_trees)
-        cells = laws.draw(
-            rule, np.repeat(u, n_trees, axis=1), problem.axes if n_trees <= _TILTED_TREES else [], rng
-        )
+        cells = laws.draw(rule, np.repeat(u, n_trees, axis=1), problem.axes if n_trees <= _TILTED_TREES else [], rng)
         self.below = marginal.mass(u[..., None], -cells.below.reshape(shape))
         self.above = marginal.mass(u[..., None], cells.above.reshape(shape))
         self.weight = cells.weight.reshape(shape[1:]).prod(axis=1)
@@ -81,9 +79,7 @@ class _Batch:
         """η̄ of these points' cells, refined until the vote no longer feels its error."""
         problem, axes, p = self.problem, self.problem.axes, self.p[points]
         below = self.below[axes][:, points]
-        low = (problem.marginal.quantile_of(self.u[axes][:, points])[..., None] - below).reshape(
-            len(axes), -1
-        )
+        low = (problem.marginal.quantile_of(self.u[axes][:, points])[..., None] - below).reshape(len(axes), -1)
         width = (below + self.above[axes][:, points]).reshape(len(axes), -1)
         noise = 0.5 / np.sqrt(1 + float(self.m) * p.ravel())
         back: Any = slice(None)
@@ -97,13 +93,9 @@ class _Batch:
 
         def good_enough(i: Array, mean: Array, error: Array) -> Array:
             gap = np.abs(mean - 0.5)
-            return np.asarray(
-                (gap - 4 * error > 6 * noise[i]) | (error * (1 + gap / noise[i]) < noise[i] / 4)
-            )
+            return np.asarray((gap - 4 * error > 6 * noise[i]) | (error * (1 + gap / noise[i]) < noise[i] / 4))
 
-        return box_means(problem.eta_at_quantiles, low, width, good_enough, self.rng, levels)[back].reshape(
-            p.shape
-        )
+        return box_means(problem.eta_at_quantiles, low, width, good_enough, self.rng, levels)[back].reshape(p.shape)
 
     def losses(self, g: Array, weight: Array) -> Array:
         """Sums of the weighted loss, of its integration error, and of the loss due to sparse cells."""
@@ -133,9 +125,7 @@ class _Batch:
             wrong = forest(np.arange(len(g)), eta)
             rough, fine = wrong[audited], forest(audited, finer)
         loss, sparse = stake * wrong, np.mean(float(self.m) * self.p < SPARSE, axis=1)
-        return np.array(
-            [loss.sum(), _AUDITED * np.sum(stake[audited] * (rough - fine)), np.sum(loss * sparse)]
-        )
+        return np.array([loss.sum(), _AUDITED * np.sum(stake[audited] * (rough - fine)), np.sum(loss * sparse)])
 
 
 def _wrong(minority: Array, eta: Array, g: Array) -> Array:

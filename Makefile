@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+READY := $(VENV)/.installed
+SOURCE := $(shell find src -name '*.py' -o -name '*.html')
+RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
+# Under make -j the runs already share the cores, so each takes one.
+JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
+
+.PHONY: run test lint wheel sweep gallery verify bench calibrate
+
+run: $(READY)
+	$(BIN)/consist simulate configs/main.yaml
+
+test: $(READY)
+	$(BIN)/pytest -n auto --maxprocesses 4
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+wheel: $(READY)
+	bash scripts/check_install.sh $(BIN)/python
+
+sweep: $(RUNS)
+
+results/%/.done: configs/%.yaml $(SOURCE) $(READY)
+	$(BIN)/consist simulate $< --out $(@D) $(JOBS)
+	@touch $@
+
+gallery: $(RUNS)
+	$(BIN)/python scripts/gallery.py
+
+verify: $(READY)
+	$(BIN)/consist verify
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks.speed
+
+calibrate: calibrate-coverage calibrate-trend calibrate-precision calibrate-engines calibrate-gaussian calibrate-verify
+
+calibrate-%: $(READY)
+	$(BIN)/python -m benchmarks.calibrate $*
+
+$(READY): pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/pip install --quiet --editable '.[dev]'
+	@touch $@

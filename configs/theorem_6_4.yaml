@@ -1,0 +1,14 @@
+# Theorem 6.4: does a histogram converge when its cells both shrink and fill?
+#
+# All three grids meet the theorem's conditions, and all three curves fall. Fine grids are held back by
+# estimation error and coarse ones by approximation error.
+# Figures: excess_risk conditions error_split
+
+title: "Theorem 6.4: cells that shrink and fill"
+eta: (1 + x2 - x1^2)/2
+d: 2
+m: {from: 100, to: 1e6, points: 5}
+rules:
+  - partition: {bins: [m^0.15, m^0.25, m^0.4]}
+guides:
+  minimax bound for Lipschitz η: m^(-1/(d+2))   # a worst case, not an expected slope
