@@ -21,6 +21,12 @@ def variables(tree: Tree) -> set[str]:
     return {tree} if isinstance(tree, str) else set()
 
 
+def may_jump(tree: Tree) -> bool:
+    """Whether it uses an operation that can make it discontinuous."""
+    steps = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "where", "%", "sign", "floor", "ceil")
+    return isinstance(tree, tuple) and (tree[0] in steps or any(map(may_jump, tree[1:])))
+
+
 def canonical(tree: Tree) -> str:
     """Text that does not depend on how the formula was spelt."""
     if isinstance(tree, tuple):

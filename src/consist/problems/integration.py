@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,26 +18,37 @@ def _net(d: int, pairs: int) -> Array:
     return sobol(stream("net"), d, pairs)
 
 
+class Means(NamedTuple):
+    mean: Array
+    error: Array  # an estimate of its size
+    spread: Array  # of η in the box, beyond its linear part
+
+
 def box_means(
     eta: Callable[[Array], Array],
     low: Array,
     width: Array,
-    good_enough: Callable[[Array, Array, Array], Array],
+    good_enough: Callable[[Means], Array],
     rng: np.random.Generator,
     levels: tuple[int, ...] = PAIRS,
-) -> Array:
-    """Unweighted means. `good_enough(boxes, mean, error)` says which boxes need no more nodes."""
+) -> Means:
+    """Unweighted means. `good_enough` says which boxes need no more nodes."""
     from consist.kernels import quadrature
 
     d, n = low.shape
-    mean, spread, todo = np.empty(n), np.empty(n), np.arange(n)
+    found, todo = Means(np.full(n, np.inf), np.empty(n), np.empty(n)), np.arange(n)
     for pairs in levels:
+        before = found.mean[todo]
         for part in slices(len(todo), 2**15 // (pairs * d)):  # keeps the nodes in the cache
             i = todo[part]
             boxes = low.take(i, axis=1), width.take(i, axis=1)
             nodes = quadrature.nodes(*boxes, _net(d, pairs), rng.random((d, len(i))))
-            mean[i], spread[i] = quadrature.mean_and_spread(eta(nodes.reshape(d, -1)).reshape(len(i), -1))
-        # Plain Monte Carlo's error at 8 pairs, then the rate at which a net resolves a jump.
-        error = spread[todo] / 8**0.5 * (8 / pairs) ** (0.5 + 0.5 / max(d, 2))
-        todo = todo[~good_enough(todo, mean[todo], error)]
-    return np.asarray(np.clip(mean, 0, 1))
+            values = eta(nodes.reshape(d, -1)).reshape(len(i), -1)
+            found.mean[i], found.spread[i] = quadrature.mean_and_spread(values)
+        # At worst, Monte Carlo's error at 8 pairs and then the rate at which a net resolves a jump. The
+        # change from the last level can show that η is smoother than that.
+        worst = found.spread[todo] / 8**0.5 * (8 / pairs) ** (0.5 + 0.5 / max(d, 2))
+        found.error[todo] = np.clip(np.abs(found.mean[todo] - before) / 2, worst / 3, worst)
+        if not len(todo := todo[~good_enough(found)[todo]]):
+            break
+    return found._replace(mean=np.clip(found.mean, 0, 1))

@@ -73,7 +73,7 @@ class ProductProblem(Problem):
     def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
         low, width = low[self.axes], width[self.axes]
         box = self.marginal.quantile_of(low), self.marginal.mass(low, width)
-        return box_means(self.eta_at_quantiles, *box, lambda i, mean, error: error < noise[i] / 8, rng)
+        return box_means(self.eta_at_quantiles, *box, lambda found: found.error < noise / 5, rng).mean
 
     def essence(self) -> Problem:
 
@@ -87,8 +87,9 @@ def from_formula(tree: formula.Tree, text: str, d: int, marginal: Marginal) -> P
     axes = range(d) if "x" in names else sorted(int(name[1:]) - 1 for name in names) or [0]
     name = formula.canonical(tree)
     problem = ProductProblem(d, partial(_evaluate, tree, axes), axes, marginal, name=name, text=f"η(x) = {text}")
+    problem.continuous = None if formula.may_jump(tree) else True
     if isinstance(tree, Decimal):
-        problem.constant, problem.continuous = float(tree), True
+        problem.constant = float(tree)
         problem.closed_form = float(min(tree, 1 - tree)) if tree.is_finite() else None
     return problem
 

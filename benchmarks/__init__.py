@@ -1,0 +1,1 @@
+"""Long measurements, behind `make bench` and `make calibrate`."""
