@@ -17,3 +17,8 @@ def kernel(function: F) -> F:
         return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:  # nowhere to write a cache
         return cast(F, numba.njit(**options)(function))
+
+
+def inlined(function: F) -> F:
+    """For a helper that takes arrays inside a hot loop, where a call would count their references."""
+    return cast(F, numba.njit(_nrt=False, error_model="numpy", forceinline=True)(function))

@@ -17,7 +17,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from consist.arrays import Array
-from consist.kernels import kernel
+from consist.kernels import inlined, kernel
 
 UNIFORM, CENTERED, MONDRIAN = range(3)
 LEAF = -1
@@ -74,7 +74,9 @@ def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
         starts[key[i]] += 1
 
     blocks = (n + 63) // 64
-    coordinates = np.zeros((d, 64 * blocks), np.uint32)
+    room = np.zeros(d * 64 * blocks + 16, np.uint32)
+    skip = np.int64(-room.ctypes.data % _U(64)) // 4  # start on a cache line, or every vector load spans two
+    coordinates = room[skip : skip + d * 64 * blocks].reshape(d, 64 * blocks)
     for j in range(d):
         for i in range(n):
             coordinates[j, i] = exact[j, order[i]]
@@ -87,13 +89,16 @@ def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
     return coordinates, present, positive, order
 
 
-@kernel
-def _split(row: Array, cut: float, blocks: Array, masks: Array, start: int, stop: int) -> tuple[int, int]:
+@inlined
+def _split(
+    coordinates: Array, j: int, cut: float, blocks: Array, masks: Array, start: int, stop: int
+) -> tuple[int, int]:
     """Keep the entries right of the cut from `start` on, put those left of it from `stop` on."""
     threshold, right, left = _lattice(cut), _U(start), _U(stop)
+    row = _U(j * (coordinates.shape[1] // 64))
     for entry in range(_U(start), _U(stop)):
         block, mask = blocks[entry], masks[entry]
-        low = mask & _below(row, _U(block), threshold)
+        low = mask & _below(coordinates, row + _U(block), threshold)
         high = mask ^ low
         blocks[left], masks[left] = block, low
         blocks[right], masks[right] = block, high
@@ -126,7 +131,7 @@ def _uniform(seed: Any, index: int) -> float:
     return (float(np.int64(_hash(seed, index) >> _U(12))) + 0.5) * 2.0**-52
 
 
-@kernel
+@inlined
 def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[int, float, float, float]:
     """A cell's cut (coordinate, position) and its children's budgets of cuts or of lifetime."""
     d = box.shape[2]
@@ -178,7 +183,7 @@ def _grow(
             continue
         if nodes + 2 > room or top + 1 == levels:
             return -1, axis, cut, child, leaf
-        right_stop, left_stop = _split(coordinates[j], position, blocks, masks, start, stop)
+        right_stop, left_stop = _split(coordinates, j, position, blocks, masks, start, stop)
         up = top + 1
         for i in range(d):
             box[up, 0, i], box[up, 1, i] = box[top, 0, i], box[top, 1, i]
@@ -226,7 +231,7 @@ def count(
             counts[node, 1] += labels
             top -= 1
         else:
-            right_stop, left_stop = _split(coordinates[axis[node]], cut[node], blocks, masks, start, stop)
+            right_stop, left_stop = _split(coordinates, axis[node], cut[node], blocks, masks, start, stop)
             stack[top, 0], stack[top, 2] = child[node] + 1, right_stop
             top += 1
             stack[top, 0], stack[top, 1], stack[top, 2] = child[node], stop, left_stop

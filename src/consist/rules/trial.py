@@ -12,7 +12,7 @@ from consist.problems.base import Problem
 from consist.streams import stream
 
 T = TypeVar("T")
-CHUNK = 2**16  # points drawn and counted at a time, so that they stay in the cache
+CHUNK = 2**17  # points drawn and counted at a time, so that they stay in the cache
 
 
 class Trial:
