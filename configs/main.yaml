@@ -1,6 +1,6 @@
 # Do the partition rule, a random tree and a random forest approach the Bayes risk?
 #
-# Run it with `consist simulate` and this file's name. `consist list` shows what else there is to choose.
+# All three fall, and the forest fastest. `consist list` shows what else there is to choose.
 
 eta: (1 + x2 - x1^2)/2      # P(Y = +1 | x), for x uniform on the unit cube
 d: 2                        # dimension

@@ -60,7 +60,7 @@ def _against(
             look = style(rank, len(chosen))
             cut = Cut(axes, np.array([x for x, _ in ordered]), [row for _, row in ordered], look["color"])
             plot.add(axes, cut.x, cut.rows, look, f"m = {canvas.power(sizes[i])}")
-            spread += list(cut.x)
+            spread += cut.x.tolist()
             if decorate:
                 decorate(cut, plot)
     wide = min(spread) > 0 and max(spread) >= 10 * min(spread)
