@@ -7,9 +7,9 @@
 title: The best number of cuts
 eta: (1 + x2 - x1^2)/2
 d: 2
-m: [100, 1000, 1e4]
+m: [1000, 1e4, 1e5]
 k: {from: 3, to: 3e5, points: 11}
 rules: [partition, random_tree]
-replicates: 256
+replicates: 400
 test_points: 2048
 diagnostics: false

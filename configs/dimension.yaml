@@ -1,7 +1,8 @@
 # What do irrelevant coordinates cost?
 #
-# Only x1 matters, but cuts that ignore the data are spent on all d coordinates alike. A tree's excess
-# risk climbs with d, and its curve flattens. CART looks at the labels and hardly notices.
+# Only x1 matters, but cuts that ignore the data are spent on all d coordinates alike. The excess risk of
+# the random tree and forest climbs with d, and their curves flatten. CART looks at the labels
+# and hardly notices.
 # Figures: excess_by_d excess_risk
 
 title: The curse of dimension

@@ -1,7 +1,7 @@
 # For k = m^a, which exponents a let a random tree converge?
 #
 # Theorem 6.5 covers 0 < a < 1, but the excess falls with m for a between 0 and 2, and is lowest for a
-# near 1. The test point's cell has a volume of about k^(-1/2), so it empties only at k = m^2.
+# just below 1. The test point's cell has a volume of about k^(-1/2), so it empties only at k = m^2.
 # Figures: excess_by_param
 
 title: A random tree with k = m^a

@@ -5,7 +5,7 @@
 # Figures: excess_risk differences cells
 
 title: Four kinds of forest
-eta: 0.5 + 0.4*sin(2*pi*x1)*cos(pi*x2)
+eta: sigmoid(10*(0.37 - norm(x - 0.45)))   # a soft disc, so that no kind of cut lines up with it
 d: 2
 m: [100, 300, 1000, 3000, 1e4]
 n_trees: 50

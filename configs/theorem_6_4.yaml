@@ -11,4 +11,6 @@ m: {from: 100, to: 1e6, points: 5}
 rules:
   - partition: {bins: [m^0.15, m^0.25, m^0.4]}
 guides:
-  minimax bound for Lipschitz η: m^(-1/(d+2))   # a worst case, not an expected slope
+  # For a Lipschitz η the proof bounds the excess by a multiple of 1/bins + sqrt(bins^d/m), which at best
+  # falls at this rate. It is a worst case, not the slope to expect.
+  the proof's best bound: m^(-1/(d+2))

@@ -13,10 +13,11 @@ POINTS = 128
 KEPT = 32  # values of N and of T that a record keeps, since quantiles do not average
 
 
-def describe(partitions: list[Cells], eta: Array, rng: np.random.Generator) -> dict[str, Any]:
+def describe(partitions: list[Cells], eta: Array) -> dict[str, Any]:
     each = [_quantities(cells, eta) for cells in partitions]
     pooled = {name: np.concatenate([quantities[name] for quantities in each]) for name in each[0]}
-    kept = rng.permutation(len(pooled["cell_count"]))[:KEPT]
+    # The first points of a Sobol sequence are themselves well spread. They take the partitions in turn.
+    kept = np.arange(KEPT) % len(partitions) * len(eta) + np.arange(KEPT)
     record: dict[str, Any] = {"means": {name: float(values.mean()) for name, values in pooled.items()}}
     for name, quantity in ("counts", "cell_count"), ("depths", "depth"):
         if quantity in pooled:

@@ -36,7 +36,7 @@ def diagnose(rule: Rule, trial: Trial) -> dict[str, Any]:
             _, first, back = np.unique(cells.name, return_index=True, return_inverse=True)
             noise = 0.5 / np.sqrt(cells.count[first] + 1)
             cells.mean = problem.cell_means(cells.low[:, first], cells.width[:, first], noise, rng)[back]
-    return diagnostics.describe(partitions, problem.eta(view.test), rng)
+    return diagnostics.describe(partitions, problem.eta(view.test))
 
 
 def shared_cost(d: int, m: int, test_points: int) -> tuple[float, float]:

@@ -4,8 +4,8 @@ The cell is cut at step i with probability 1/i. So after step i the wait for the
 is a standard exponential. The cell is held as distances from the point to its faces.
 
 Errors hide in rare cells, so the law can be tilted. A tilt changes the rate of cuts, and favours a cut
-that keeps the share w of the side in proportion to w^θ. Each draw comes from one of four laws with equal
-chance, and its weight is the exact ratio of the true density to that mixture's, so it is at most 4.
+that keeps the share w of the side in proportion to w^θ. A group of cells comes from one of four laws with
+equal chance. Its weight is the exact ratio of the true density to that mixture's, and so at most 4.
 """
 
 import numpy as np
@@ -13,57 +13,56 @@ import numpy as np
 from consist.arrays import Array
 from consist.kernels import kernel
 
-PLAIN, LONG, LONGER, SMALL = range(4)  # θ = 0; θ = 1 and θ = 2 on one coordinate; θ = −3/4 on all
-_POWER = (1.0, 2.0, 3.0, 0.25)  # θ + 1
+PLAIN, LONG, LONGER, SMALL = range(4)  # the long laws tilt one coordinate of a cell, and SMALL tilts all
 
 
 @kernel
-def _raised(w: float, law: int) -> float:
-    return w * w if law == LONG else w * w * w if law == LONGER else np.sqrt(np.sqrt(w))
+def _raised(w: float, power: float) -> float:
+    """A single tree's powers are spelt out, which is much faster."""
+    if power == 2 or power == 3:
+        return w * w * (w if power == 3 else 1.0)
+    return float(np.sqrt(np.sqrt(w)) if power == 0.25 else w**power)
 
 
 @kernel
-def _root(g: float, law: int) -> float:
-    return float(np.sqrt(g) if law == LONG else np.cbrt(g) if law == LONGER else (g * g) * (g * g))
-
-
-@kernel
-def _cut(below: float, above: float, law: int, uniform: float) -> tuple[float, float]:
-    side = below + above
-    if law == PLAIN:
+def _cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
+    side, power = below + above, theta + 1
+    if theta == 0:
         t = uniform * side
         return (t, above) if t < below else (below, t - below)
-    lower, upper = 1 - _raised(above / side, law), 1 - _raised(below / side, law)
+    lower, upper = 1 - _raised(above / side, power), 1 - _raised(below / side, power)
     t = uniform * (lower + upper)
     if t < lower:
-        return max(_root(1 - t, law) * side - above, 0.0), above
-    return below, max(_root(1 - (t - lower), law) * side - below, 0.0)
+        return max((1 - t) ** (1 / power) * side - above, 0.0), above
+    return below, max((1 - (t - lower)) ** (1 / power) * side - below, 0.0)
 
 
 @kernel
-def _density(r: float, w: float, law: int) -> float:
+def _density(r: float, w: float, theta: float) -> float:
     """Of a cut that keeps the share w of a side, when the point is at the share r of it."""
-    return _POWER[law] * _raised(w, law) / (w * (2 - _raised(r, law) - _raised(1 - r, law)))
+    power = theta + 1
+    return power * _raised(w, power) / (w * (2 - _raised(r, power) - _raised(1 - r, power)))
 
 
 @kernel
-def draw(u: Array, k: float, axes: Array, crowding: float, rng: np.random.Generator) -> tuple[Array, ...]:
-    """Distances below and above each point, depths and weights.
+def draw(
+    u: Array, k: float, axes: Array, group: int, thetas: Array, rates: Array, rng: np.random.Generator
+) -> tuple[Array, ...]:
+    """Distances below and above each point, depths, and a weight for each `group` of consecutive points.
 
-    `axes` are the coordinates on which to favour long sides, and `crowding` is the rate of cuts under
-    the SMALL law. With no axes, nothing is tilted.
+    `axes` are the coordinates on which to favour long sides. With none, nothing is tilted.
     """
     d, n = u.shape
-    below, above, depth, weight = u.copy(), 1 - u, np.zeros(n), np.ones(n)
-    rates, tilted = (1.0, 2 / 3, 1 / 2, crowding), len(axes) > 0
-    long, longer = np.empty(d), np.empty(d)
+    below, above, depth, weight = u.copy(), 1 - u, np.zeros(n), np.ones(n // group)
+    tilted, law = len(axes) > 0, PLAIN
+    cell, ratios = np.ones((4, d)), np.ones(4)  # each law's density over the true one, by coordinate and in all
     for i in range(n if k else 0):
-        law = int(4 * rng.random()) if tilted else PLAIN
+        if tilted and i % group == 0:
+            law, ratios[:] = int(4 * rng.random()), 1.0
         favoured = axes[int(len(axes) * rng.random())] if law in (LONG, LONGER) else -1
         total = d - 1 + rates[law] if favoured >= 0 else d * rates[law]
-        long[:], longer[:], small = 1.0, 1.0, 1.0
         j = int(d * rng.random())
-        below[j, i], above[j, i] = _cut(below[j, i], above[j, i], PLAIN, rng.random())
+        below[j, i], above[j, i] = _cut(below[j, i], above[j, i], 0.0, rng.random())
         step, waited, cuts = 1.0, 0.0, 1
         while step < k:
             wait = rng.standard_exponential() * d / total
@@ -78,19 +77,17 @@ def draw(u: Array, k: float, axes: Array, crowding: float, rng: np.random.Genera
                 j = int(total * rng.random())  # the last, narrower slot is the favoured coordinate's
                 j = favoured if j == d - 1 else j + (j >= favoured)
             side = below[j, i] + above[j, i]
-            r = below[j, i] / side
-            here = law if law == SMALL or j == favoured else PLAIN
-            below[j, i], above[j, i] = _cut(below[j, i], above[j, i], here, rng.random())
-            if tilted:
-                w = (below[j, i] + above[j, i]) / side
-                long[j] *= rates[LONG] * _density(r, w, LONG)
-                longer[j] *= rates[LONGER] * _density(r, w, LONGER)
-                small *= crowding * _density(r, w, SMALL)
+            r, theta = below[j, i] / side, thetas[law] if law == SMALL or j == favoured else 0.0
+            below[j, i], above[j, i] = _cut(below[j, i], above[j, i], theta, rng.random())
+            for other in range(1, 4 if tilted else 0):
+                cell[other, j] *= rates[other] * _density(r, (below[j, i] + above[j, i]) / side, thetas[other])
         depth[i] = cuts
         if tilted:
-            ratio = 1 + small * np.exp((1 - crowding) * waited)
-            first, second = np.exp((1 - rates[LONG]) * waited / d), np.exp((1 - rates[LONGER]) * waited / d)
-            for j in axes:
-                ratio += (long[j] * first + longer[j] * second) / len(axes)
-            weight[i] = 4 / ratio
+            for other in LONG, LONGER:
+                either = 0.0
+                for j in axes:
+                    either += cell[other, j] / len(axes)
+                ratios[other] *= either * np.exp((1 - rates[other]) * waited / d)
+            ratios[SMALL] *= cell[SMALL].prod() * np.exp((1 - rates[SMALL]) * waited)
+            weight[i // group], cell[:] = 4 / ratios.sum(), 1.0
     return below, above, depth, weight

@@ -12,9 +12,12 @@ from functools import cache
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+
+from consist.results.tables import columns_of
 
 EXCESS = "excess risk  E R(hₘ) − R*"
 _STYLE: Any = {
@@ -102,9 +105,8 @@ def render(figure: Figure, kind: str) -> bytes:
 
 
 def wrap(text: str, width: int, lines: int = 3) -> str:
-    """Wide characters take about twice the room."""
-    wide = sum(ord(c) > 0x2E80 for c in text) / max(len(text), 1)
-    return textwrap.fill(text, int(width / (1 + wide)), max_lines=lines, placeholder="…", break_on_hyphens=False)
+    width = width * (len(text) + 1) // (columns_of(text) + 1)
+    return textwrap.fill(text, width, max_lines=lines, placeholder="…", break_on_hyphens=False)
 
 
 def panels(
@@ -135,7 +137,7 @@ def label(grid: list[Axes], x: str, y: str) -> None:
 
 def power(value: float, position: Any = None) -> str:
     if value <= 0:
-        return "0" * (value == 0)
+        return "" if value else "0"
     exponent = math.floor(math.log10(value) + 1e-9)
     front = f"{value / 10.0**exponent:.3g}"
     if exponent in (0, 1) or (front != "1" and -4 < exponent < 4):
@@ -151,15 +153,17 @@ def logarithmic(grid: list[Axes], which: str) -> None:
     for axes in grid:
         for name in which:
             axis = getattr(axes, f"{name}axis")
-            low, high = axis.get_view_interval()
+            low, high = sorted(axis.get_view_interval())
             decades = math.log10(high / low)
+            narrow = decades < (2.6 if name == "y" else 1.8)
             axis.set_minor_locator(ticker.NullLocator())
             if decades < 0.7:
                 axis.set_major_locator(ticker.MaxNLocator(4))
             else:
                 many = 10 if len(grid) == 1 else 7
-                axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if decades < 1.8 else (1,), numticks=many))
-            axis.set_major_formatter(power if decades > 1.8 or high > 1e4 or low < 1e-4 else "{x:g}")
+                axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if narrow else (1,), numticks=many))
+            plain = narrow and 1e-4 < low < high < 1e4
+            axis.set_major_formatter("{x:g}" if plain else power)
 
 
 def legend(figure: Figure, entries: dict[str, Any]) -> None:
@@ -167,8 +171,9 @@ def legend(figure: Figure, entries: dict[str, Any]) -> None:
     entries = dict(list(entries.items())[:48])
     width, height = figure.get_size_inches()
     names = [wrap(name, 75, 2) for name in entries]
-    longest = max((len(line) + sum(ord(c) > 0x2E80 for c in line) for n in names for line in n.split("\n")), default=0)
-    columns = max(1, min(len(names), int(width / (0.65 + 0.068 * longest))))
+    inches = [0.6 + 0.066 * max(map(columns_of, name.split("\n"))) for name in names]
+    fitting = (n for n in range(len(names), 1, -1) if sum(map(max, np.array_split(inches, n))) <= width)
+    columns = next(fitting, 1)
     lines = math.ceil(len(names) / columns) * (1 + any("\n" in name for name in names))
     figure.set_size_inches(width, height + 0.19 * lines)
     # Matplotlib drops a label that starts with an underscore, so the texts are set afterwards.

@@ -77,7 +77,7 @@ def by_ratio(tables: Tables, series: list[Series]) -> Drawing | None:
     def ratio(one: Series) -> Array:
         return np.asarray(numbers(one.rows, "k") / numbers(one.rows, "m"))
 
-    moving = [one for one in series if (ratio(one) > 0).all() and ratio(one).max() > 1.5 * ratio(one).min()]
+    moving = [one for one in series if (ratio(one) > 0).all() and ratio(one).max() > 1.2 * ratio(one).min()]
     if not moving:
         return None
     figure, grid = _excess(tables, moving, ratio, False, "k/m  (falling to the right)")

@@ -76,11 +76,15 @@ def brief(value: Any) -> str:
     return f"{value:.3g}" if isinstance(value, float) else " ".join(str(value).split())
 
 
-def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
-    def width(text: str) -> int:
-        return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text)
+def columns_of(text: str) -> int:
+    """A Chinese character is two columns wide, and the hat of η̂ takes none."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
     lines = [list(header), *([brief(value) for value in row] for row in rows)]
-    widths = [max(map(width, column)) for column in zip(*lines, strict=True)]
-    padded = ([text + " " * (room - width(text)) for text, room in zip(line, widths, strict=True)] for line in lines)
+    widths = [max(map(columns_of, column)) for column in zip(*lines, strict=True)]
+    padded = (
+        [text + " " * (room - columns_of(text)) for text, room in zip(line, widths, strict=True)] for line in lines
+    )
     return "\n".join("  ".join(line).rstrip() for line in padded)

@@ -66,8 +66,9 @@ class Task:
                 raise
             except (Exception, SystemExit) as error:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
-                place = f"{frame.filename.replace(chr(92), '/').rpartition('/')[2]}:{frame.lineno}"
-                outcome = Outcome(item.key, replicate, None, f"{type(error).__name__}: {error} ({place})")
+                outcome = Outcome(
+                    item.key, replicate, None, f"{type(error).__name__}: {error} (in {frame.name}, line {frame.lineno})"
+                )
             yield outcome
 
 

@@ -11,7 +11,6 @@ from consist.problems.product import ProductProblem
 from consist.rules.base import Rule
 
 SPARSE = 3  # expected points, below which a cell's sum is far from Gaussian
-_TILTED_TREES = 4  # a larger forest errs near the boundary, not through rare cells
 _AUDITED = 1 / 128  # of all points at random, and as many again where the vote is close
 _NORMALS = 4096
 
@@ -22,11 +21,10 @@ class Batch:
     def __init__(self, rule: Rule, problem: ProductProblem, u: Array, rng: np.random.Generator) -> None:
         self.m, self.problem, self.u, self.rng = rule.m, problem, u, rng
         self.bins, self.n_trees = rule.values.get("bins"), rule.values.get("n_trees", 1)
-        tilted = problem.axes if self.n_trees <= _TILTED_TREES else []
-        cells, shape = laws.draw(rule, np.repeat(u, self.n_trees, axis=1), tilted, rng), (*u.shape, self.n_trees)
+        cells, shape = laws.draw(rule, u, self.n_trees, problem.axes, rng), (*u.shape, self.n_trees)
         self.below = problem.marginal.mass(u[..., None], -cells.below.reshape(shape))
         self.above = problem.marginal.mass(u[..., None], cells.above.reshape(shape))
-        self.weight = cells.weight.reshape(shape[1:]).prod(axis=1)
+        self.weight = cells.weight
         self.p = np.minimum((self.below + self.above).prod(axis=0), 1)
         self.noise = 0.5 / np.sqrt(1 + float(self.m) * self.p)  # of η̂
 

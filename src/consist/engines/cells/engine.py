@@ -18,8 +18,8 @@ VERSION = 1
 
 
 def _points(n_trees: int, test_points: int) -> int:
-    """A point costs n_trees cells, so a forest takes fewer."""
-    return max(test_points // min(2 * n_trees, 16), min(test_points, 64))
+    """A point costs n_trees cells, so a large forest takes fewer, down to an eighth."""
+    return max(6 * test_points // min(max(n_trees, 6), 48), min(test_points, 64))
 
 
 def resolution(n_trees: int, test_points: int, replicates: int) -> float:
@@ -64,13 +64,13 @@ def diagnose(rule: Rule, trial: Trial) -> dict[str, Any]:
     problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", "diagnostics", rule.identity())
     x = problem.spread(rng, 4 * diagnostics.POINTS)
     u, marginal = problem.cube(x), problem.marginal
-    cells = laws.draw(rule, u, [], rng)
+    cells = laws.draw(rule, u, 1, [], rng)
     p = np.minimum((marginal.mass(u, -cells.below) + marginal.mass(u, cells.above)).prod(axis=0), 1)
     count, low, width = votes.draw_counts(rule.m, p, rng), u - cells.below, cells.below + cells.above
     # η̂ is drawn around this η̄, so only the approximation error feels its accuracy.
     mean = problem.cell_means(low, width, width.max(axis=0) / 10, rng)
     found = Cells(count, votes.draw_share(count, mean, rng), None, low, width, cells.depth, mean=mean)
-    return diagnostics.describe([found], problem.eta(x), rng)
+    return diagnostics.describe([found], problem.eta(x))
 
 
 def shared_cost(d: int, m: int, test_points: int) -> tuple[float, float]:

@@ -8,6 +8,8 @@ import numpy as np
 from consist.arrays import Array
 from consist.rules.base import Rule
 
+_TILTED_TREES = 16  # a larger forest errs near the boundary, and gains too little from rare cells
+
 
 @dataclass
 class Around:
@@ -19,8 +21,8 @@ class Around:
     depth: Array | None = None
 
 
-def draw(rule: Rule, u: Array, axes: list[int], rng: np.random.Generator) -> Around:
-    """One cell for each point. With `axes`, a tree's cells are tilted towards those that err."""
+def draw(rule: Rule, u: Array, n_trees: int, axes: list[int], rng: np.random.Generator) -> Around:
+    """n_trees cells for each point, and one weight. With `axes`, trees are tilted towards cells that err."""
     if "bins" in rule.values:
         bins = float(rule.values["bins"])
         place = u * bins - np.minimum(np.floor(u * bins), bins - 1)
@@ -28,11 +30,16 @@ def draw(rule: Rule, u: Array, axes: list[int], rng: np.random.Generator) -> Aro
 
     from consist.kernels import lone_cells
 
-    k = float(rule.values["k"])
+    # One rare cell can mislead one or two trees. More trees err only together, so they share a milder tilt.
+    group = n_trees if n_trees > 2 else 1
+    strength, k = min(1.0, 1.75 / group), float(rule.values["k"])
+    thetas = strength * np.array([0, 1, 2, -0.75])
+    rates = 2 / (2 + thetas)
     # Under the tilt towards small cells a cut costs about 0.8 in log volume; aim at a volume of 1/m.
-    crowding = float(np.clip(math.log(rule.m) / (0.8 * math.log(k + 2)), 1, 3))
-    below, above, depth, weight = lone_cells.draw(u, k, np.array(axes, np.int64), crowding, rng)
-    return Around(below, above, weight, depth)
+    rates[3] = 1 + strength * np.clip(math.log(rule.m) / (0.8 * math.log(k + 2)) - 1, 0, 2)
+    tilted = np.array(axes if n_trees <= _TILTED_TREES else [], np.int64)
+    below, above, depth, weight = lone_cells.draw(np.repeat(u, n_trees, axis=1), k, tilted, group, thetas, rates, rng)
+    return Around(below, above, weight.reshape(u.shape[1], -1).prod(axis=1), depth)
 
 
 def band(rule: Rule) -> float:
@@ -42,4 +49,4 @@ def band(rule: Rule) -> float:
     k, n = rule.values["k"] + 1, rule.values.get("n_trees", 1)
     if n <= 2:  # the errors are in rare long cells
         return float(k ** (-1 / (4 * rule.d)))
-    return float(0.2 * k ** (-1 / (2 * rule.d)) / n**0.5)
+    return float(0.2 * k ** (-1 / ((2 + 4 / n) * rule.d)) / n**0.5)

@@ -1,0 +1,14 @@
+import pytest
+
+from consist import reporting
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def no_figures(monkeypatch):
+    """For tests of the store, which would spend most of their time drawing."""
+    monkeypatch.setattr(reporting, "files", lambda *arguments: [])

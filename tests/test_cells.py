@@ -1,0 +1,106 @@
+import math
+
+import numpy as np
+import pytest
+from helpers import agrees, mean_agrees, run
+from scipy import stats
+
+from consist.engines.cells import batch, boundary, votes
+from consist.streams import sobol
+
+PROBLEMS = {
+    "smooth": {"eta": "0.15 + 0.8*mean(x)^2", "d": 5},
+    "step": {"eta": "0.15 + 0.7*(mean(x) > 0.43)", "d": 2},
+    "beta": {"eta": "0.2 + 0.75*x1", "marginal": {"beta": [0.7, 2]}, "d": 1},
+    "normal": {"eta": "sigmoid(x1 - x2^2)", "marginal": {"normal": [0.5, 1]}, "d": 2},
+}
+
+
+def cells(**keys):
+    (row,) = run({"engine": "cells", "replicates": 32, "test_points": 4096} | keys).summary
+    return row
+
+
+@pytest.mark.parametrize("rule", ["partition", "random_tree", "random_forest"])
+@pytest.mark.parametrize("name", PROBLEMS)
+def test_the_engines_agree(name, rule):
+    source = PROBLEMS[name] | {"m": 3000, "k": 55, "n_trees": 9, "rules": rule}
+    (sampled,) = run(source | {"replicates": 600, "test_points": 512}).summary
+    integrated = cells(**source)
+    allowance = 0.05 * sampled["excess_risk"] * (rule == "random_forest")  # its Gaussian step is approximate
+    error = np.hypot(sampled["std_error"], integrated["std_error"])
+    assert abs(integrated["excess_risk"] - sampled["excess_risk"]) <= 4 * error + allowance
+    assert ("approximation" in (integrated["note"] or "")) == (rule == "random_forest")
+
+
+@pytest.mark.parametrize(
+    ("m", "p", "eta"), [(9, 0.5, 0.3), (200, 0.2, 0.9), (60, 0.5, 1.0), (60, 0.5, 0.0), (7, 1, 0.5)]
+)
+def test_the_vote_in_one_cell_matches_a_finite_sum(m, p, eta):
+    n = np.arange(m + 1)
+    minus = stats.binom.cdf(np.ceil(n / 2) - 1, n, eta)
+    expected = stats.binom.pmf(n, m, p) @ (minus if eta >= 0.5 else 1 - minus)
+    found = votes.minority(m, np.full(20_000, float(p)), np.full(20_000, eta), np.random.default_rng(0))
+    assert abs(found.mean() - expected) <= 4 * found.std() / 20_000**0.5 + 1e-12 * expected
+
+
+def test_counts_beyond_numpys_sampler():
+    counts = votes.draw_counts(10**18, np.full(20_000, 2e-18), np.random.default_rng(0))
+    assert mean_agrees(counts == 0, math.exp(-2))
+
+
+@pytest.mark.parametrize(
+    ("d", "eta", "band"),
+    [
+        (1, lambda v: v[0], lambda v: np.abs(v[0] - 0.5)),
+        (2, lambda v: 0.5 + (v[0] - 0.3) ** 2, lambda v: np.abs(v[0] - 0.3)),  # touches ½ without crossing
+        (3, lambda v: 0.5 + (v[0] - 0.4) * (v[1] + v[2]) / 4, lambda v: np.abs(v[0] - 0.4)),
+    ],
+)
+def test_boundary_weights_are_exact_and_find_a_thin_band(d, eta, band):
+    rng, found = np.random.default_rng(0), []
+    for _ in range(40):
+        v = sobol(rng, d, 2048)
+        weight = boundary.draw_towards(eta, v, 1e-7, rng)
+        found.append([weight.mean(), np.mean(weight * (band(v) < 1e-6))])
+    total, thin = np.array(found).T
+    assert mean_agrees(total, 1)
+    assert mean_agrees(thin, 2e-6)
+    assert thin.std() < 0.5 * thin.mean()
+
+
+def test_a_histograms_tiny_excess_keeps_a_small_relative_error():
+    """Only the bin that the boundary cuts can err, and only on its smaller part."""
+    row = cells(eta="0.2 + 0.75*x1", d=1, m=10**18, rules={"partition": {"bins": 10_001}})
+    assert agrees(row, 0.75 * (0.4 / 10_001) ** 2)
+    assert row["std_error"] < 0.02 * row["excess_risk"] < 1e-10
+
+
+def test_a_forests_tiny_excess_keeps_a_small_relative_error():
+    row = cells(eta="0.2 + 0.75*x1", d=1, m=10**12, n_trees=100, rules="random_forest", test_points=16384)
+    assert 0 < row["std_error"] < 0.1 * row["excess_risk"] < 1e-9
+
+
+def test_the_largest_k():
+    """At k = 10³⁶ and m = 100 every cell is empty and votes +1."""
+    assert agrees(cells(eta=0.3, d=3, m=100, k=10**36, rules="random_tree"), 0.4, error=1e-4)
+
+
+def test_a_missed_island_is_no_confident_zero():
+    row = cells(eta="where(norm(x - 0.37) < 1e-5, 0.9, 0.1)", d=2, m=10**5, k=100, rules="partition")
+    assert row["ci_high"] > 0.8 * math.pi * 1e-10
+    assert "missed" in row["note"]
+
+
+def test_a_rough_integral_is_noticed(monkeypatch):
+    source = PROBLEMS["step"] | {"m": 10**6, "k": 3, "rules": "random_tree", "replicates": 64, "test_points": 16384}
+    monkeypatch.setattr(batch, "PAIRS", (1, 1))
+    row = cells(**source)
+    assert "integration error" in row["note"]
+    assert row["integration_error"] > row["std_error"]
+
+
+def test_sparse_cells_put_the_gaussian_step_outside_its_range():
+    source = {"eta": "x1", "d": 2, "m": 1000, "n_trees": 9, "rules": "random_forest", "replicates": 16}
+    assert "outside" in cells(**source, k="m^2")["note"]
+    assert "outside" not in cells(**source, k="m^0.5")["note"]

@@ -1,0 +1,76 @@
+"""A real Dask scheduler and real workers, on loopback."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from distributed import Client
+from helpers import ROOT, SMALL_YAML, finish, invoke, start, wait_for_work, wait_until
+
+PLUGIN = "import consist, steps\n@consist.partition_rule()\ndef slabs(X, y, rng):\n    return steps.slab\n"
+CONFIG = (
+    "eta: x1\nd: 3\nm: [100, 30000]\nreplicates: 200\nn_trees: 20\nrules: [random_forest, slabs]\ndiagnostics: no\n"
+)
+
+
+@pytest.fixture
+def cluster(tmp_path):
+    home, processes = tmp_path / "elsewhere", []
+    home.mkdir()
+
+    def launch(program, *words, env=None):
+        command = [sys.executable, "-m", f"distributed.cli.dask_{program}", "--host", "127.0.0.1", "--no-dashboard"]
+        command += ["--dashboard-address", "127.0.0.1:0", *words]
+        processes.append(subprocess.Popen(command, cwd=home, env=os.environ | (env or {}), stderr=subprocess.DEVNULL))
+        return processes[-1]
+
+    def add_worker(env=None):
+        with Client(address, set_as_default=False) as client:
+            wanted = len(client.nthreads()) + 1
+            worker = launch("worker", address, "--nthreads", "1", "--no-nanny", env=env)
+            client.wait_for_workers(wanted, timeout=120)
+        return worker
+
+    try:
+        launch("scheduler", "--port", "0", "--scheduler-file", "s.json")
+        wait_until(lambda: (home / "s.json").exists() and (home / "s.json").read_text().endswith("}"))
+        address = json.loads((home / "s.json").read_text())["address"]
+        yield address, add_worker
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_dask_gives_the_local_bytes_with_a_plugin_and_a_killed_worker(cluster):
+    address, add_worker = cluster
+    victim, _ = add_worker(), add_worker()
+    Path("p.py").write_text(PLUGIN)
+    Path("steps.py").write_text("def slab(Z):\n    return (Z[:, 0] * 7).astype(int)\n")
+    Path("c.yaml").write_text(CONFIG)
+    remote = start("simulate", "c.yaml", "--plugin", "p.py", "--out", "remote", "--scheduler", address)
+    wait_for_work(Path("remote"))
+    victim.kill()
+    assert not Path("remote/summary.csv").exists()
+    status, _, err = finish(remote)
+    assert status == 0, err
+    assert finish(start("simulate", "c.yaml", "--plugin", "p.py", "--out", "local"))[0] == 0
+    for name in "summary.csv", "replicates.csv":
+        assert Path("remote", name).read_bytes() == Path("local", name).read_bytes()
+
+
+def test_a_worker_with_another_version_is_refused(cluster):
+    address, add_worker = cluster
+    shutil.copytree(ROOT / "src/consist", "other/consist", ignore=shutil.ignore_patterns("__pycache__"))
+    with Path("other/consist/__init__.py").open("a") as file:
+        file.write('__version__ = "0.0.1"\n')
+    add_worker({"PYTHONPATH": str(Path("other").resolve())})
+    Path("c.yaml").write_text(SMALL_YAML)
+    done = invoke("simulate", "c.yaml", "--scheduler", address)
+    assert done.exit_code == 2
+    assert "has consist 0.0.1" in done.stderr
+    assert not Path("results").exists()

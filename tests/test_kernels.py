@@ -1,0 +1,131 @@
+import naive
+import numpy as np
+import pytest
+from helpers import mean_agrees
+
+from consist.kernels import gaussian_vote, lone_cells, quadrature, trees
+from consist.kernels.groups import Groups
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+def packed(u):
+    return trees.pack(u, np.zeros(u.shape[1], bool))
+
+
+def bits(masks):
+    return np.unpackbits(masks.view(np.uint8), bitorder="little").astype(bool)
+
+
+@pytest.mark.parametrize("n", [1, 64, 65, 1000])
+def test_pack_keeps_each_point_with_its_label(rng, n):
+    u, y = rng.random((3, n)), rng.random(n) < 0.5
+    coordinates, present, positive, order = trees.pack(u, y)
+    assert sorted(order) == list(range(n))
+    assert np.array_equal(coordinates[:, :n], np.floor(u[:, order] * 2**32))
+    assert list(np.flatnonzero(bits(present))) == list(range(n))
+    assert np.array_equal(bits(positive)[:n], y[order])
+
+
+@pytest.mark.parametrize("d", [1, 2, 13])
+@pytest.mark.parametrize(
+    ("kind", "budget"),
+    [(trees.UNIFORM, 0), (trees.UNIFORM, 40), (trees.UNIFORM, 1e9), (trees.CENTERED, 40), (trees.MONDRIAN, 4)],
+)
+def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
+    test, train, y = rng.random((d, 150)), rng.random((d, 700)), rng.random(700) < 0.4
+    coordinates, present, _, order = packed(test)
+    *tree, leaves = trees.grow(kind, float(budget), np.uint64(5), coordinates, present)
+    _, axis, cut, child = tree
+    walked = [naive.walk(axis, cut, child, point) for point in test.T[order]]
+    assert list(leaves[:150]) == [leaf for leaf, *_ in walked]
+    for i, found in enumerate(trees.boxes(axis, cut, child, child + 1, leaves[:150], d), start=1):
+        assert np.array_equal(found.T, [way[i] for way in walked])
+
+    counts, expected = np.zeros((2, len(axis), 2), np.int64)
+    trees.count(tuple(tree), *trees.pack(train, y)[:3], counts)
+    for point, label in zip(train.T, y, strict=True):
+        expected[naive.walk(axis, cut, child, point)[0]] += 1, label
+    assert np.array_equal(counts, expected)
+
+
+def test_skipping_branches_changes_no_cell(rng):
+    test = rng.random((2, 500))
+    few, many = (
+        trees.grow(trees.UNIFORM, 300.0, np.uint64(9), *packed(u)[:2])[1:4] for u in (test[:, :1].copy(), test)
+    )
+    assert len(few[0]) < len(many[0])
+    np.testing.assert_equal(naive.walk(*few, test[:, 0])[1:], naive.walk(*many, test[:, 0])[1:])
+
+
+def same_law(first, second):
+    error = np.hypot(*(np.std(values, axis=0) / len(values) ** 0.5 for values in (first, second)))
+    return (np.abs(np.mean(first, axis=0) - np.mean(second, axis=0)) <= 4 * error).all()
+
+
+def test_top_down_growth_has_the_law_of_the_sequential_tree(rng):
+    points = np.array([[0.2, 0.3], [0.7, 0.6]])
+
+    def features(tree):
+        (leaf, low, high, depth), other = (naive.walk(*tree, point) for point in points.T)
+        return [leaf == other[0], depth, depth * other[3], *(high - low)]
+
+    seeds, blocks = rng.integers(2**64, size=3000, dtype=np.uint64), packed(points)[:2]
+    ours = [features(trees.grow(trees.UNIFORM, 12.0, seed, *blocks)[1:4]) for seed in seeds]
+    assert same_law(ours, [features(naive.sequential_tree(rng, 2, 12)) for _ in range(3000)])
+
+
+@pytest.mark.parametrize(("d", "lifetime"), [(1, 5.0), (2, 2.0), (3, 1.0)])
+def test_a_mondrian_tree_has_the_expected_number_of_cells(rng, d, lifetime):
+    blocks = packed(rng.random((d, 2**15)))[:2]  # so dense that hardly any branch is skipped
+    seeds = rng.integers(2**64, size=3000, dtype=np.uint64)
+    cells = [np.sum(trees.grow(trees.MONDRIAN, lifetime, seed, *blocks)[1] == trees.LEAF) for seed in seeds]
+    assert mean_agrees(cells, (1 + lifetime) ** d)
+
+
+@pytest.mark.parametrize("kind", [float, np.int32, bool])
+def test_groups_match_a_dictionary(rng, kind):
+    known, names = (rng.integers(-2, 3, (3, n)).astype(kind) for n in (90, 400))
+    groups = Groups(known)
+    assert list(groups.group) == naive.first_equal_column(known, known)
+    assert list(groups.find(names)) == naive.first_equal_column(known, names)
+
+
+def test_quadrature_matches_numpy(rng):
+    def function(x):
+        return np.sin(3 * x[0]) * x[1]
+
+    (low, width, shift), net = rng.random((3, 2, 5)), rng.random((2, 8))
+    mean, spread = quadrature.mean_and_spread(function(quadrature.nodes(low, width, net, shift)))
+    assert mean == pytest.approx([naive.box_mean(function, low[:, i], width[:, i], net, shift[:, i]) for i in range(5)])
+    assert (spread > 0).all()
+
+
+@pytest.mark.parametrize(("axes", "group", "strength"), [([], 1, 1), ([0], 1, 1), ([0, 1], 1, 1), ([0, 1], 3, 0.6)])
+def test_lone_cells_match_the_step_by_step_process(rng, axes, group, strength):
+    point, thetas = np.array([0.15, 0.6]), strength * np.array([0, 1, 2, -0.75])
+    law = np.array(axes, np.int64), group, thetas, 2 / (2 + thetas)
+    below, above, _, weight = lone_cells.draw(np.tile(point[:, None], 100_000 * group), 40.0, *law, rng)
+    below, above = below[:, ::group], above[:, ::group]
+    low, high = np.array([naive.lone_cell(rng, point, 40) for _ in range(10_000)]).transpose(1, 2, 0)
+
+    def features(below, above):
+        return np.array([*below, *above, np.prod(below + above, axis=0) < 0.01])
+
+    assert same_law((features(below, above) * weight).T, features(point[:, None] - low, high - point[:, None]).T)
+    assert weight.max() <= 4
+    assert mean_agrees(weight, 1)
+
+
+def test_gaussian_vote_matches_numpy(rng):
+    below, above = rng.random((2, 2, 6)) / 3
+    g, n = rng.normal(0, 0.2, 6), 4000
+    below[:, 5], above[:, 5], g[5] = below[:, 0], above[:, 0], g[0]  # equal cells make the covariance singular
+    normals = rng.standard_normal((6 * n, gaussian_vote.DRAWS))
+    repeated = [np.repeat(part[..., None, :], n, axis=-2) for part in (below, above, g)]
+    ours = gaussian_vote.plus_share(150.0, *repeated, normals, 6 * np.arange(n))
+    assert 0.1 < ours.mean() < 0.9
+    assert same_law(ours, naive.gaussian_votes(rng, 150, below, above, g, 100_000))
