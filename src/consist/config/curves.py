@@ -11,7 +11,7 @@ from consist.config import values
 from consist.config.nodes import Mistakes
 from consist.config.problems import Variant
 from consist.config.rules import Entry
-from consist.config.sweeps import check_size, combinations, used
+from consist.config.sweeps import check_size, combinations, unswept, used
 from consist.engines import ENGINES, diagnostics, pictures
 from consist.errors import mistake
 from consist.plan import Curve, Point
@@ -68,7 +68,7 @@ def _sweep(entry: Entry, variants: list[Variant], params: Mapping[str, list[Deci
         for chosen in combinations(entry.sweeps.choices):
             further = used(chosen) - variant.params.keys()
             for bound in combinations({name: sweep for name, sweep in params.items() if name in further}):
-                yield Draft(entry, number, variant, chosen, variant.params | bound)
+                yield Draft(entry, number, variant, chosen, unswept(params) | variant.params | bound)
 
 
 def _resolve(draft: Draft, sizes: list[int], mistakes: Mistakes) -> None:

@@ -17,7 +17,7 @@ LARGEST_M = 10**6
 
 
 def _grid(problem: Problem) -> tuple[Array, tuple[int, ...], list[list[float]]]:
-    shape = (1024,) if problem.d == 1 else (192, 192)
+    shape = (256,) if problem.d == 1 else (192, 192)
     window = np.tile([0.0, 1.0], (problem.d, 1))
     if not problem.bounded:
         window = np.quantile(problem.spread(stream("window"), 4096), [0.002, 0.998], axis=1).T

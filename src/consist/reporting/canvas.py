@@ -16,6 +16,7 @@ import numpy as np
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.textpath import text_to_path
 
 from consist.results.tables import columns_of
 
@@ -95,11 +96,17 @@ def _fonts_for(characters: frozenset[str]) -> list[str]:
     return families
 
 
+@contextmanager
+def _without_glyph_warnings() -> Iterator[None]:
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # said once, above
+        yield
+
+
 def render(figure: Figure, kind: str) -> bytes:
     buffer = io.BytesIO()
     undated: Any = {"png": None, "pdf": {"CreationDate": None}, "svg": {"Date": None}}[kind]
-    with matplotlib.rc_context(_SAVING), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")  # said once, above
+    with matplotlib.rc_context(_SAVING), _without_glyph_warnings():
         figure.savefig(buffer, format=kind, dpi=200, metadata=undated, facecolor="white")
     return buffer.getvalue()
 
@@ -171,7 +178,11 @@ def legend(figure: Figure, entries: dict[str, Any]) -> None:
     entries = dict(list(entries.items())[:48])
     width, height = figure.get_size_inches()
     names = [wrap(name, 75, 2) for name in entries]
-    inches = [0.6 + 0.066 * max(map(columns_of, name.split("\n"))) for name in names]
+    font = font_manager.FontProperties(size=_STYLE["legend.fontsize"])
+    measure = text_to_path.get_text_width_height_descent
+    with _without_glyph_warnings():
+        widths = [max(measure(line, font, False)[0] for line in name.split("\n")) for name in names]
+    inches = np.array(widths) / 72 + 0.68  # with the handle and the gaps
     fitting = (n for n in range(len(names), 1, -1) if sum(map(max, np.array_split(inches, n))) <= width)
     columns = next(fitting, 1)
     lines = math.ceil(len(names) / columns) * (1 + any("\n" in name for name in names))

@@ -7,6 +7,7 @@ from typing import Any
 import matplotlib
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import PolyCollection
 from matplotlib.lines import Line2D
 
 from consist.arrays import Array
@@ -106,7 +107,7 @@ class ExcessPlot:
         low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
         self.entries.setdefault(name, band(axes, x, shown, low, high, look))
         self._range += [v for v in (*shown, *np.maximum(low, shown / 3), *np.minimum(high, shown * 10)) if v > 0]
-        self._zeros.append((axes, x[y == 0], look["color"]))
+        self._zeros.append((axes, x[y == 0], look))
         doubtful = np.array([any(w in (row["note"] or "") for w in _DOUBTS) for row in rows]) & (y > 0)
         if doubtful.any():
             hollow: dict[str, Any] = {"marker": look["marker"] or "o", "linestyle": "", "markerfacecolor": "white"}
@@ -120,6 +121,8 @@ class ExcessPlot:
     def finish(self, grid: list[Axes]) -> bool:
         """Set the range and mark the zeros. Returns whether the y axis can be logarithmic."""
         for axes in grid:
+            for shade in axes.collections if len(axes.collections) > 6 else ():  # or the bands merge into one
+                shade.set_alpha(0.09 if isinstance(shade, PolyCollection) else 1)
             if self._range:
                 axes.set_yscale("log")
                 low, high = np.log([min(self._range), max(self._range)])
@@ -129,10 +132,11 @@ class ExcessPlot:
                 )
             else:
                 axes.set(ylim=(-0.02, 0.5))
-        for axes, x, colour in self._zeros:
+        for axes, x, look in self._zeros:
             if len(x):
                 floor = axes.get_ylim()[0] if self._range else 0
-                axes.plot(x, np.full(len(x), floor), "v" if self._range else "o-", color=colour, clip_on=False)
+                mark: dict[str, Any] = {"marker": "v", "linestyle": ""} if self._range else {}
+                axes.plot(x, np.full(len(x), floor), clip_on=False, **look | mark)
                 if self._range:
                     self.marks["on the axis: every replicate is 0"] = Line2D(
                         [], [], linestyle="", marker="v", color="0.3"

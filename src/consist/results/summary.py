@@ -23,7 +23,8 @@ def summary(stored: Stored) -> list[Row]:
     taken = {*COLUMNS, *own}
     rows = []
     for curve in curves:
-        params = {f"param_{name}" if name in taken else name: value for name, value in curve.columns.items()}
+        columns = dict.fromkeys(stored.plan.params) | curve.columns
+        params = {f"param_{name}" if name in taken else name: value for name, value in columns.items()}
         for point in curve.points:
             values = {name: v for name, v in point.values.items() if name not in COLUMNS or name in ("k", "n_trees")}
             rows.append(start_of_row(curve) | {"m": point.m} | values | params | _measured(stored, curve, point))
