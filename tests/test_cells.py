@@ -92,6 +92,14 @@ def test_a_missed_island_is_no_confident_zero():
     assert "missed" in row["note"]
 
 
+def test_a_small_feature_that_decides_a_large_cells_vote():
+    """The spike lifts the left cell's mean above ½, so that cell errs everywhere but on the spike."""
+    row = cells(eta="where(abs(x1 - 0.3) < 0.0002, 1, 0.4999)", d=1, m=10**12, rules={"partition": {"bins": 2}})
+    assert agrees(row, 0.0002 * (0.5 - 0.0004))
+    row = cells(eta="where(norm(x - 0.3) < 0.04, 1, 0.499)", d=2, m=10**12, k=0, test_points=512, rules="random_tree")
+    assert agrees(row, 0.002 * (1 - math.pi * 0.04**2))
+
+
 def test_a_rough_integral_is_noticed(monkeypatch):
     source = PROBLEMS["step"] | {"m": 10**6, "k": 3, "rules": "random_tree", "replicates": 64, "test_points": 16384}
     monkeypatch.setattr(batch, "PAIRS", (1, 1))

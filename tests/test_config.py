@@ -64,6 +64,7 @@ MISTAKES = [
     (*with_line(7, "  - random_tre"), "did you mean random_tree"),
     (*with_line(7, "  - random_tree: {bootsrap: true}"), "did you mean bootstrap"),
     (*with_line(7, "\t- random_tree"), "tab"),
+    (*with_line(7, "  - knn, cart"), "in brackets"),
     (*with_line(2, "d：2"), "full-width colon"),
     (*with_line(2, "d： 2"), "full-width colon"),
     (*with_line(2, "d:\xa02"), "no-break space"),

@@ -99,7 +99,11 @@ def test_quadrature_matches_numpy(rng):
         return np.sin(3 * x[0]) * x[1]
 
     (low, width, shift), net = rng.random((3, 2, 5)), rng.random((2, 8))
-    mean, spread = quadrature.mean_and_spread(function(quadrature.nodes(low, width, net, shift)))
+    points = low + width / 2
+    known = quadrature.enclosed(low, width, points, np.arange(5.0))
+    inside = ((low[..., None] <= points[:, None]) & (points[:, None] <= (low + width)[..., None])).all(axis=0)
+    assert known.tolist() == [[min(np.flatnonzero(row)), max(np.flatnonzero(row))] for row in inside]
+    mean, spread, _ = quadrature.summarise(function(quadrature.nodes(low, width, net, shift)), known)
     assert mean == pytest.approx([naive.box_mean(function, low[:, i], width[:, i], net, shift[:, i]) for i in range(5)])
     assert (spread > 0).all()
 

@@ -106,3 +106,10 @@ def test_paired_differences():
     }
     gaps, row = by_rule["random_forest"] - by_rule["random_tree"], result.differences[-1]
     assert (row["difference"], row["std_error"]) == pytest.approx((gaps.mean(), gaps.std(ddof=1) / 20**0.5))
+
+
+def test_a_swept_baseline_is_matched_and_equal_pairs_give_no_interval():
+    result = run(SMALL | {"baseline": "partition", "k": [0, 9], "m": 60, "rules": ["partition", "random_tree"]})
+    one_cell, other = result.differences
+    assert (one_cell["baseline"], other["baseline"]) == ("partition k=0", "partition k=9")
+    assert (one_cell["difference"], one_cell["ci_high"]) == (0, None)

@@ -114,8 +114,8 @@ def test_the_resolved_config_runs_as_it_stands_and_an_edit_to_it_is_kept():
     assert (OUT / "summary.csv").read_bytes() == summary
     edited = resolved.read_text() + "# my note\n"
     resolved.write_text(edited)
-    consist.simulate(resolved, out=OUT, jobs=1)
     run(SMALL | {"seed": 5}, out=OUT)
+    consist.simulate(resolved, out=OUT, jobs=1)
     assert resolved.read_text() == edited
 
 

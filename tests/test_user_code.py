@@ -1,4 +1,6 @@
+import functools
 import json
+import os
 import sys
 from pathlib import Path
 
@@ -91,7 +93,6 @@ def test_edited_code_is_recomputed_and_unedited_code_resumes(monkeypatch):
     def computed(plugin, edge=0.5):
         Path("p.py").write_text(plugin)
         Path("edge_helper.py").write_text(f"def edge():\n    return {edge}\n")
-        sys.modules.pop("edge_helper", None)
         run(SMALL | {"eta": None, "problem": "ramp", "rules": ["halves", "partition"]}, plugins=["p.py"], out="out")
         return json.loads(Path("out/manifest.json").read_bytes())["replicates_computed"]
 
@@ -125,3 +126,43 @@ def test_wrong_labels_and_wrong_shapes_are_named():
     assert "-1 or +1" in run(SMALL | {"rules": [ZeroOne()]}).failures[0]["error"]
     with pytest.raises(consist.ConfigError, match="shape"):
         run(SMALL | {"eta": lambda X: X[0]})
+    with pytest.raises(consist.ConfigError, match="one value for each row"):
+        run(SMALL | {"eta": lambda x: 0.9 if np.linalg.norm(x - 0.5) < 0.3 else 0.2})
+
+
+def test_fingerprints_see_through_wrappers_and_into_the_environment(monkeypatch):
+    def ramp(X, s=1):
+        return s * X[:, 0] * float(os.environ.get("CONSIST_TEST_SCALE", 1))
+
+    first, second = (functools.update_wrapper(functools.partial(ramp, s=s), ramp) for s in (0.2, 1))
+    assert fingerprint(first) != fingerprint(second)
+    before = fingerprint(functools.cache(ramp))
+    assert fingerprint(functools.cache(ramp)) == before
+    monkeypatch.setenv("CONSIST_TEST_SCALE", "0.5")
+    assert fingerprint(functools.cache(ramp)) != before
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_two_plugins_each_get_their_own_helper(jobs, monkeypatch):
+    monkeypatch.setattr(sys, "path", sys.path.copy())
+    for name, bins in ("a", 2), ("b", 5):
+        Path(name).mkdir()
+        Path(name, "sizes.py").write_text(f"BINS = {bins}\n")
+        code = f"import consist, sizes\n@consist.partition_rule\ndef {name}(X, y, rng):\n"
+        Path(name, "p.py").write_text(code + "    return lambda Z: Z * sizes.BINS // 1\n")
+    own = run(SMALL | {"rules": ["a", "b"]}, plugins=["a/p.py", "b/p.py"], jobs=jobs)
+    assert excess(own) == excess(run(SMALL | {"rules": {"partition": {"bins": [2, 5]}}}))
+
+
+def test_a_plain_class_with_a_fixed_random_state_is_reseeded():
+    class Guess:
+        def __init__(self):
+            self.random_state = 0
+
+        def fit(self, X, y):
+            self.label = np.random.default_rng(self.random_state).choice([-1, 1])
+
+        def predict(self, X):
+            return np.full(len(X), self.label)
+
+    assert len(set(excess(run(SMALL | {"eta": 0.75, "rules": [Guess()], "replicates": 20})))) == 2

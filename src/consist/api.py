@@ -63,9 +63,9 @@ def simulate(
     from consist.config.nodes import from_python
 
     changes = [(key, from_python(value, f"overrides[{key!r}]")) for key, value in (overrides or {}).items()]
-    experiment = commands.prepare(config, changes, plugins)
-    folder = None if out is None else Path(out)
-    source = None if isinstance(config, Mapping) else Path(config)
+    source = None if isinstance(config, Mapping) else Path(config).expanduser()
+    experiment = commands.prepare(source or config, changes, plugins)
+    folder = None if out is None else Path(out).expanduser()
     return Result(commands.simulate(experiment, folder, source, jobs, scheduler, quiet), folder)
 
 
@@ -73,7 +73,8 @@ def report(folder: str | Path, *, format: str = "png") -> Result:
     """Redraw a run's tables, figures and page from its store. `format` pdf or svg exports the figures too."""
     from consist import commands
 
-    return Result(commands.report(Path(folder), format), Path(folder))
+    folder = Path(folder).expanduser()
+    return Result(commands.report(folder, format), folder)
 
 
 def verify(
@@ -82,4 +83,4 @@ def verify(
     """Measure each statement of the theory. Returns the rows of verify.csv, and writes only into `out`."""
     from consist import verification
 
-    return verification.verify(None if out is None else Path(out), seed, jobs, quiet)
+    return verification.verify(None if out is None else Path(out).expanduser(), seed, jobs, quiet)

@@ -67,7 +67,7 @@ def simulate(
         if not scheduler:
             commands.check_memory(experiment)
         return
-    out = out or Path("results", os.fsdecode(experiment.plan.name.encode()))
+    out = out.expanduser() if out else Path("results", os.fsdecode(experiment.plan.name.encode()))
     tables = commands.simulate(experiment, out, config, jobs, scheduler, quiet)
     if not quiet:
         click.echo(terminal.outcome(tables.summary, tables.rates) + "\n")

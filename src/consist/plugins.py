@@ -1,7 +1,6 @@
 """The decorators that turn a user's function into a rule or a problem, and the loader of plugin files."""
 
 import runpy
-import sys
 import traceback
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -18,33 +17,33 @@ from consist.problems.marginals import Marginal
 from consist.problems.product import ProductProblem
 from consist.rules.base import N_TREES, K, Rule
 from consist.rules.custom import UserClassifier, UserPartition
-from consist.usercode import fingerprint, seeded_globals
+from consist.usercode import fingerprint, import_afresh_from, seeded_globals
 
 Function = Callable[..., Any]
 
 
-def partition_rule(**defaults: float | str) -> Callable[[Function], Any]:
+def partition_rule(function: Function | None = None, /, **defaults: float | str) -> Any:
     """Make a rule of `f(X, y, rng, **parameters)`, which returns a function from rows of X to their cells.
 
     Each keyword declares a parameter by its default: an int or a formula in m and d for a count, a float
     for a real number, a bool for a flag.
     """
-    return partial(_rule, UserPartition, defaults)
+    return _rule(UserPartition, defaults, function) if function else partial(_rule, UserPartition, defaults)
 
 
-def classifier_rule(**defaults: float | str) -> Callable[[Function], Any]:
+def classifier_rule(function: Function | None = None, /, **defaults: float | str) -> Any:
     """Make a rule of `f(**parameters)`, which returns a classifier with `fit` and `predict`."""
-    return partial(_rule, UserClassifier, defaults)
+    return _rule(UserClassifier, defaults, function) if function else partial(_rule, UserClassifier, defaults)
 
 
-def eta_problem(**defaults: float | str) -> Callable[[Function], Any]:
+def eta_problem(function: Function | None = None, /, **defaults: float | str) -> Any:
     """Make a problem of `f(X, **parameters)`, which returns η at each row of X."""
 
     def decorate(function: Function) -> NamedProblem:
         build = partial(from_callable, function)
         return NamedProblem(function.__name__, "", build, _parameters(defaults), takes_marginal=True)
 
-    return decorate
+    return decorate(function) if function else decorate
 
 
 def _parameters(defaults: dict[str, Any]) -> tuple[Parameter, ...]:
@@ -85,7 +84,8 @@ def from_callable(function: Function, d: int, marginal: Marginal, **values: Any)
     eta = partial(_by_rows, partial(function, **values))
     # The streams leave the code out, so that moving or reformatting it changes no value.
     problem = ProductProblem(d, eta, range(d), marginal, name=f"own {values}", text=f"η is the function {name}")
-    problem.code = fingerprint(function)
+    with seeded_globals(np.random.default_rng(0)):  # its values show a change in anything else that it reads
+        problem.code = fingerprint(function) + fingerprint(problem.probe())
     return problem
 
 
@@ -95,9 +95,12 @@ def _by_rows(function: Function, x: Array) -> Array:
     except Exception as error:
         hint = "it gets an array X with one row for each point, so x1 is X[:, 0]"
         raise mistake(f"your eta raised {type(error).__name__}: {error}", hint) from error
-    if eta.shape not in ((), x.shape[1:], (x.shape[1], 1)):
-        raise mistake(f"your eta returned shape {eta.shape} for X of shape {x.T.shape}", "return one value a row")
-    return eta.ravel() if eta.ndim else eta
+    if eta.shape not in (x.shape[1:], (x.shape[1], 1)):
+        raise mistake(
+            f"your eta returned shape {eta.shape} for X of shape {x.T.shape}",
+            "X has one row for each point; return one value for each row, as np.linalg.norm(X, axis=1) does",
+        )
+    return eta.ravel()
 
 
 def load(plugins: Iterable[Any]) -> list[Any]:
@@ -109,7 +112,7 @@ def load(plugins: Iterable[Any]) -> list[Any]:
             continue
         if not isinstance(file, str | Path) or not Path(file).is_file():
             raise mistake(f"there is no plugin file {file}", "a plugin is a Python file, or a decorated function")
-        sys.path.insert(0, str(Path(file).resolve().parent))  # as for a script, so that it finds its helpers
+        import_afresh_from(Path(file).resolve().parent)
         try:
             with seeded_globals(np.random.default_rng(0)):
                 namespace = runpy.run_path(str(file), run_name="consist_plugin")

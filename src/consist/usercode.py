@@ -4,6 +4,7 @@ import dis
 import hashlib
 import importlib
 import io
+import os
 import pickle
 import random
 import site
@@ -21,6 +22,7 @@ from typing import Any
 import numpy as np
 
 _GLOBAL_STATE = threading.RLock()  # a Dask worker may run several tasks at once
+_PLUGIN_FOLDERS: set[Path] = set()
 
 
 @contextmanager
@@ -63,6 +65,17 @@ def is_installed(module: ModuleType | None) -> bool:
     return any(Path(file).resolve().is_relative_to(folder) for folder in _libraries())
 
 
+def import_afresh_from(folder: Path) -> None:
+    """Let a plugin import its helpers, as a script would: its own, and as they are now."""
+    for name, module in list(sys.modules.items() if _PLUGIN_FOLDERS else ()):
+        file = vars(module).get("__file__") if name != "__main__" else None
+        if file and _PLUGIN_FOLDERS & set(Path(file).parents) and not is_installed(module):
+            del sys.modules[name]
+    _PLUGIN_FOLDERS.add(folder)
+    sys.path[:] = [str(folder), *(entry for entry in sys.path if entry != str(folder))]
+    importlib.invalidate_caches()
+
+
 def _release(module: str) -> str:
     return str(getattr(sys.modules.get(module.partition(".")[0]), "__version__", ""))
 
@@ -93,8 +106,9 @@ def _describe(thing: Any) -> Any:
     if isinstance(thing, staticmethod | classmethod):
         return (thing.__func__,)
     if not isinstance(thing, FunctionType | type):
-        wrapped = getattr(thing, "__wrapped__", None)  # by a cache or a compiler
-        return (type(thing).__name__, wrapped) if isinstance(wrapped, FunctionType) else None
+        # A cache pickles by name and a compiled function by a random id, so look inside them.
+        opaque = hasattr(type(thing), "cache_info") or type(thing).__module__.startswith("numba.core.registry")
+        return (thing.__wrapped__,) if opaque else None
     if thing is list:
         return None
     if is_installed(sys.modules.get(thing.__module__)) and "<" not in thing.__qualname__:
@@ -115,12 +129,17 @@ def _members(owner: Any) -> list[tuple[str, Any]]:
 
 
 def _reached(code: CodeType, namespace: dict[str, Any]) -> Iterator[Any]:
-    """The globals that some code reads, and the modules that it imports when it runs."""
+    """The globals and environment variables that some code reads, and the modules that it imports when it runs."""
+    if {"environ", "getenv"} & set(code.co_names):
+        names = (*code.co_consts, *map(namespace.get, code.co_names))
+        yield [os.environ.get(name) for name in names if isinstance(name, str) and name.isidentifier()]
     module = ""
     for instruction in dis.get_instructions(code):
         name = instruction.argval
         if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME") and name in namespace:
             yield namespace[name]
+        elif instruction.opname == "LOAD_GLOBAL" and name in ("globals", "eval", "exec"):
+            raise LookupError("what this code reads cannot be seen")
         elif instruction.opname == "IMPORT_NAME":
             yield importlib.import_module(module := name)
         elif instruction.opname == "IMPORT_FROM":

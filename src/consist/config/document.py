@@ -132,7 +132,8 @@ def _check_commas(source: Any) -> None:
             other.value.count(")") > other.value.count("(") for other in plain
         ):
             cause = f"YAML split a formula at the comma after {item.value!r}"
-            raise mistake(cause, 'quote it, as in [m^0.5, "min(m, 1000)"]')
+            hint = "write a tuple as a list, as in [10, 10]"
+            raise mistake(cause, hint if re.fullmatch(r"\(\d+", item.value) else 'quote it, as in ["min(m, 1000)"]')
     gaps = [(a.value, b.value, b.start_mark.index - a.end_mark.index) for a, b in pairwise(plain)]
     tight = [f"{a},{b}" for a, b, gap in gaps if gap == 1]
     grouped = [text for text in tight if re.fullmatch(r"\d{1,3},\d{3}", text)]

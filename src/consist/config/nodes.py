@@ -94,6 +94,8 @@ def from_python(thing: Any, where: str, depth: int = 0) -> Node:
         if len(thing) > limits.YAML_VALUES:
             raise ConfigError(f"{where}: more than {limits.YAML_VALUES} values")
         return Node([from_python(item, where, depth + 1) for item in thing], where)
+    if isinstance(thing, float) and 1 <= abs(thing) < 1e15 and 0 < abs(thing - round(thing)) < 1e-13 * abs(thing):
+        thing = float(round(thing))  # np.geomspace gives 7.999999999999999
     if isinstance(thing, bool | int | float):
         return Node(str(thing), where)
     return Node(thing, where, quoted=True)

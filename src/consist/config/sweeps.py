@@ -9,7 +9,7 @@ from typing import Any
 from consist import formula, limits
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
-from consist.errors import mistake, unknown
+from consist.errors import ConfigError, mistake, unknown
 from consist.parameters import Parameter
 
 
@@ -79,4 +79,7 @@ def named(node: Node, kind: str, registry: Mapping[str, Any]) -> tuple[Any, Node
     for known, thing in registry.items():
         if normal(known) == normal(name.value):
             return thing, parameters
-    raise unknown(kind, name.value, registry)
+    if "," in name.value:
+        raise mistake(f"{name.value!r} is read as one name", f"put several in brackets: [{name.value}]")
+    error = unknown(kind, name.value, registry)
+    raise error if kind == "marginal" else ConfigError(f"{error} (a {kind} of your own needs --plugin FILE)")

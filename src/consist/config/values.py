@@ -19,6 +19,8 @@ _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "o
 def text(node: Node) -> str:
     if node.value is None:
         raise mistake("it has no value", "give one, or delete the key")
+    if not isinstance(node.value, str | list | Pairs):
+        raise mistake(f"a {type(node.value).__name__} cannot stand here", 'give a number, or text such as "m^0.5"')
     if not isinstance(node.value, str):
         raise mistake("expected a single value", "quote text that starts with [ or {, or has a colon")
     if re.search(r"[\x00-\x08\x0b-\x1f\ud800-\udfff]", node.value):
@@ -42,11 +44,11 @@ def data(node: Node, mistakes: Mistakes) -> Any:
     if node.value is None or node.quoted:
         return node.value if node.value is None else text(node)
     digits = node.value.replace("_", "")
-    if re.fullmatch(r"[-+]?(\d{1,30}|\d{1,9}[eE]\+?\d)", digits):
+    if re.fullmatch(r"[-+]?(\d{1,30}|\d{1,9}[eE]\+?[1-9])", digits):
         return int(Decimal(digits))
     if re.fullmatch(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", digits):
         return float(digits)
-    return {"true": True, "false": False, "none": None}.get(node.value.lower(), node.value)
+    return (_FLAGS | {"none": None}).get(node.value.lower(), node.value)
 
 
 def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> list[Any]:

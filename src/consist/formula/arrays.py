@@ -60,6 +60,8 @@ def _resolve(tree: Tree, d: int) -> tuple[Tree, bool]:
     if not isinstance(tree, tuple):
         return tree, False
     arguments, whole = zip(*(_resolve(argument, d) for argument in tree[1:]), strict=True)
+    if tree[0] == "*" and Decimal(0) in arguments and not any(whole):  # so that a param at 0 can leave a constant
+        return Decimal(0), False
     if tree[0] not in REDUCTIONS:
         return (tree[0], *arguments), any(whole)
     if d == 1:

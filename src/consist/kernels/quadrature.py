@@ -25,18 +25,41 @@ def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
 
 
 @kernel
-def mean_and_spread(values: Array) -> tuple[Array, Array]:
-    """Each box's mean, and how far the pairs and the witnesses stray from it."""
+def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
+    """For each box, the least and the greatest of the values whose points lie in it."""
+    d, n = low.shape
+    found = np.empty((n, 2))
+    for i in range(n):
+        least, greatest = np.inf, -np.inf
+        for point in range(len(values)):
+            inside = True
+            for j in range(d):
+                inside &= 0 <= points[j, point] - low[j, i] <= width[j, i]
+            if inside:
+                least, greatest = min(least, values[point]), max(greatest, values[point])
+        found[i, 0], found[i, 1] = least, greatest
+    return found
+
+
+@kernel
+def summarise(values: Array, known: Array) -> tuple[Array, Array, Array]:
+    """Each box's mean, how far the pairs and witnesses stray from it, and the largest stray of a pair.
+
+    `known` is a range that η takes in the box. If it lies well beyond the nodes' own, they missed a feature.
+    """
     n, pairs = len(values), (values.shape[1] - WITNESSES) // 2
-    mean, spread = np.empty(n), np.empty(n)
+    mean, spread, largest = np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
         centre = values[i, -3]
-        total = squares = 0.0
+        total = squares = stray = 0.0
         for pair in range(pairs):
             offset = (values[i, pair] + values[i, pairs + pair]) / 2 - centre
-            total += offset
-            squares += offset * offset
+            total, squares, stray = total + offset, squares + offset * offset, max(stray, abs(offset))
         mean[i] = centre + total / pairs
         witnesses = (centre - mean[i]) ** 2 + ((values[i, -2] + values[i, -1]) / 2 - mean[i]) ** 2
         spread[i] = np.sqrt((max(squares - total * total / pairs, 0.0) + witnesses) / pairs)
-    return mean, spread
+        if known[i, 0] <= known[i, 1]:
+            least, greatest = values[i].min(), values[i].max()
+            stray = max(stray, max(known[i, 1] - greatest, least - known[i, 0]) - (greatest - least))
+        largest[i] = stray
+    return mean, spread, largest

@@ -31,12 +31,18 @@ def box_means(
     good_enough: Callable[[Means], Array],
     rng: np.random.Generator,
     levels: tuple[int, ...] = PAIRS,
+    extremes: tuple[Array, Array] | None = None,
 ) -> Means:
-    """Unweighted means. `good_enough` says which boxes need no more nodes."""
+    """Unweighted means. `good_enough` says which boxes need no more nodes.
+
+    `extremes` are points with their values of η. They reveal a small feature that all nodes have missed.
+    """
     from consist.kernels import quadrature
 
     d, n = low.shape
     found, todo = Means(np.full(n, np.inf), np.empty(n), np.empty(n)), np.arange(n)
+    extremes = extremes or (np.empty((d, 0)), np.empty(0))
+    known, largest = quadrature.enclosed(*map(np.ascontiguousarray, (low, width, *extremes))), np.empty(n)
     for pairs in levels:
         before = found.mean[todo]
         for part in slices(len(todo), 2**15 // (pairs * d)):  # keeps the nodes in the cache
@@ -44,11 +50,12 @@ def box_means(
             boxes = low.take(i, axis=1), width.take(i, axis=1)
             nodes = quadrature.nodes(*boxes, _net(d, pairs), rng.random((d, len(i))))
             values = eta(nodes.reshape(d, -1)).reshape(len(i), -1)
-            found.mean[i], found.spread[i] = quadrature.mean_and_spread(values)
+            found.mean[i], found.spread[i], largest[i] = quadrature.summarise(values, known[i])
         # At worst, Monte Carlo's error at 8 pairs and then the rate at which a net resolves a jump. The
         # change from the last level can show that η is smoother than that.
         worst = found.spread[todo] / 8**0.5 * (8 / pairs) ** (0.5 + 0.5 / max(d, 2))
-        found.error[todo] = np.clip(np.abs(found.mean[todo] - before) / 2, worst / 3, worst)
+        error = np.clip(np.abs(found.mean[todo] - before) / 2, worst / 3, worst)
+        found.error[todo] = np.maximum(error, largest[todo] / (2 * pairs))  # one node more or less in a feature
         if not len(todo := todo[~good_enough(found)[todo]]):
             break
     return found._replace(mean=np.clip(found.mean, 0, 1))

@@ -56,12 +56,12 @@ class ProductProblem(Problem):
             )
         return eta
 
-    def probe(self) -> None:
+    def probe(self) -> Array:
         """Look for a bad value of η before any work, inside the cube and near its corners."""
         v = stream("probe").random((len(self.axes), 4096))
         v[:, :256] = np.where(v[:, :256] < 0.5, 1e-9, 1 - 1e-9)
         v[:, 0], v[:, 1] = 1e-9, 1 - 1e-9
-        self.eta_at_quantiles(v)
+        return self.eta_at_quantiles(v)
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         x = self.marginal.draw(rng, (self.d, n))

@@ -38,6 +38,9 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
     for row, (name, (ground, pictures)) in zip(grid, rows.items(), strict=True):
         eta = decode(ground["eta"], "<f4", ground["shape"])
         _panel(row[0], _colours(eta >= 0.5, np.minimum(np.abs(2 * eta - 1), 1) ** 0.8), eta, ground["window"])
+        for axis, ends in zip((row[0].xaxis, row[0].yaxis), ground["window"], strict=False):
+            if ends != [0, 1]:
+                axis.set_ticks(ends, [f"{end:.2g}" for end in ends], fontsize=7)
         row[0].set_ylabel(canvas.wrap(name, 20), fontsize=8.5)
         for axes, m in zip(row[1:], sizes, strict=True):
             if m not in pictures:

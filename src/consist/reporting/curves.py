@@ -98,7 +98,9 @@ def differences(tables: Tables, series: list[Series]) -> Drawing | None:
     for axes in grid:
         axes.axhline(0, color="0.2", linewidth=0.9)
     canvas.logarithmic(grid, "x")
-    canvas.label(grid, SIZE, canvas.wrap(f"risk minus that of {tables.plan.baseline}", 42, 2))
+    used = {one.curve.series for one in series if any(r["baseline"] == one.curve.label for r in tables.differences)}
+    baseline = used.pop() if len(used) == 1 else f"the matching {tables.plan.baseline}"
+    canvas.label(grid, SIZE, canvas.wrap(f"risk minus that of {baseline}", 42, 2))
     canvas.legend(figure, entries)
     caption = "Differences from the baseline, paired by replicate, with 95% intervals. Below 0 is better."
     return Drawing(figure, caption)

@@ -1,5 +1,6 @@
 """Figures across curves: the excess against something that is swept, with a line for each m."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -67,9 +68,11 @@ def _against(
     canvas.logarithmic(grid, "x" * wide + "y" * plot.finish(grid))
     if min(spread) == 0 and max(spread) >= 100:
         for axes in grid:
-            axes.set_xscale("symlog", linthresh=1)
+            decades = math.log10(max(spread))
+            axes.set_xscale("symlog", linthresh=1, linscale=max(1, decades / 7))
+            axes.set_xticks([0, *10.0 ** np.arange(0, decades + 1e-9, math.ceil(decades / 5))])
             axes.xaxis.set_major_formatter(canvas.power)
-            axes.set_xlim(left=-0.2)
+            axes.set_xlim(-0.4, max(spread) ** 1.06)
     canvas.label(grid, name, EXCESS)
     canvas.legend(figure, plot.entries)
     return figure

@@ -34,5 +34,7 @@ def _rate(stored: Stored, curve: Curve) -> Row:
             notes.append("below this run's resolution, not known to be 0")
     else:
         notes.append("a slope needs three values of m with a resolved excess")
+    if any(key == point.key for key, _ in stored.failures for point in curve.points):
+        notes.append("some replicates failed, which may bias the rest")
     verdict = {"trend": trend, "conditions": curve.conditions, "reason": curve.reason}
     return row | verdict | {"note": "; ".join(notes) or None}

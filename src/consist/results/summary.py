@@ -1,4 +1,4 @@
-"""summary.csv, replicates.csv and differences.csv."""
+"""summary.csv and replicates.csv."""
 
 from typing import Any
 
@@ -111,24 +111,4 @@ def replicates(stored: Stored) -> list[Row]:
                 error = stored.failures.get((point.key, i))
                 if i in have or error:
                     rows.append(start | {"replicate": i, "excess_risk": have.get(i, {}).get("excess"), "error": error})
-    return rows
-
-
-def differences(stored: Stored) -> list[Row]:
-    """Each curve minus the baseline, replicate by replicate. Shared training sets narrow the interval."""
-    plan, rows = stored.plan, []
-    for curve in plan.curves:
-        named = [c for c in plan.curves if c.problem == curve.problem and plan.baseline in (c.base, c.series)]
-        if not named or curve is named[0]:
-            continue
-        for point, other in zip(curve.points, named[0].points, strict=False):
-            ours, theirs = stored.replicates(curve, point), stored.replicates(named[0], other)
-            pairs = {i: {"gap": ours[i]["excess"] - theirs[i]["excess"]} for i in ours if i in theirs}
-            if len(pairs) > 1:
-                gap = Estimate.of(column(pairs, "gap"))
-                row = {"m": point.m, "baseline": named[0].label, "replicates": gap.n, "difference": gap.mean}
-                row |= dict(zip(("std_error", "ci_low", "ci_high"), (gap.std_error, *gap.interval()), strict=True))
-                rows.append(
-                    start_of_row(curve) | row | {"note": f"unreliable interval: {gap.doubt}" if gap.doubt else None}
-                )
     return rows

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from consist.results import diagnostics, rates, summary
+from consist.results import diagnostics, differences, rates, summary
 from consist.results.stored import Row, Stored
 
 FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
@@ -20,7 +20,7 @@ class Tables:
         self.summary = summary.summary(stored)
         self.rates = rates.rates(stored)
         self.diagnostics = diagnostics.diagnostics(stored)
-        self.differences = summary.differences(stored)
+        self.differences = differences.differences(stored, self.summary)
 
     @cached_property
     def replicates(self) -> list[Row]:

@@ -42,11 +42,14 @@ class Estimator(Rule):
 
 def _seed(model: Any, rng: np.random.Generator) -> None:
     """A fixed random_state would hide the rule's own randomness from the error bars."""
-    for name, value in sorted(model.get_params().items()) if hasattr(model, "set_params") else ():
-        if name.rpartition("__")[2] == "random_state":
-            model.set_params(**{name: int(rng.integers(2**32))})
+    full, changes = hasattr(model, "set_params"), {}
+    for name, value in sorted((model.get_params() if full else getattr(model, "__dict__", {})).items()):
+        if name.rpartition("__")[2] == "random_state" and (full or not hasattr(value, "random")):
+            changes[name] = int(rng.integers(2**32))
         elif name.rpartition("__")[2] == "n_jobs" and value is not None:
-            model.set_params(**{name: 1})
+            changes[name] = 1
+    if changes:
+        (model.set_params if full else vars(model).update)(**changes)
 
 
 @cache

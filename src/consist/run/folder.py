@@ -49,6 +49,9 @@ class Folder:
         try:
             self._ours |= set(self.store.get("files", []))
             self._ours = {name for name in self._ours if Path(name).name == name and (path / name).is_file()}
+            config, plan = self.store.get("config"), self.store.get("plan")
+            if config in self._ours and (path / config).read_bytes() != plan["config"].encode():
+                self._ours.remove(config)  # it was edited, so it is theirs now
             self._claim(outputs)
         except BaseException:
             self.store.close()
@@ -85,7 +88,7 @@ class Folder:
                 break
             if (self.path / name).is_file() and (self.path / name).read_bytes() == text.encode():
                 break
-            self._ours.discard(name)  # it was edited and run, so it is theirs now
+            self._ours.discard(name)  # it is being run with changes, so it is theirs now
         return name
 
     def clear(self) -> None:

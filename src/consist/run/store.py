@@ -70,7 +70,7 @@ class Store:
             if name.startswith(("SQLITE_CANTOPEN", "SQLITE_READONLY")):
                 raise mistake(f"cannot write {self.path}: {error}", "use a folder that you may write") from None
             if name.startswith(("SQLITE_FULL", "SQLITE_IOERR")):
-                hint = "Is the disk full? Finished work is kept; the same command resumes."
+                hint = "Free some space. Finished work is kept; the same command resumes."
                 raise RunError(f"cannot write {self.path}: {error}. {hint}") from None
             raise self._damaged(error) from None
         except json.JSONDecodeError:

@@ -13,13 +13,16 @@ from consist.rules.base import Rule
 SPARSE = 3  # expected points, below which a cell's sum is far from Gaussian
 _AUDITED = 1 / 128  # of all points at random, and as many again where the vote is close
 _NORMALS = 4096
+_FEW_CELLS = 64
 
 
 class Batch:
     """Cells are held as (d, points, trees) masses between each point and each face."""
 
-    def __init__(self, rule: Rule, problem: ProductProblem, u: Array, rng: np.random.Generator) -> None:
-        self.m, self.problem, self.u, self.rng = rule.m, problem, u, rng
+    def __init__(
+        self, rule: Rule, problem: ProductProblem, u: Array, extremes: tuple[Array, Array], rng: np.random.Generator
+    ) -> None:
+        self.m, self.problem, self.u, self.extremes, self.rng = rule.m, problem, u, extremes, rng
         self.bins, self.n_trees = rule.values.get("bins"), rule.values.get("n_trees", 1)
         cells, shape = laws.draw(rule, u, self.n_trees, problem.axes, rng), (*u.shape, self.n_trees)
         self.below = problem.marginal.mass(u[..., None], -cells.below.reshape(shape))
@@ -42,6 +45,8 @@ class Batch:
             first, back = np.unique(group, return_inverse=True)
             np.minimum.at(noise, group, noise.copy())
             low, width, noise = low[:, first], width[:, first], noise[first]
+            if len(first) <= _FEW_CELLS:  # no other cells average out their errors
+                levels = (*levels, 8 * levels[-1])
 
         def good_enough(found: Means) -> Array:
             gap = np.abs(found.mean - 0.5)
@@ -50,7 +55,7 @@ class Batch:
             settled = gap - 4 * found.error > np.where(one_sided, 6, 3) * noise
             return np.asarray(settled | (found.error * (1 + one_sided * gap / noise) < noise / 12))
 
-        found = box_means(self.problem.eta_at_quantiles, low, width, good_enough, self.rng, levels)
+        found = box_means(self.problem.eta_at_quantiles, low, width, good_enough, self.rng, levels, self.extremes)
         return Means(*(part[back].reshape(-1, self.n_trees) for part in found))
 
     def losses(self, g: Array, weight: Array) -> Array:

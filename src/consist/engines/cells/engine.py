@@ -47,9 +47,10 @@ def _excess(rule: Rule, trial: Trial, points: int, rng: np.random.Generator) -> 
     x = problem.marginal.at_quantile(v)
     g, u = 2 * problem.eta(x) - 1, problem.cube(x)
 
-    totals = np.zeros(3)
+    ranks = np.argsort(g)[np.r_[0 : min(8, points), -min(8, points) : 0]]
+    extremes, totals = (v[problem.axes][:, ranks], (g[ranks] + 1) / 2), np.zeros(3)
     for part in slices(points, 2**17 // (n_trees * problem.d)):
-        totals += Batch(rule, problem, u[:, part], rng).losses(g[part], weight[part])
+        totals += Batch(rule, problem, u[:, part], extremes, rng).losses(g[part], weight[part])
     excess, error, sparse = (totals / points).tolist()
     record = {
         "excess": excess,
