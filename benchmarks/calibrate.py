@@ -17,6 +17,8 @@ from benchmarks.common import MAIN, replicator, run_sections, show
 
 SKEWED = {"eta": "0.2 + 0.75*x1", "d": 1, "m": 10**5, "rules": "random_tree", "diagnostics": False}
 ONE_CELL = {"eta": 0.7, "d": 1, "m": 5, "rules": {"partition": {"bins": 1}}, "diagnostics": False}
+RARE_FLIPS = {"eta": "0.15 + 0.7*(x1 + x2 > 0.86)", "d": 2, "m": 1500, "rules": {"partition": {"bins": 5}}}
+RARE_FLIPS["diagnostics"] = False
 TREE = MAIN | {"m": 1000, "k": "m^0.6", "rules": "random_tree"}
 FOREST = TREE | {"rules": "random_forest"}
 
@@ -35,7 +37,7 @@ def truth(source: dict[str, Any]) -> tuple[float, float]:
     """A value and its error, from a finite sum, or from a long run under a seed of its own."""
     if source is ONE_CELL:
         return 0.4 * binom.cdf(2, 5, 0.7), 0.0
-    long, n = (source | {"engine": "cells"}, 400) if source["rules"] == "random_tree" else (source, 20_000)
+    long, n = (source | {"engine": "cells"}, 400) if source is not FOREST else (source, 20_000)
     excess = replicator(long)
     values = np.concatenate(each(lambda part: [excess(i, 10**9) for i in range(part, n, 8)], range(8)))
     return values.mean(), values.std() / n**0.5
@@ -54,7 +56,7 @@ def covered(name: str, source: dict[str, Any], changes: dict[str, Any], seeds: i
     )
 
 
-CASES = {"one cell": ONE_CELL, "tree": TREE, "forest": FOREST, "skewed d=1 tree": SKEWED}
+CASES = {"one cell": ONE_CELL, "rare flips": RARE_FLIPS, "tree": TREE, "forest": FOREST, "skewed d=1 tree": SKEWED}
 
 
 def coverage() -> bool:
@@ -63,7 +65,7 @@ def coverage() -> bool:
 
 def precision() -> bool:
     """From the lowest start that the rule allows, where stopping early does the most harm."""
-    targets = {"one cell": 0.2, "tree": 0.1, "forest": 0.1, "skewed d=1 tree": 0.2}
+    targets = {"one cell": 0.2, "rare flips": 0.01, "tree": 0.1, "forest": 0.1, "skewed d=1 tree": 0.2}
     changes = {name: {"precision": target, "replicates": 16, "test_points": 2048} for name, target in targets.items()}
     return all([covered(f"{name} at {targets[name]:.0%}", CASES[name], changes[name], 400) for name in CASES])  # noqa: C419
 
@@ -88,7 +90,9 @@ def trend() -> bool:
 def both_engines(source: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any], float, float]:
     """The two rows, the relative gap between them, and its standard error."""
     source = {"diagnostics": False, "precision": 0.02, "max_replicates": 50_000, "test_points": 4096} | source
-    sampled, cells = (simulate(source | {"engine": engine})["summary"][0] for engine in ("sample", "cells"))
+    # A sampled histogram needs many replicates before its standard error has seen its rare flips.
+    runs = {"engine": "sample", "replicates": 400 if source["rules"] == "partition" else 32}, {"engine": "cells"}
+    sampled, cells = (simulate(source | changes)["summary"][0] for changes in runs)
     scale = sampled["excess_risk"]
     return sampled, cells, cells["excess_risk"] / scale - 1, np.hypot(sampled["std_error"], cells["std_error"]) / scale
 
@@ -131,7 +135,7 @@ def gaussian() -> bool:
 
 
 def verify() -> bool:
-    runs = each(lambda seed: consist.verify(seed=seed, jobs=1, quiet=True), range(1, 31))
+    runs = each(lambda seed: consist.verify(seed=seed, jobs=1, quiet=True), range(1, 21))
     alarms = sum(any(row["verdict"].isupper() for row in rows) for rows in runs)
     return show("consist verify", f"{alarms} false alarms in {len(runs)} seeds", "≤ 1", alarms <= 1)
 

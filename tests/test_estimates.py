@@ -26,6 +26,17 @@ def test_an_interval_never_goes_below_zero_and_says_when_it_is_weak():
     assert all("unreliable" in row["note"] for row in rows)
 
 
+def test_a_flip_too_rare_to_be_seen_still_widens_the_interval():
+    """Two bins, of which the left has mean η = 0.3 and flips in about one replicate in 200."""
+    source = {"eta": "0.15 + 0.75*(x1 > 0.4)", "d": 1, "m": 80, "rules": {"partition": {"bins": 2}}, "test_points": 512}
+    n = np.arange(81)
+    flip = stats.binom.pmf(n, 80, 0.5) @ stats.binom.sf(np.ceil(n / 2) - 1, n, 0.3)
+    rows = [run(source | {"seed": seed}).summary[0] for seed in range(40)]
+    covered = [row["ci_low"] <= 0.08 + 0.2 * flip <= row["ci_high"] for row in rows]
+    assert sum(covered) >= 32  # at 95% coverage, fewer has a chance of 1e-4
+    assert any("rare changes of vote" in (row["note"] or "") for row in rows)
+
+
 def test_zero_is_exact_only_when_eta_is_a_half():
     exact, unresolved = (
         run(SMALL | {"eta": eta, "m": 500, "k": 0, "precision": 0.1, "max_replicates": 40}) for eta in (0.5, 0.9)

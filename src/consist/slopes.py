@@ -38,7 +38,7 @@ def fit(curve: dict[int, Estimate]) -> Slope | None:
     if len(usable) < 3:
         return None
     sizes = usable[-max(3, sum(m * m >= usable[0] * usable[-1] for m in usable)) :]
-    mean, error, n = np.array([(curve[m].mean, curve[m].std_error, curve[m].n) for m in sizes]).T
+    mean, error, n = np.array([(curve[m].mean, curve[m].error, curve[m].n) for m in sizes]).T
     x, y, variance = np.log(np.array(sizes, float)), np.log(mean), (error / mean) ** 2 + 1e-24
     x -= x.mean()
     if not x.any():

@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from consist.arrays import Array
 from consist.engines import diagnostics
-from consist.rules.base import Forest, Rule
+from consist.rules.base import Forest, PartitionRule, Rule
 from consist.rules.trial import CHUNK, Trial
 
 VERSION = 1
@@ -22,7 +23,25 @@ def measure(rule: Rule, trial: Trial) -> dict[str, Any]:
     record = {"excess": float(np.mean(np.abs(g) * ((share >= 0.5) != (g >= 0))))}
     if isinstance(rule, Forest) and "n_trees" in rule.values:
         record["tree_excess"] = float(np.mean(np.abs(g * (share - (g >= 0)))))
+    if isinstance(rule, PartitionRule):
+        record["vote_variance"] = _vote_variance(trial.scratch.pop("voted"), g)
     return record
+
+
+def _vote_variance(cells: Any, g: Array) -> float:
+    """Roughly the excess's variance from label noise alone.
+
+    With fixed cells, a vote that flips in one replicate in fifty can carry most of the variance, and a short
+    run that sees no flip looks far more precise than it is.
+    """
+    from scipy.special import ndtr
+
+    points = np.bincount(cells.name)
+    first = np.flatnonzero(points)
+    stake = np.bincount(cells.name, g)[first]
+    lean, n = stake / points[first], cells.count[first]
+    flip = ndtr(-np.abs(lean) * np.sqrt(n / np.maximum(1 - lean**2, 1e-12)))
+    return float(np.sum(flip * (1 - flip) * (n > 0) * (stake / len(g)) ** 2))
 
 
 def diagnose(rule: Rule, trial: Trial) -> dict[str, Any]:

@@ -1,9 +1,8 @@
 """rates.csv: each curve's slope and trend, beside what the theorem says of its schedule."""
 
 from consist import slopes
-from consist.estimates import Estimate
 from consist.plan import Curve
-from consist.results.stored import Row, Stored, column, start_of_row
+from consist.results.stored import Row, Stored, excess, start_of_row
 
 BENDS = "the curve is not straight over this range, so the slope is an average and not a rate"
 
@@ -14,7 +13,7 @@ def rates(stored: Stored) -> list[Row]:
 
 def _rate(stored: Stored, curve: Curve) -> Row:
     records = {point.m: stored.replicates(curve, point) for point in curve.points}
-    estimates = {m: Estimate.of(column(own, "excess")) for m, own in records.items() if own}
+    estimates = {m: excess(own) for m, own in records.items() if own}
     row: Row = dict.fromkeys(["slope", "slope_low", "slope_high", "m_from", "m_to"])
     trend, notes = "inconclusive", []
     if slope := slopes.fit(estimates):

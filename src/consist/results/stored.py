@@ -31,7 +31,8 @@ class Stored:
         while plan.precision and n < plan.max_replicates and all(i in have for i in range(n)):
             if plan.problems[curve.problem].constant == 0.5:
                 break
-            more = estimates.next_round(np.array([have[i]["excess"] for i in range(n)]), plan.precision)
+            records = {i: have[i] for i in range(n)}
+            more = estimates.next_round(column(records, "excess"), excess(records), plan.precision)
             if more == n:
                 break
             n = min(more, plan.max_replicates)
@@ -67,6 +68,11 @@ class Stored:
 
 def column(records: dict[int, Any], name: str) -> Array:
     return np.array([record[name] for record in records.values()], float)
+
+
+def excess(records: dict[int, Any]) -> estimates.Estimate:
+    variance = float(np.mean([record.get("vote_variance", 0) for record in records.values()]))
+    return estimates.Estimate.of(column(records, "excess"), variance)
 
 
 def start_of_row(curve: Curve) -> Row:

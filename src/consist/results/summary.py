@@ -5,7 +5,7 @@ from typing import Any
 from consist.engines import cells
 from consist.estimates import Estimate
 from consist.plan import Curve, Point
-from consist.results.stored import Row, Stored, column, start_of_row
+from consist.results.stored import Row, Stored, column, excess, start_of_row
 
 COLUMNS = [
     "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
@@ -43,7 +43,7 @@ def _measured(stored: Stored, curve: Curve, point: Point) -> Row:
     if len(records) + failed < wanted:
         notes.append("incomplete: run the config again to resume")
     if records:
-        estimate = Estimate.of(column(records, "excess"))
+        estimate = excess(records)
         row |= {"excess_risk": estimate.mean, "risk": None if bayes is None else bayes + estimate.mean}
         worst = max(1 - 2 * (bayes or 0), 1e-6)  # no rule's excess is larger
         if problem.constant == 0.5:
@@ -79,24 +79,24 @@ def _interval(estimate: Estimate, worst: float, notes: list[str]) -> Row:
 
 def _integrated(stored: Stored, curve: Curve, point: Point, records: Any, row: Row, notes: list[str]) -> None:
     """What can go wrong in the cells engine without showing in the error bar."""
-    n_trees, excess = point.values.get("n_trees", 1), row["excess_risk"]
+    n_trees, mean = point.values.get("n_trees", 1), row["excess_risk"]
     one_sided = not {1, 2} <= {side for record in records.values() for side in (1, 2) if record["sides"] & side}
     if n_trees > 1:
         notes.append(GAUSSIAN)
-        if column(records, "sparse_excess").mean() > _SPARSE_SHARE * excess:
+        if column(records, "sparse_excess").mean() > _SPARSE_SHARE * mean:
             notes.append("outside the Gaussian step's measured range: many cells are nearly empty")
-        elif one_sided and 0 < excess < _DEEPEST_TAIL:
+        elif one_sided and 0 < mean < _DEEPEST_TAIL:
             notes.append("outside the Gaussian step's measured range: the errors lie far out in its tails")
 
     bias = Estimate.of(column(records, "integration_error"))
     row["integration_error"] = bias.mean
-    if abs(bias.mean) > max((row.get("std_error") or 0) / 4, 2 * bias.std_error, 1e-6 * excess):
+    if abs(bias.mean) > max((row.get("std_error") or 0) / 4, 2 * bias.std_error, 1e-6 * mean):
         notes.append("the integration error is not well below the standard error")
 
     unseen = cells.resolution(n_trees, stored.plan.test_points, len(records))
-    if stored.plan.problems[curve.problem].constant is None and excess < unseen:
+    if stored.plan.problems[curve.problem].constant is None and mean < unseen:
         if one_sided and row.get("ci_high") is not None:
-            row["ci_high"] = max(row["ci_high"], excess + unseen)
+            row["ci_high"] = max(row["ci_high"], mean + unseen)
             notes.append("no Bayes boundary was met: the interval allows for a small region that was missed")
         else:
             notes.append(f"{UNSEEN} {unseen:.1g}, away from the boundary found, could be missed")

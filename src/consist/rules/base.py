@@ -143,5 +143,5 @@ class PartitionRule(Rule):
         return Cells(minus + plus, plus, groups.group)
 
     def plus_share(self, trial: Trial) -> Array:
-        cells = self.tally(trial)
+        cells = trial.scratch["voted"] = self.tally(trial)
         return vote(cells.count, cells.positive)
