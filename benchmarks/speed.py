@@ -118,13 +118,16 @@ def cells() -> bool:
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     show("cells: their arrays' peak memory", f"{peaks[0] / 1e6:.1f} MB at 1e6, {peaks[1] / 1e6:.1f} MB at 1e18")
-    for rule, last, precision, target in ("random_tree", 18, 0.02, 30), ("random_forest", 12, 0.05, 300):
-        sizes = {"from": 100, "to": 10**last, "points": last - 1}
-        source = tree | {"rules": rule, "m": sizes, "precision": precision, "diagnostics": True}
-        (seconds,) = race(partial(command, source, 2), rounds=1)
-        met &= show(
-            f"cells: {rule} to 1e{last} at {precision:.0%}", f"{seconds:.0f} s", f"{target} s", seconds <= target
-        )
+    curves = [
+        ("random_tree", 18, 0.02, 16, 30),
+        ("random_tree", 18, 0.02, 128, 0),
+        ("random_forest", 12, 0.05, 32, 300),
+    ]
+    for rule, last, precision, least, target in curves:  # a tree's default of 128 replicates overshoots 2% by far
+        source = tree | {"rules": rule, "m": {"from": 100, "to": 10**last, "points": last - 1}, "diagnostics": True}
+        (seconds,) = race(partial(command, source | {"precision": precision, "replicates": least}, 2), rounds=1)
+        measure = f"cells: {rule} to 1e{last} at {precision:.0%}, from {least} replicates"
+        met &= show(measure, f"{seconds:.0f} s", f"{target} s" * bool(target), not target or seconds <= target)
     return met
 
 

@@ -111,7 +111,7 @@ def test_quadrature_matches_numpy(rng):
 @pytest.mark.parametrize(("axes", "group", "strength"), [([], 1, 1), ([0], 1, 1), ([0, 1], 1, 1), ([0, 1], 3, 0.6)])
 def test_lone_cells_match_the_step_by_step_process(rng, axes, group, strength):
     point, thetas = np.array([0.15, 0.6]), strength * np.array([0, 1, 2, -0.75])
-    law = np.array(axes, np.int64), group, thetas, 2 / (2 + thetas)
+    law = np.array(axes, np.int64), group, tuple(thetas), 2 / (2 + thetas)
     below, above, _, weight = lone_cells.draw(np.tile(point[:, None], 100_000 * group), 40.0, *law, rng)
     below, above = below[:, ::group], above[:, ::group]
     low, high = np.array([naive.lone_cell(rng, point, 40) for _ in range(10_000)]).transpose(1, 2, 0)

@@ -17,36 +17,35 @@ PLAIN, LONG, LONGER, SMALL = range(4)  # the long laws tilt one coordinate of a 
 
 
 @kernel
-def _raised(w: float, power: float) -> float:
-    """A single tree's powers are spelt out, which is much faster."""
-    if power == 2 or power == 3:
-        return w * w * (w if power == 3 else 1.0)
-    return float(np.sqrt(np.sqrt(w)) if power == 0.25 else w**power)
-
-
-@kernel
 def _cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
     side, power = below + above, theta + 1
     if theta == 0:
         t = uniform * side
         return (t, above) if t < below else (below, t - below)
-    lower, upper = 1 - _raised(above / side, power), 1 - _raised(below / side, power)
+    lower, upper = 1 - (above / side) ** power, 1 - (below / side) ** power
     t = uniform * (lower + upper)
-    if t < lower:
-        return max((1 - t) ** (1 / power) * side - above, 0.0), above
-    return below, max((1 - (t - lower)) ** (1 / power) * side - below, 0.0)
+    kept = (1 - (t if t < lower else t - lower)) ** (1 / power) * side
+    return (max(kept - above, 0.0), above) if t < lower else (below, max(kept - below, 0.0))
 
 
 @kernel
 def _density(r: float, w: float, theta: float) -> float:
     """Of a cut that keeps the share w of a side, when the point is at the share r of it."""
-    power = theta + 1
-    return power * _raised(w, power) / (w * (2 - _raised(r, power) - _raised(1 - r, power)))
+    return float((theta + 1) * w**theta / (2 - r ** (theta + 1) - (1 - r) ** (theta + 1)))
+
+
+@kernel
+def _densities(r: float, w: float, thetas: tuple[float, ...]) -> tuple[float, float, float]:
+    """Under the three tilts. A single tree's are spelt out, since a power is slow."""
+    if thetas[1:] != (1.0, 2.0, -0.75):
+        return _density(r, w, thetas[LONG]), _density(r, w, thetas[LONGER]), _density(r, w, thetas[SMALL])
+    both, small = r * (1 - r), np.sqrt(np.sqrt(w)) / (2 - np.sqrt(np.sqrt(r)) - np.sqrt(np.sqrt(1 - r)))
+    return 2 * w / (1 + 2 * both), 3 * w * w / (1 + 3 * both), small / (4 * w)
 
 
 @kernel
 def draw(
-    u: Array, k: float, axes: Array, group: int, thetas: Array, rates: Array, rng: np.random.Generator
+    u: Array, k: float, axes: Array, group: int, thetas: tuple[float, ...], rates: Array, rng: np.random.Generator
 ) -> tuple[Array, ...]:
     """Distances below and above each point, depths, and a weight for each `group` of consecutive points.
 
@@ -79,15 +78,20 @@ def draw(
             side = below[j, i] + above[j, i]
             r, theta = below[j, i] / side, thetas[law] if law == SMALL or j == favoured else 0.0
             below[j, i], above[j, i] = _cut(below[j, i], above[j, i], theta, rng.random())
-            for other in range(1, 4 if tilted else 0):
-                cell[other, j] *= rates[other] * _density(r, (below[j, i] + above[j, i]) / side, thetas[other])
+            if tilted:
+                long, longer, small = _densities(r, (below[j, i] + above[j, i]) / side, thetas)
+                cell[LONG, j] *= rates[LONG] * long
+                cell[LONGER, j] *= rates[LONGER] * longer
+                ratios[SMALL] *= rates[SMALL] * small
         depth[i] = cuts
         if tilted:
             for other in LONG, LONGER:
                 either = 0.0
                 for j in axes:
                     either += cell[other, j] / len(axes)
+                for j in range(d):
+                    cell[other, j] = 1.0
                 ratios[other] *= either * np.exp((1 - rates[other]) * waited / d)
-            ratios[SMALL] *= cell[SMALL].prod() * np.exp((1 - rates[SMALL]) * waited)
-            weight[i // group], cell[:] = 4 / ratios.sum(), 1.0
+            ratios[SMALL] *= np.exp((1 - rates[SMALL]) * waited)
+            weight[i // group] = 4 / (1 + ratios[LONG] + ratios[LONGER] + ratios[SMALL])
     return below, above, depth, weight

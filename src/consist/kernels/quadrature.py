@@ -28,17 +28,16 @@ def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
 def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
     """For each box, the least and the greatest of the values whose points lie in it."""
     d, n = low.shape
-    found = np.empty((n, 2))
-    for i in range(n):
-        least, greatest = np.inf, -np.inf
-        for point in range(len(values)):
-            inside = True
-            for j in range(d):
-                inside &= 0 <= points[j, point] - low[j, i] <= width[j, i]
-            if inside:
-                least, greatest = min(least, values[point]), max(greatest, values[point])
-        found[i, 0], found[i, 1] = least, greatest
-    return found
+    least, greatest, inside = np.full(n, np.inf), np.full(n, -np.inf), np.empty(n, np.bool_)
+    for point, value in enumerate(values):
+        inside[:] = True
+        for j in range(d):
+            for i in range(n):
+                inside[i] &= abs(points[j, point] - low[j, i] - width[j, i] / 2) <= width[j, i] / 2
+        for i in range(n):
+            least[i] = min(least[i], value if inside[i] else np.inf)
+            greatest[i] = max(greatest[i], value if inside[i] else -np.inf)
+    return np.column_stack((least, greatest))
 
 
 @kernel

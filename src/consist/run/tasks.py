@@ -1,9 +1,11 @@
 """The unit of work that a worker does: some replicates of one problem at one m."""
 
+import sys
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 from consist.engines import ENGINES, pictures, sample
@@ -40,6 +42,14 @@ def background(rule: Rule, trial: Trial) -> Any:
     return pictures.background(trial.problem)
 
 
+@lru_cache(1)
+def _thread_pools(modules: int) -> Any:
+    """Finding the BLAS and OpenMP libraries is slow, so look again only after an import."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
 @dataclass
 class Task:
     problem: Problem
@@ -51,9 +61,7 @@ class Task:
     memory: float = 0
 
     def __call__(self) -> list[Outcome]:
-        from threadpoolctl import threadpool_limits
-
-        with threadpool_limits(1):
+        with _thread_pools(len(sys.modules)).limit(limits=1):
             return [outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)]
 
     def _replicate(self, replicate: int, items: list[Item]) -> Iterator[Outcome]:

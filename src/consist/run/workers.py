@@ -25,6 +25,8 @@ from consist.streams import digest
 from consist.usercode import is_installed
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")}
+# Or glibc hands each replicate's arrays back to the system, and the next one pays to fault them in again.
+_KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
 
 @dataclass
@@ -58,7 +60,7 @@ def _local(jobs: int) -> Iterator[Workers]:
             thread.shutdown(wait=False, cancel_futures=True)
         return
 
-    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD)
+    pool = loky.ProcessPoolExecutor(jobs, initializer=_follow, initargs=(os.getpid(),), env=_ONE_THREAD | _KEEP_MEMORY)
     release = partial(pool.shutdown, kill_workers=True)
     try:
         yield Workers(lambda task: pool.submit(_run, _dumps(task)), lambda: jobs, room, free, release)

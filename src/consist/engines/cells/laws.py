@@ -38,7 +38,8 @@ def draw(rule: Rule, u: Array, n_trees: int, axes: list[int], rng: np.random.Gen
     # Under the tilt towards small cells a cut costs about 0.8 in log volume; aim at a volume of 1/m.
     rates[3] = 1 + strength * np.clip(math.log(rule.m) / (0.8 * math.log(k + 2)) - 1, 0, 2)
     tilted = np.array(axes if n_trees <= _TILTED_TREES else [], np.int64)
-    below, above, depth, weight = lone_cells.draw(np.repeat(u, n_trees, axis=1), k, tilted, group, thetas, rates, rng)
+    law = k, tilted, group, tuple(thetas), rates
+    below, above, depth, weight = lone_cells.draw(np.repeat(u, n_trees, axis=1), *law, rng)
     return Around(below, above, weight.reshape(u.shape[1], -1).prod(axis=1), depth)
 
 
