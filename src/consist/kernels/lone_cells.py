@@ -17,30 +17,30 @@ PLAIN, LONG, LONGER, SMALL = range(4)  # the long laws tilt one coordinate of a 
 
 
 @kernel
+def _power(x: float, p: float) -> float:
+    """The powers that a single tree needs are spelt out, since a general one is slow."""
+    if p == 0.25:
+        return float(np.sqrt(np.sqrt(x)))
+    return x * x if p == 2 else x * x * x if p == 3 else (x * x) ** 2 if p == 4 else np.sqrt(x) if p == 0.5 else x**p
+
+
+@kernel
 def _cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
     side, power = below + above, theta + 1
     if theta == 0:
         t = uniform * side
         return (t, above) if t < below else (below, t - below)
-    lower, upper = 1 - (above / side) ** power, 1 - (below / side) ** power
+    lower, upper = 1 - _power(above / side, power), 1 - _power(below / side, power)
     t = uniform * (lower + upper)
-    kept = (1 - (t if t < lower else t - lower)) ** (1 / power) * side
+    kept = _power(1 - (t if t < lower else t - lower), 1 / power) * side
     return (max(kept - above, 0.0), above) if t < lower else (below, max(kept - below, 0.0))
 
 
 @kernel
 def _density(r: float, w: float, theta: float) -> float:
     """Of a cut that keeps the share w of a side, when the point is at the share r of it."""
-    return float((theta + 1) * w**theta / (2 - r ** (theta + 1) - (1 - r) ** (theta + 1)))
-
-
-@kernel
-def _densities(r: float, w: float, thetas: tuple[float, ...]) -> tuple[float, float, float]:
-    """Under the three tilts. A single tree's are spelt out, since a power is slow."""
-    if thetas[1:] != (1.0, 2.0, -0.75):
-        return _density(r, w, thetas[LONG]), _density(r, w, thetas[LONGER]), _density(r, w, thetas[SMALL])
-    both, small = r * (1 - r), np.sqrt(np.sqrt(w)) / (2 - np.sqrt(np.sqrt(r)) - np.sqrt(np.sqrt(1 - r)))
-    return 2 * w / (1 + 2 * both), 3 * w * w / (1 + 3 * both), small / (4 * w)
+    power = theta + 1
+    return power * _power(w, power) / (w * (2 - _power(r, power) - _power(1 - r, power)))
 
 
 @kernel
@@ -79,10 +79,10 @@ def draw(
             r, theta = below[j, i] / side, thetas[law] if law == SMALL or j == favoured else 0.0
             below[j, i], above[j, i] = _cut(below[j, i], above[j, i], theta, rng.random())
             if tilted:
-                long, longer, small = _densities(r, (below[j, i] + above[j, i]) / side, thetas)
-                cell[LONG, j] *= rates[LONG] * long
-                cell[LONGER, j] *= rates[LONGER] * longer
-                ratios[SMALL] *= rates[SMALL] * small
+                w = (below[j, i] + above[j, i]) / side
+                cell[LONG, j] *= rates[LONG] * _density(r, w, thetas[LONG])
+                cell[LONGER, j] *= rates[LONGER] * _density(r, w, thetas[LONGER])
+                ratios[SMALL] *= rates[SMALL] * _density(r, w, thetas[SMALL])
         depth[i] = cuts
         if tilted:
             for other in LONG, LONGER:
