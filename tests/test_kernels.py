@@ -25,7 +25,8 @@ def test_pack_keeps_each_point_with_its_label(rng, n):
     u, y = rng.random((3, n)), rng.random(n) < 0.5
     coordinates, present, positive, order = trees.pack(u, y)
     assert sorted(order) == list(range(n))
-    assert np.array_equal(coordinates[:, :n], np.floor(u[:, order] * 2**32))
+    upper, lower = coordinates[..., :n].swapaxes(0, 1)
+    assert np.array_equal(upper * 2.0**16 + lower, np.floor(u[:, order] * 2**32))
     assert list(np.flatnonzero(bits(present))) == list(range(n))
     assert np.array_equal(bits(positive)[:n], y[order])
 
@@ -50,6 +51,15 @@ def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
     for point, label in zip(train.T, y, strict=True):
         expected[naive.walk(axis, cut, child, point)[0]] += 1, label
     assert np.array_equal(counts, expected)
+
+
+def test_points_that_share_the_cuts_upper_half_go_by_their_lower(rng):
+    u, cut = 0.3 + rng.uniform(-2e-5, 2e-5, (2, 1000)), np.array([0.3, 0, 0])
+    stump = 1, np.array([1, trees.LEAF, trees.LEAF], np.int32), cut, np.ones(3, np.int32)
+    counts = np.zeros((3, 2), np.int64)
+    trees.count(stump, *packed(u)[:3], counts)
+    left = np.sum(np.floor(u[1] * 2**32) < np.floor(0.3 * 2**32))
+    assert list(counts[:, 0]) == [0, left, 1000 - left]
 
 
 def test_skipping_branches_changes_no_cell(rng):

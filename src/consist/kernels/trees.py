@@ -25,29 +25,30 @@ _ORDER_BITS = 12
 _U = np.uint64
 
 
-def _below_code(typing: Any, row: Any, block: Any, threshold: Any) -> Any:
+def _compare_code(typing: Any, row: Any, block: Any, threshold: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        lanes = ir.VectorType(ir.IntType(32), 64)
+        lanes = ir.VectorType(ir.IntType(16), 64)
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        points = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=4)
+        points = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=2)
         first = builder.insert_element(ir.Constant(lanes, None), arguments[2], ir.IntType(32)(0))
-        everywhere = builder.shuffle_vector(first, first, ir.Constant(lanes, None))
-        return builder.bitcast(builder.icmp_unsigned("<", points, everywhere), ir.IntType(64))
+        everywhere = builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), 64), None))
+        found = [builder.icmp_unsigned(test, points, everywhere) for test in ("<", "==")]
+        return context.make_tuple(builder, signature.return_type, [builder.bitcast(f, ir.IntType(64)) for f in found])
 
-    return types.uint64(row, types.uint64, types.uint32), generate
+    return types.UniTuple(types.uint64, 2)(row, types.uint64, types.uint16), generate
 
 
 def _ones_code(typing: Any, mask: Any) -> Any:
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
-_below = intrinsic(_below_code)  # the mask of a block's points that lie below a threshold
+_compare = intrinsic(_compare_code)  # the masks of a block's points below a threshold, and at it
 _ones = intrinsic(_ones_code)
 
 
 @kernel
 def _lattice(u: float) -> Any:
-    """Coordinates and cuts are compared as 32-bit fractions, which halves the memory traffic."""
+    """Coordinates and cuts are compared as 32-bit fractions, whose upper halves nearly always decide."""
     return np.uint32(np.int64(min(u * 4294967296.0, 4294967295.0)))
 
 
@@ -74,12 +75,13 @@ def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
         starts[key[i]] += 1
 
     blocks = (n + 63) // 64
-    room = np.zeros(d * 64 * blocks + 16, np.uint32)
-    skip = np.int64(-room.ctypes.data % _U(64)) // 4  # start on a cache line, or every vector load spans two
-    coordinates = room[skip : skip + d * 64 * blocks].reshape(d, 64 * blocks)
+    room = np.zeros(d * 128 * blocks + 32, np.uint16)
+    skip = np.int64(-room.ctypes.data % _U(64)) // 2  # start on a cache line, or every vector load spans two
+    coordinates = room[skip : skip + d * 128 * blocks].reshape(d, 2, 64 * blocks)  # upper and lower halves
     for j in range(d):
         for i in range(n):
-            coordinates[j, i] = exact[j, order[i]]
+            value = exact[j, order[i]]
+            coordinates[j, 0, i], coordinates[j, 1, i] = value >> 16, value
     present, positive = np.empty(blocks, _U), np.empty(blocks, _U)
     for block in range(blocks):
         size, labels = min(64, n - 64 * block), _U(0)
@@ -95,10 +97,14 @@ def _split(
 ) -> tuple[int, int]:
     """Keep the entries right of the cut from `start` on, put those left of it from `stop` on."""
     threshold, right, left = _lattice(cut), _U(start), _U(stop)
-    row = _U(j * (coordinates.shape[1] // 64))
+    size = _U(coordinates.shape[2] // 64)
+    row = _U(2 * j) * size
     for entry in range(_U(start), _U(stop)):
         block, mask = blocks[entry], masks[entry]
-        low = mask & _below(coordinates, row + _U(block), threshold)
+        low, tied = _compare(coordinates, row + _U(block), np.uint16(threshold >> 16))
+        if tied:
+            low |= tied & _compare(coordinates, row + size + _U(block), np.uint16(threshold))[0]
+        low &= mask
         high = mask ^ low
         blocks[left], masks[left] = block, low
         blocks[right], masks[right] = block, high
@@ -160,7 +166,7 @@ def _grow(
 ) -> tuple[int, Array, Array, Array, Array]:
     d = len(coordinates)
     axis, cut, child = np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32)
-    leaf = np.empty(coordinates.shape[1], np.uint32)
+    leaf = np.empty(coordinates.shape[2], np.uint32)
     blocks, masks = _lists(present, levels)
     stack, box = np.zeros((levels, 4), np.int64), np.zeros((levels, 2, d))  # node, start, stop, depth
     seeds, budgets = np.full(levels, seed), np.full(levels, budget)
