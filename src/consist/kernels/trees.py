@@ -101,10 +101,11 @@ def _split(
     row = _U(2 * j) * size
     for entry in range(_U(start), _U(stop)):
         block, mask = blocks[entry], masks[entry]
-        low, tied = _compare(coordinates, row + _U(block), np.uint16(threshold >> 16))
+        below, tied = _compare(coordinates, row + _U(block), np.uint16(threshold >> 16))
+        # Mask before the branch, or LLVM carries 64 separate flags across it, which is slow without AVX-512.
+        low, tied = mask & below, mask & tied
         if tied:
             low |= tied & _compare(coordinates, row + size + _U(block), np.uint16(threshold))[0]
-        low &= mask
         high = mask ^ low
         blocks[left], masks[left] = block, low
         blocks[right], masks[right] = block, high
