@@ -9,6 +9,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -96,7 +97,13 @@ def scaling() -> bool:
 
 def cores() -> bool:
     source = FOREST | {"m": [10**5, 10**6], "replicates": 800}
-    one, two = race(partial(command, source, 1), partial(command, source, 2), rounds=1)
+
+    def side_by_side() -> None:  # the machine's own ceiling: its cores may share a cache or a host
+        with ThreadPoolExecutor(2) as pool:
+            list(pool.map(command, [source | {"replicates": 400}] * 2, [1, 1]))
+
+    one, two, halves = race(partial(command, source, 1), partial(command, source, 2), side_by_side)
+    show("two separate commands, each with half the work", f"{one / halves:.2f}× ({halves:.0f} s)")
     return show("two cores against one", f"{one / two:.2f}× ({one:.0f} s, {two:.0f} s)", "≥ 1.8×", one / two >= 1.8)
 
 
