@@ -76,7 +76,8 @@ def test_verify_passes_and_refutes_the_false_forms():
 def test_verify_catches_a_tree_that_picks_leaves_by_volume(monkeypatch):
     def wrong(kind, budget, seed, coordinates, present):
         tree = naive.sequential_tree(np.random.default_rng(seed), len(coordinates), int(budget), by_volume=True)
-        leaves = [naive.walk(*tree, point)[0] for point in coordinates.T / 2**32]
+        upper, lower = coordinates.swapaxes(0, 1)
+        leaves = [naive.walk(*tree, point)[0] for point in (upper / 2**16 + lower / 2**32).T]
         return int(budget), *tree, np.array(leaves, np.uint32)
 
     source, read = statements.EXPERIMENTS[0]
