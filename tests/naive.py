@@ -20,6 +20,12 @@ def sequential_tree(rng, d, k, by_volume=False):
     return np.array(axis, np.int32), np.array(cut), np.array(child, np.int32)
 
 
+def unpack(coordinates):
+    """Packed coordinates as 32-bit whole numbers, one row for each axis."""
+    upper, lower = coordinates.swapaxes(0, 1)
+    return upper * 2.0**16 + lower
+
+
 def walk(axis, cut, child, point):
     """A point's leaf, its box and its depth."""
     node, low, high, depth = 0, np.zeros(len(point)), np.ones(len(point)), 0

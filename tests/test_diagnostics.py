@@ -76,8 +76,7 @@ def test_verify_passes_and_refutes_the_false_forms():
 def test_verify_catches_a_tree_that_picks_leaves_by_volume(monkeypatch):
     def wrong(kind, budget, seed, coordinates, present):
         tree = naive.sequential_tree(np.random.default_rng(seed), len(coordinates), int(budget), by_volume=True)
-        upper, lower = coordinates.swapaxes(0, 1)
-        leaves = [naive.walk(*tree, point)[0] for point in (upper / 2**16 + lower / 2**32).T]
+        leaves = [naive.walk(*tree, point)[0] for point in naive.unpack(coordinates).T / 2**32]
         return int(budget), *tree, np.array(leaves, np.uint32)
 
     source, read = statements.EXPERIMENTS[0]

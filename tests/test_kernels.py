@@ -25,8 +25,7 @@ def test_pack_keeps_each_point_with_its_label(rng, n):
     u, y = rng.random((3, n)), rng.random(n) < 0.5
     coordinates, present, positive, order = trees.pack(u, y)
     assert sorted(order) == list(range(n))
-    upper, lower = coordinates[..., :n].swapaxes(0, 1)
-    assert np.array_equal(upper * 2.0**16 + lower, np.floor(u[:, order] * 2**32))
+    assert np.array_equal(naive.unpack(coordinates)[:, :n], np.floor(u[:, order] * 2**32))
     assert list(np.flatnonzero(bits(present))) == list(range(n))
     assert np.array_equal(bits(positive)[:n], y[order])
 
