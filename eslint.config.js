@@ -1,6 +1,6 @@
 import js from "@eslint/js";
 
-const unlinkable = "consist.explorer.modules links only named imports, and `export` before one declaration.";
+const unlinkable = "consist.output.explorer.modules links only named imports, and `export` before one declaration.";
 
 export default [
   js.configs.recommended,

@@ -4,16 +4,16 @@ import sys
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from consist import config
 from consist.engines import ENGINES
-from consist.parts.trial import Sample, Trial
+from consist.experiment import planning
+from consist.rules.parts.trial import Sample, Trial
 
 MAIN = {"eta": "(1 + x2 - x1^2)/2", "d": 2, "diagnostics": False}
 
 
 def replicator(source: Mapping[str, Any]) -> Callable[..., float]:
     """For a config of one point: the function from (replicate, seed) to that replicate's excess."""
-    experiment = config.load(source)
+    experiment = planning.load(source)
     (rule,), (curve,) = experiment.rules.values(), experiment.plan.curves
 
     def excess(replicate: int, seed: int = 0) -> float:

@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from consist.explorer import offer, page
+from consist.output.explorer import offer, page
 from tests import chromium
 
 CASES = {

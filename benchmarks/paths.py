@@ -6,8 +6,8 @@ import numpy as np
 
 import consist
 from benchmarks.common import run_sections, show
-from consist.statistics import slopes
-from consist.statistics.estimates import Estimate
+from consist.analysis import slopes
+from consist.analysis.estimates import Estimate
 
 RUNS, REPLICATES = 300, 32
 SOURCE = {

@@ -20,6 +20,6 @@ env/bin/consist init
 env/bin/consist simulate config.yaml --quiet
 env/bin/consist explore config.yaml --out page.html
 env/bin/consist verify --help > /dev/null
-env/bin/python -c "import consist.verification.figure"
+env/bin/python -c "import consist.commands.verification.figure"
 grep -q 'data:image/png' results/config/report.html
 echo "The installed package works."

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from consist.explorer import offer, page
-from consist.notes import LANGUAGES, speaking
+from consist.messages import LANGUAGES, speaking
+from consist.output.explorer import offer, page
 from tests import chromium
 
 FOLDER = Path("results/gallery/explorer")

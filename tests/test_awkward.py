@@ -4,8 +4,8 @@ import pytest
 from helpers import agrees, run
 from scipy import stats
 
-from consist.results import summary
-from consist.statistics.estimates import Estimate
+from consist.analysis import summary
+from consist.analysis.estimates import Estimate
 
 TWO_SPIKES = "0.4999 + 0.5*exp(-((x1 - 0.3123)/0.0001)^2) + 0.4*exp(-((x1 - 0.7123)/0.0001)^2)"
 CASES = {  # the problem, m, bins and the excess

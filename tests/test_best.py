@@ -8,8 +8,8 @@ from helpers import agrees, invoke, run, table
 from scipy.stats import binom
 
 import consist
-from consist.statistics import search
-from consist.statistics.estimates import Estimate
+from consist.analysis.estimates import Estimate
+from consist.experiment import search
 
 RAMP = {"eta": "0.2 + 0.75*x1", "d": 1, "loss": "squared"}
 QUICK = RAMP | {"m": [30, 100, 300], "rules": [{"partition": {"bins": "best"}}], "replicates": 16, "test_points": 256}
@@ -91,7 +91,7 @@ def test_the_choice_is_measured_as_if_it_had_been_typed():
 
 
 def test_the_same_bytes_for_any_workers_and_after_a_resume(tmp_path, monkeypatch):
-    from consist.run.tasks import Task
+    from consist.experiment.tasks import Task
 
     config = QUICK | {"m": [30, 60]}
     run(config, out=tmp_path / "one")
@@ -143,7 +143,7 @@ def test_best_where_it_has_no_meaning_is_refused(change, words):
 
 
 def test_local_slopes_follow_a_curve_that_bends():
-    from consist.statistics import slopes
+    from consist.analysis import slopes
 
     curve = {m: Estimate(100, 1 / m + 1e-4, 0.01 / m) for m in (10**i for i in range(1, 9))}
     for slope in slopes.local(curve):

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from helpers import mean_agrees
 
-from consist.laws.grid import GridLaw
-from consist.laws.midpoint import BalancedLaw, MidpointCutsLaw
-from consist.laws.mondrian import MondrianLaw
-from consist.laws.tilts import Tilt, draw_mixed
-from consist.laws.uniform_cuts import UniformCutsLaw
-from consist.parts.cell_law import Pull
+from consist.engines.cells.tilts import Tilt, draw_mixed
+from consist.rules.grid_law import GridLaw
+from consist.rules.parts.cell_law import Pull
+from consist.rules.random_trees.centered import BalancedLaw, MidpointCutsLaw
+from consist.rules.random_trees.mondrian import MondrianLaw
+from consist.rules.random_trees.uniform import UniformCutsLaw
 
 POINT = np.array([0.15, 0.6])
 TWINS = {

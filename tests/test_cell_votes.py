@@ -12,9 +12,9 @@ from consist import formula
 from consist.engines.cells.forest import counts, squared, tallies, zero_one
 from consist.engines.cells.forest.samples import Bootstrapped, Subsampled, Whole
 from consist.engines.cells.forest.trees import Sites, Trees
-from consist.laws.uniform_cuts import UniformCutsLaw
 from consist.problems.marginals import Marginal
 from consist.problems.product import from_formula
+from consist.rules.random_trees.uniform import UniformCutsLaw
 
 RAMP = from_formula(formula.parse("0.1 + 0.8*x1", point=True), "", 2, Marginal())
 POINT = np.array([0.45, 0.6])

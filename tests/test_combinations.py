@@ -8,11 +8,12 @@ import math
 import pytest
 from helpers import run
 
-from consist import ConfigError, config
-from consist.engines import ENGINES, risks
-from consist.parts.losses import LOSSES
-from consist.problems import general
-from consist.rules import RULES
+from consist import ConfigError
+from consist.config.registry import RULES
+from consist.engines import ENGINES
+from consist.experiment import planning
+from consist.problems import general, risks
+from consist.problems.losses import LOSSES
 
 ETA = {"eta": "0.1 + 0.8*sigmoid(4*x1 - x2 - 1.3)", "d": 2}
 INDEPENDENT = {
@@ -52,7 +53,7 @@ ENTRIES = [
 
 
 def admitted(source, engine):
-    experiment = config.load(source | {"rules": ENTRIES, "m": 60, "diagnostics": False})
+    experiment = planning.load(source | {"rules": ENTRIES, "m": 60, "diagnostics": False})
     refusals = [ENGINES[engine].refusal(draft.rules[0], experiment.problems[0]) for draft in experiment.drafts]
     return [entry for entry, refusal in zip(ENTRIES, refusals, strict=True) if not refusal]
 
@@ -69,7 +70,7 @@ def test_every_combination(engine, law, loss, monkeypatch):
     assert bool(rules) == (engine == "sample" or law in INDEPENDENT)
     if not rules:
         with pytest.raises(ConfigError, match=f"engine: {engine}"):
-            config.load(source | {"engine": engine})
+            planning.load(source | {"engine": engine})
         return
     result = run(source | {"engine": engine, "rules": rules, "diagnostics": True})
     assert not result.failures

@@ -9,7 +9,8 @@ from helpers import ROOT, SMALL, invoke
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from consist import ConfigError, config
+from consist import ConfigError
+from consist.experiment import planning
 
 CLEAN = """\
 eta: 0.5 + 0.4*sin(pi*x1)
@@ -25,7 +26,7 @@ rules:
 
 def load(text):
     Path("c.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-    return config.load("c.yaml").plan
+    return planning.load("c.yaml").plan
 
 
 SAME = {
@@ -147,15 +148,15 @@ def test_a_tight_list_is_still_a_list():
 
 def test_a_rule_runs_once_for_a_sweep_that_it_does_not_use():
     rules = ["partition", {"knn": {"neighbors": "a"}}, "random_forest", "partition"]
-    plan = config.load(SMALL | {"params": {"a": [1, 2]}, "n_trees": [3, 5], "rules": rules}).plan
+    plan = planning.load(SMALL | {"params": {"a": [1, 2]}, "n_trees": [3, 5], "rules": rules}).plan
     assert [curve.label for curve in plan.curves] == [
         "partition", "knn a=1", "knn a=2", "random_forest n_trees=3", "random_forest n_trees=5", "partition #2",
     ]  # fmt: skip
 
 
 def test_params_keep_their_case():
-    plan = config.load(SMALL | {"eta": "A*x1 + a", "params": {"A": 0.5, "a": 0.25}}).plan
-    assert plan.problems[0].key == config.load(SMALL | {"eta": "1/2*x1 + 1/4"}).plan.problems[0].key
+    plan = planning.load(SMALL | {"eta": "A*x1 + a", "params": {"A": 0.5, "a": 0.25}}).plan
+    assert plan.problems[0].key == planning.load(SMALL | {"eta": "1/2*x1 + 1/4"}).plan.problems[0].key
 
 
 def test_dry_run_with_overrides():
@@ -172,13 +173,13 @@ def test_dry_run_with_overrides():
 
 @pytest.mark.parametrize("path", sorted((ROOT / "configs").glob("*.yaml")), ids=lambda path: path.stem)
 def test_an_example_and_its_resolved_config_give_one_plan(path):
-    plan = config.load(path).plan
+    plan = planning.load(path).plan
     assert not plan.warnings
     assert dataclasses.asdict(load(plan.config)) == dataclasses.asdict(plan)
 
 
 def test_bins_stuck_at_one_warns():
-    assert "bins is 1" in str(config.load(SMALL | {"d": 20}).plan.warnings[0])
+    assert "bins is 1" in str(planning.load(SMALL | {"d": 20}).plan.warnings[0])
 
 
 def test_help_and_errors_load_no_heavy_library():
@@ -196,7 +197,7 @@ _SCALARS = st.sampled_from([None, -1, 0, 0.3, 1, 2, 7, 1e40, float("nan"), "", *
 _VALUES = st.recursive(
     _SCALARS, lambda v: st.lists(v, max_size=3) | st.dictionaries(_SCALARS, v, max_size=3), max_leaves=6
 )
-_CHANGES = st.dictionaries(st.sampled_from(config.experiment.KEYS), _VALUES, max_size=2)
+_CHANGES = st.dictionaries(st.sampled_from(planning.KEYS), _VALUES, max_size=2)
 _TEXTS = _CHANGES.map(lambda changes: yaml.safe_dump(SMALL | {"eta": None if "problem" in changes else 0.3} | changes))
 _EDITS = st.builds(
     lambda i, n, text: CLEAN[:i] + text + CLEAN[i + n :], st.integers(0, 140), st.integers(0, 4), st.text(max_size=3)

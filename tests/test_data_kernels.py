@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
-from consist.kernels import fitted_trees, kd_tree, neighbors
+from consist.rules.fitted_trees import tree_kernels
+from consist.rules.neighbors import kd_tree, search_kernels
 
 LAWS = {
     "uniform": lambda rng, shape: rng.random(shape),
@@ -35,13 +36,15 @@ def test_neighbors_are_counted_as_if_listed(law):
         tree, queries = kd_tree.build(x), kd_tree.build(test, 2)
         order, distance = map(np.array, zip(*(naive_rules.by_distance(x, point) for point in test.T), strict=True))
         for k in {1, min(7, m), m // 9 + 1, m // 2 + 1, m}:
-            plus, radius = neighbors.count_nearest(tree, y, queries, k)
+            plus, radius = search_kernels.count_nearest(tree, y, queries, k)
             assert np.array_equal(plus, y[order[:, :k]].sum(axis=1))
             assert np.array_equal(radius, distance[:, k - 1])
             weights = rng.random(k)
-            assert neighbors.count_nearest(tree, y, queries, k, weights)[0] == pytest.approx(y[order[:, :k]] @ weights)
-            assert np.array_equal(neighbors.list_nearest(tree, queries, k), order[:, :k])
-        assert np.array_equal(neighbors.nearest_site(x.T.copy(), kd_tree.build(test)), order[:, 0])
+            assert search_kernels.count_nearest(tree, y, queries, k, weights)[0] == pytest.approx(
+                y[order[:, :k]] @ weights
+            )
+            assert np.array_equal(search_kernels.list_nearest(tree, queries, k), order[:, :k])
+        assert np.array_equal(search_kernels.nearest_site(x.T.copy(), kd_tree.build(test)), order[:, 0])
 
 
 @every_law
@@ -49,7 +52,7 @@ def test_neighbors_are_counted_as_if_listed(law):
 def test_each_greedy_cut_is_the_best_that_is_left(law, k, min_leaf):
     rng = np.random.default_rng(2)
     x, y, weight = law(rng, (2, 40)), rng.random(40) < 0.4, rng.integers(1, 4, 40)
-    tree = fitted_trees.grow_greedy(x, lists(x), y, weight, k, min_leaf, 2, rng)
+    tree = tree_kernels.grow_greedy(x, lists(x), y, weight, k, min_leaf, 2, rng)
     leaves, cuts = {0: np.arange(40)}, np.flatnonzero(tree.axis >= 0)
 
     def gains(leaf):
@@ -63,7 +66,7 @@ def test_each_greedy_cut_is_the_best_that_is_left(law, k, min_leaf):
         leaves |= {tree.child[node]: inside[left], tree.child[node] + 1: inside[~left]}
     assert len(cuts) == k or not any(map(gains, leaves))
     assert k is None or len(cuts) <= k
-    found = fitted_trees.leaves_of(tree, x)
+    found = tree_kernels.leaves_of(tree, x)
     assert all((found[inside] == leaf).all() for leaf, inside in leaves.items())
 
 
@@ -75,9 +78,9 @@ def test_greedy_trees_have_the_law_of_scikit_learns(max_features):
     y, weight = rng.random(80) < x[0], rng.integers(1, 4, 80)
     ours, theirs = np.empty((2, trees))
     for i in range(trees):
-        tree = fitted_trees.grow_greedy(x, lists(x), y, weight, 9, 2, max_features, rng)
-        votes = np.bincount(fitted_trees.leaves_of(tree, x), weight * (2 * y - 1), len(tree.axis)) >= 0
-        ours[i] = np.mean(votes[fitted_trees.leaves_of(tree, test)] != (test[0] > 0.5))
+        tree = tree_kernels.grow_greedy(x, lists(x), y, weight, 9, 2, max_features, rng)
+        votes = np.bincount(tree_kernels.leaves_of(tree, x), weight * (2 * y - 1), len(tree.axis)) >= 0
+        ours[i] = np.mean(votes[tree_kernels.leaves_of(tree, test)] != (test[0] > 0.5))
         model = DecisionTreeClassifier(max_leaf_nodes=10, min_samples_leaf=2, max_features=max_features, random_state=i)
         theirs[i] = np.mean((model.fit(x.T, y, weight).predict_proba(test.T)[:, 1] >= 0.5) != (test[0] > 0.5))
     assert abs(ours.mean() - theirs.mean()) <= 4 * np.sqrt((ours.var() + theirs.var()) / trees) + 1e-12
@@ -91,7 +94,7 @@ def test_trees_cut_by_rank_have_the_law_of_their_twins(law, median, budget):
     pairs = np.empty((2, trees, 27 * 27))  # whether two points share a leaf
     for i in range(trees):
         leaf, other = (
-            fitted_trees.leaves_of(fitted_trees.grow_by_rank(x, lists(x), budget, median, rng), x),
+            tree_kernels.leaves_of(tree_kernels.grow_by_rank(x, lists(x), budget, median, rng), x),
             np.empty(27),
         )
         for name, cell in enumerate(twin(rng, x, budget)):
@@ -105,8 +108,8 @@ def test_trees_cut_by_rank_have_the_law_of_their_twins(law, median, budget):
 def test_a_full_median_tree_parts_all_points_that_differ(law):
     rng = np.random.default_rng(5)
     x, test = law(rng, (3, 300)), rng.random((3, 50))
-    tree = fitted_trees.grow_by_rank(x, lists(x), np.inf, True, rng)
-    assert len(np.unique(fitted_trees.leaves_of(tree, x))) == np.unique(x, axis=1).shape[1] == np.sum(tree.axis < 0)
+    tree = tree_kernels.grow_by_rank(x, lists(x), np.inf, True, rng)
+    assert len(np.unique(tree_kernels.leaves_of(tree, x))) == np.unique(x, axis=1).shape[1] == np.sum(tree.axis < 0)
     just_above = np.nextafter(tree.cut, np.inf)  # the twin sends a point at a cut to the right
     walked = [naive.walk(tree.axis, just_above, tree.child, point)[0] for point in test.T]
-    assert fitted_trees.leaves_of(tree, test).tolist() == walked
+    assert tree_kernels.leaves_of(tree, test).tolist() == walked

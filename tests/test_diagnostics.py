@@ -7,9 +7,9 @@ import pytest
 from helpers import SMALL, agrees, invoke, run, table
 
 import consist
-from consist import verification
-from consist.kernels import trees
-from consist.verification import statements
+from consist.commands import verification
+from consist.commands.verification import statements
+from consist.rules.random_trees import tree_kernels
 
 
 def measure(**keys):
@@ -77,12 +77,12 @@ def test_verify_catches_a_tree_that_picks_leaves_by_volume(monkeypatch):
     def wrong(kind, budget, seed, coordinates, present):
         tree = naive.sequential_tree(np.random.default_rng(seed), len(coordinates), int(budget), by_volume=True)
         leaves = [naive.walk(*tree, point)[0] for point in naive.unpack(coordinates).T / 2**32]
-        return trees.Nodes(int(budget), *tree), np.array(leaves, np.uint32)
+        return tree_kernels.Nodes(int(budget), *tree), np.array(leaves, np.uint32)
 
     source, read = statements.EXPERIMENTS[0]
     monkeypatch.setattr(verification, "EXPERIMENTS", [(source | {"d": 2, "m": 100, "k": 10}, read)])
     assert verification.passed(consist.verify(jobs=1, quiet=True))
-    monkeypatch.setattr(trees, "grow", wrong)
+    monkeypatch.setattr(tree_kernels, "grow", wrong)
     done = invoke("verify", "--jobs", 1)
     assert done.exit_code == 1
     assert any("E T ≥" in line and "FAILED" in line for line in done.stdout.splitlines())

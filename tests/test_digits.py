@@ -4,7 +4,7 @@ import pytest
 from helpers import agrees, run
 from sklearn.tree import DecisionTreeClassifier
 
-from consist import config
+from consist.experiment import planning
 
 NEAR_0, NEAR_1, NARROW = {"beta": [0.1, 1e4]}, {"beta": [1e4, 0.1]}, {"normal": [0, 0.001]}
 TREE = {"estimator": "DecisionTreeClassifier"}
@@ -64,7 +64,7 @@ def test_greedy_trees_do_not_see_the_scale_of_x():
     ids=str,
 )
 def test_lost_digits_are_named_where_they_matter(marginal, d, m, rule, doubt):
-    (curve,) = config.load({"eta": 0.8, "marginal": marginal, "d": d, "m": m, "rules": [rule]}).plan.curves
+    (curve,) = planning.load({"eta": 0.8, "marginal": marginal, "d": d, "m": m, "rules": [rule]}).plan.curves
     (point,) = curve.points
     assert (point.doubt and point.doubt.code) == (doubt and f"fitting.{doubt}")
 

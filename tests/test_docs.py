@@ -9,10 +9,10 @@ import pytest
 from helpers import ROOT, SMALL_YAML, agrees, invoke, run
 
 import consist
-from consist import config
 from consist.commands import catalogue
+from consist.config.registry import RULES
+from consist.experiment import planning
 from consist.problems.named import PROBLEMS
-from consist.rules import RULES
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])
 
@@ -31,7 +31,7 @@ def test_a_config_in_the_docs_runs(name):
     Path("c.yaml").write_text(YAML[name], "utf-8")
     result = consist.simulate("c.yaml", overrides={"replicates": 2, "test_points": 256, "outlook": False}, jobs=1)
     assert not result.failures
-    assert not config.load("c.yaml").plan.warnings
+    assert not planning.load("c.yaml").plan.warnings
     for row in result.summary:  # it ran, and beats a coin, whose risk is ½
         assert row["replicates"] >= 2
         assert row["bayes_risk"] < row["risk"] < 0.5
@@ -87,7 +87,7 @@ def test_the_tables_follow_the_declarations():
     for *names, meaning in catalogue.parameters([*RULES.values(), *PROBLEMS.values()]):
         assert f"| {' | '.join(name and f'`{name}`' for name in names)} | {meaning} |" in page
     keys, api = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "extending"))
-    assert all(f"`{key}`" in keys for key in config.experiment.KEYS)
+    assert all(f"`{key}`" in keys for key in planning.KEYS)
     assert all(re.search(rf"^\|[^|]*`{name}[`(]", api, re.M) for name in consist.__all__)
 
 

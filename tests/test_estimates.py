@@ -3,9 +3,9 @@ import pytest
 from helpers import SMALL, run
 from scipy import stats
 
-from consist import config
-from consist.statistics import slopes
-from consist.statistics.estimates import Estimate
+from consist.analysis import slopes
+from consist.analysis.estimates import Estimate
+from consist.experiment import planning
 
 
 def test_a_symmetric_sample_gets_students_interval():
@@ -103,4 +103,4 @@ def test_the_slope_interval_covers_95_percent():
     ids=str,
 )
 def test_conditions(rule, expected):
-    assert config.load(SMALL | {"rules": [rule]}).plan.curves[0].conditions == expected
+    assert planning.load(SMALL | {"rules": [rule]}).plan.curves[0].conditions == expected

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, invoke
 
-from consist.explorer import modules
-from consist.notes import catalogue
+from consist.messages import catalogue
+from consist.output.explorer import modules
 
 PLAIN = "eta: 0.2 + 0.75*x1\nd: 2\nm: [100, 1000, 1e4]\n"
 

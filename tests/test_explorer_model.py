@@ -11,11 +11,12 @@ from helpers import mean_agrees, run
 from reference import CASES
 from scipy import integrate, stats
 
-from consist import config, formula
-from consist.explorer import modules, page
-from consist.explorer.admission import admit
-from consist.notes import ConfigError
-from consist.statistics.estimates import Estimate
+from consist import formula
+from consist.analysis.estimates import Estimate
+from consist.experiment import planning
+from consist.messages import ConfigError
+from consist.output.explorer import modules, page
+from consist.output.explorer.admission import admit
 
 MODULES = modules.linked("view/state.js", "view/schedule.js", "view/traces.js", "model/probe.js", "model/backdrop.js")
 
@@ -26,7 +27,7 @@ def js(browser):
     tab = browser.new_page()
 
     def opened(settings=None):
-        offer = admit(config.load({"eta": 0.5, "d": 1, "m": 10} if settings is None else settings))
+        offer = admit(planning.load({"eta": 0.5, "d": 1, "m": 10} if settings is None else settings))
         tab.set_content(f'<script id="offer" type="application/json">{json.dumps(page.data(offer))}</script>')
         tab.evaluate(f"() => {{ Object.assign(window, ...Object.values({MODULES})); }}")
         start = "const setting = scheduleOf(START).setting(problemOf(START), START.m);"
@@ -82,7 +83,7 @@ PROBLEMS = [
 
 @pytest.mark.parametrize("settings", PROBLEMS, ids=str)
 def test_a_problem_has_pythons_eta_and_law(js, settings):
-    problem, call = config.load(settings | {"m": 4000}).problems[0], js(settings | {"m": 4000})
+    problem, call = planning.load(settings | {"m": 4000}).problems[0], js(settings | {"m": 4000})
     *x, eta = np.array(
         call("const {points} = draw(setting.problem, 4000, stream(1)); "
              "return [...points, etaAt(setting.problem, points)].map((row) => [...row]);")

@@ -9,7 +9,7 @@ from PIL import Image
 from playwright.sync_api import expect
 from reference import CASES
 
-from consist.notes import LANGUAGES, catalogue
+from consist.messages import LANGUAGES, catalogue
 
 CONFIG = """
 title: <b>我的</b> "课堂" </script><script>document.title = 1</script>

@@ -9,8 +9,8 @@ import pytest
 from helpers import SMALL, invoke, run
 
 import consist
-from consist.reporting import rounding
-from consist.reporting.tex_text import Escaper
+from consist.output.exports import rounding
+from consist.output.exports.tex_text import Escaper
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 OUT = Path("out")

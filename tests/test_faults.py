@@ -11,9 +11,9 @@ import pytest
 from helpers import ROOT, SMALL_YAML, finish, run, start, stored_replicates, table, wait_for_work, wait_until
 
 import consist
-from consist.run import driver, workers
-from consist.run.progress import Progress
-from consist.run.tasks import Task
+from consist.experiment import driver, workers
+from consist.experiment.progress import Progress
+from consist.experiment.tasks import Task
 
 LONG = {"eta": "(1 + x2 - x1^2)/2", "d": 3, "m": [100, 20000], "n_trees": 20, "replicates": 150, "precision": 0.03}
 OUT = Path("out")

@@ -16,9 +16,9 @@ from matplotlib.text import Text
 from PIL import Image
 
 import consist
-from consist import reporting
-from consist.reporting import fonts
-from consist.reporting.sheet import render
+from consist.output import figures
+from consist.output.figures import fonts
+from consist.output.figures.sheet import render
 
 OUT = Path("out")
 GRID = SMALL | {"rules": ["partition"]}
@@ -30,7 +30,7 @@ def only(monkeypatch):
     """Drawing is slow, so a test names the figures that it looks at."""
 
     def choose(*names):
-        monkeypatch.setattr(reporting, "FIGURES", {name: reporting.FIGURES[name] for name in names})
+        monkeypatch.setattr(figures, "FIGURES", {name: figures.FIGURES[name] for name in names})
 
     return choose
 

@@ -9,14 +9,15 @@ import pytest
 from helpers import SMALL, agrees, mean_agrees, run
 from scipy.stats import binom, hypergeom
 
-from consist import ConfigError, config
+from consist import ConfigError
+from consist.config.registry import RULES
 from consist.engines.pictures import picture
-from consist.kernels import neighbors
-from consist.parts.resamplers import Subsample
-from consist.parts.trial import Sample, Trial
-from consist.rules import RULES
-from consist.rules.bagged import neighbors_listed
-from consist.rules.neighbors import optimal_weights
+from consist.experiment import planning
+from consist.rules.neighbors import search_kernels
+from consist.rules.neighbors.bagged import neighbors_listed
+from consist.rules.neighbors.knn import optimal_weights
+from consist.rules.parts.resamplers import Subsample
+from consist.rules.parts.trial import Sample, Trial
 
 RAMP = {"eta": "0.2 + 0.75*x1", "d": 2, "m": 200, "test_points": 128}
 ONE_CELL = {"k": 0, "lifetime": 0, "depth": 0}
@@ -76,7 +77,7 @@ def test_an_honest_tree_votes_with_labels_that_chose_no_cut():
 def test_an_honest_bootstrap_keeps_the_copies_of_a_point_together():
     """Half of the resamples of two points are one point twice, and then both copies vote."""
     source = {"eta": 0.5, "d": 1, "m": 2, "k": None, "n_trees": 1, "rules": {"breiman_forest": {"honest": True}}}
-    experiment = config.load(source)
+    experiment = planning.load(source)
     (rule,) = experiment.rules.values()
     counts = [rule.learner.cells(Trial(Sample(experiment.problems[0], 2, 0, i), 4))[0].count[0] for i in range(400)]
     assert mean_agrees(np.array(counts) == 2, 0.5)
@@ -107,7 +108,7 @@ def test_the_optimal_weights_are_samworths(d):
 
 
 def fitted(source):
-    experiment = config.load(source)
+    experiment = planning.load(source)
     (rule,), trial = experiment.rules.values(), Trial(Sample(experiment.problems[0], source["m"], 0, 0), 200)
     x, y = trial.sample.rows()
     nearest = np.array([naive_rules.by_distance(x.T, point)[0] for point in trial.test.T])
@@ -132,7 +133,7 @@ def test_many_bagged_trees_weigh_the_neighbours_by_rank():
 @pytest.mark.parametrize("marginal", ["uniform", {"x1": "floor(3*u1)/2", "x2": "u2*(u3 > 0.5)"}], ids=str)
 @pytest.mark.parametrize(("a", "listed"), [(9, False), (70, True), (200, True)])
 def test_bagged_trees_copy_the_nearest_point_of_their_subsample(marginal, a, listed):
-    experiment = config.load(RAMP | {"marginal": marginal, "rules": {"bagged_nn": {"subsample": a, "n_trees": 7}}})
+    experiment = planning.load(RAMP | {"marginal": marginal, "rules": {"bagged_nn": {"subsample": a, "n_trees": 7}}})
     (rule,), trial = experiment.rules.values(), Trial(Sample(experiment.problems[0], 200, 0, 0), 200)
     (x, y), subsamples = trial.sample.rows(), [Subsample(a).draw(200, trial.stream("sites", i))[0] for i in range(7)]
     assert bool(neighbors_listed(200, a, 7, 200)) == listed
@@ -140,8 +141,8 @@ def test_bagged_trees_copy_the_nearest_point_of_their_subsample(marginal, a, lis
 
 
 def test_the_picture_of_neighbours_is_one_query():
-    experiment = config.load(RAMP | {"rules": "knn"})
-    with mock.patch.object(neighbors, "count_nearest", wraps=neighbors.count_nearest) as query:
+    experiment = planning.load(RAMP | {"rules": "knn"})
+    with mock.patch.object(search_kernels, "count_nearest", wraps=search_kernels.count_nearest) as query:
         picture(*experiment.rules.values(), Trial(Sample(experiment.problems[0], 200, 0, 0), 16))
     assert query.call_count == 1
 
@@ -180,7 +181,7 @@ def test_a_median_tree_holds_equally_many_points_in_each_cell():
 )
 def test_conditions(rule, parameters, verdict):
     source = {"eta": "x1", "d": 1, "m": [20, 100], "loss": "squared", "rules": {rule: parameters}}
-    assert config.load(source).plan.curves[0].conditions.value == verdict
+    assert planning.load(source).plan.curves[0].conditions.value == verdict
 
 
 @pytest.mark.parametrize(
@@ -249,12 +250,12 @@ def test_honest_trees_keep_the_bounds_of_theorem_6_4():
 )
 def test_mistakes(rule, complaint):
     with pytest.raises(ConfigError, match=complaint):
-        config.load(SMALL | {"rules": [rule]})
+        planning.load(SMALL | {"rules": [rule]})
 
 
 def test_a_label_shows_that_breimans_forest_is_pruned():
     def labels(*rules, **more):
-        plan = config.load(SMALL | {"rules": list(rules)} | more).plan
+        plan = planning.load(SMALL | {"rules": list(rules)} | more).plan
         return [curve.label for curve in plan.curves], plan.baseline
 
     assert labels("breiman_forest", "cart") == (["breiman_forest k=m^0.5", "cart"], "")

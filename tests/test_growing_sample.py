@@ -8,10 +8,10 @@ from helpers import SMALL, SMALL_YAML, agrees, mean_agrees, run
 from scipy import stats
 
 import consist
-from consist import config
-from consist.parts.trial import CHUNK, GrowingSample
-from consist.statistics import slopes
-from consist.statistics.estimates import Estimate
+from consist.analysis import slopes
+from consist.analysis.estimates import Estimate
+from consist.experiment import planning
+from consist.rules.parts.trial import CHUNK, GrowingSample
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 GROWING = SMALL | {"growing_sample": True, "rules": "partition"}
@@ -36,7 +36,7 @@ def stacked(rng, n):
     ids=["uniform", "beta", "independent", "formulas", "sampler", "mixture"],
 )
 def test_each_training_set_is_the_start_of_the_next_and_has_the_law(law):
-    (problem,) = config.load(law | {"d": 2, "m": 10}).problems
+    (problem,) = planning.load(law | {"d": 2, "m": 10}).problems
     X, y = GrowingSample(problem, 2 * CHUNK + 5, 0, 0).rows()
     assert len(np.unique(X[:, 0])) == len(y) == 2 * CHUNK + 5
     for m in 1, 255, 256, 257, 1000, CHUNK, CHUNK + 1:
@@ -109,5 +109,5 @@ def test_a_stalled_tree_is_seen_to_be_flat_and_its_paths_are_drawn():
 def test_cells_is_refused_with_the_reason_and_the_line():
     Path("c.yaml").write_text(SMALL_YAML + "growing_sample: true\nrules: [knn, {partition: {engine: cells}}]\n")
     with pytest.raises(consist.ConfigError, match=r"^c.yaml:7: .*engine: cells draws none"):
-        config.load("c.yaml")
-    assert any("one value of m" in str(warning) for warning in config.load(GROWING | {"m": 5}).plan.warnings)
+        planning.load("c.yaml")
+    assert any("one value of m" in str(warning) for warning in planning.load(GROWING | {"m": 5}).plan.warnings)

@@ -3,7 +3,7 @@
 import guard
 import pytest
 
-from consist.kernels import trees
+from consist.rules.random_trees import tree_kernels
 
 
 @pytest.mark.parametrize("case", guard.CASES)
@@ -15,6 +15,6 @@ def test_a_value_changes_only_with_its_key(case):
 
 
 def test_the_guard_notices_other_trees(monkeypatch):
-    grow = trees.grow
-    monkeypatch.setattr(trees, "grow", lambda kind, budget, seed, *points: grow(kind, budget, ~seed, *points))
+    grow = tree_kernels.grow
+    monkeypatch.setattr(tree_kernels, "grow", lambda kind, budget, seed, *points: grow(kind, budget, ~seed, *points))
     assert guard.changed(guard.recorded("constant")[1], guard.compute("constant"))

@@ -3,8 +3,9 @@ import numpy as np
 import pytest
 from helpers import mean_agrees
 
-from consist.kernels import quadrature, trees
-from consist.kernels.groups import Groups
+from consist.problems import quadrature
+from consist.rules.parts.groups import Groups
+from consist.rules.random_trees import tree_kernels
 
 
 @pytest.fixture
@@ -13,7 +14,7 @@ def rng():
 
 
 def packed(u):
-    return trees.pack(u, np.zeros(u.shape[1], bool))
+    return tree_kernels.pack(u, np.zeros(u.shape[1], bool))
 
 
 def bits(masks):
@@ -23,7 +24,7 @@ def bits(masks):
 @pytest.mark.parametrize("n", [1, 64, 65, 1000])
 def test_pack_keeps_each_point_with_its_label(rng, n):
     u, y = rng.random((3, n)), rng.random(n) < 0.5
-    coordinates, present, positive, order = trees.pack(u, y)
+    coordinates, present, positive, order = tree_kernels.pack(u, y)
     assert sorted(order) == list(range(n))
     assert np.array_equal(naive.unpack(coordinates)[:, :n], np.floor(u[:, order] * 2**32))
     assert list(np.flatnonzero(bits(present))) == list(range(n))
@@ -33,20 +34,26 @@ def test_pack_keeps_each_point_with_its_label(rng, n):
 @pytest.mark.parametrize("d", [1, 2, 13])
 @pytest.mark.parametrize(
     ("kind", "budget"),
-    [(trees.UNIFORM, 0), (trees.UNIFORM, 40), (trees.UNIFORM, 1e9), (trees.CENTERED, 40), (trees.MONDRIAN, 4)],
+    [
+        (tree_kernels.UNIFORM, 0),
+        (tree_kernels.UNIFORM, 40),
+        (tree_kernels.UNIFORM, 1e9),
+        (tree_kernels.CENTERED, 40),
+        (tree_kernels.MONDRIAN, 4),
+    ],
 )
 def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
     test, train, y = rng.random((d, 150)), rng.random((d, 700)), rng.random(700) < 0.4
     coordinates, present, _, order = packed(test)
-    tree, leaves = trees.grow(kind, float(budget), np.uint64(5), coordinates, present)
+    tree, leaves = tree_kernels.grow(kind, float(budget), np.uint64(5), coordinates, present)
     _, axis, cut, child = tree
     walked = [naive.walk(axis, cut, child, point) for point in test.T[order]]
     assert list(leaves[:150]) == [leaf for leaf, *_ in walked]
-    for i, found in enumerate(trees.boxes(axis, cut, child, child + 1, leaves[:150], d), start=1):
+    for i, found in enumerate(tree_kernels.boxes(axis, cut, child, child + 1, leaves[:150], d), start=1):
         assert np.array_equal(found.T, [way[i] for way in walked])
 
     counts, expected = np.zeros((2, len(axis), 2), np.int64)
-    trees.count(tree, *trees.pack(train, y)[:3], counts)
+    tree_kernels.count(tree, *tree_kernels.pack(train, y)[:3], counts)
     for point, label in zip(train.T, y, strict=True):
         expected[naive.walk(axis, cut, child, point)[0]] += 1, label
     assert np.array_equal(counts, expected)
@@ -54,9 +61,11 @@ def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
 
 def test_points_that_share_the_cuts_upper_half_go_by_their_lower(rng):
     u, cut = 0.3 + rng.uniform(-2e-5, 2e-5, (2, 1000)), np.array([0.3, 0, 0])
-    stump = trees.Nodes(1, np.array([1, trees.LEAF, trees.LEAF], np.int32), cut, np.ones(3, np.int32))
+    stump = tree_kernels.Nodes(
+        1, np.array([1, tree_kernels.LEAF, tree_kernels.LEAF], np.int32), cut, np.ones(3, np.int32)
+    )
     counts = np.zeros((3, 2), np.int64)
-    trees.count(stump, *packed(u)[:3], counts)
+    tree_kernels.count(stump, *packed(u)[:3], counts)
     left = np.sum(np.floor(u[1] * 2**32) < np.floor(0.3 * 2**32))
     assert list(counts[:, 0]) == [0, left, 1000 - left]
 
@@ -64,7 +73,8 @@ def test_points_that_share_the_cuts_upper_half_go_by_their_lower(rng):
 def test_skipping_branches_changes_no_cell(rng):
     test = rng.random((2, 500))
     few, many = (
-        trees.grow(trees.UNIFORM, 300.0, np.uint64(9), *packed(u)[:2])[0][1:] for u in (test[:, :1].copy(), test)
+        tree_kernels.grow(tree_kernels.UNIFORM, 300.0, np.uint64(9), *packed(u)[:2])[0][1:]
+        for u in (test[:, :1].copy(), test)
     )
     assert len(few[0]) < len(many[0])
     np.testing.assert_equal(naive.walk(*few, test[:, 0])[1:], naive.walk(*many, test[:, 0])[1:])
@@ -83,7 +93,7 @@ def test_top_down_growth_has_the_law_of_the_sequential_tree(rng):
         return [leaf == other[0], depth, depth * other[3], *(high - low)]
 
     seeds, blocks = rng.integers(2**64, size=3000, dtype=np.uint64), packed(points)[:2]
-    ours = [features(trees.grow(trees.UNIFORM, 12.0, seed, *blocks)[0][1:]) for seed in seeds]
+    ours = [features(tree_kernels.grow(tree_kernels.UNIFORM, 12.0, seed, *blocks)[0][1:]) for seed in seeds]
     assert same_law(ours, [features(naive.sequential_tree(rng, 2, 12)) for _ in range(3000)])
 
 
@@ -91,7 +101,10 @@ def test_top_down_growth_has_the_law_of_the_sequential_tree(rng):
 def test_a_mondrian_tree_has_the_expected_number_of_cells(rng, d, lifetime):
     blocks = packed(rng.random((d, 2**15)))[:2]  # so dense that hardly any branch is skipped
     seeds = rng.integers(2**64, size=3000, dtype=np.uint64)
-    cells = [np.sum(trees.grow(trees.MONDRIAN, lifetime, seed, *blocks)[0].axis == trees.LEAF) for seed in seeds]
+    cells = [
+        np.sum(tree_kernels.grow(tree_kernels.MONDRIAN, lifetime, seed, *blocks)[0].axis == tree_kernels.LEAF)
+        for seed in seeds
+    ]
     assert mean_agrees(cells, (1 + lifetime) ** d)
 
 

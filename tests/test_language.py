@@ -12,11 +12,12 @@ from helpers import SMALL, SMALL_YAML, finish, invoke, run, start, stored_replic
 from matplotlib.text import Text
 
 import consist
-from consist import config, verification
 from consist.cli import main
+from consist.commands import verification
 from consist.commands.catalogue import examples
-from consist.notes import mistake, speaking
-from consist.reporting import fonts
+from consist.experiment import planning
+from consist.messages import mistake, speaking
+from consist.output.figures import fonts
 
 _COMMON = "the a an is are was of to in on at for with from by no it its each every has have be this that than"
 _COMMON += " error warning hint usage options curve slope met flat holds interval replicate theorem show missing"
@@ -74,7 +75,7 @@ def test_an_example_is_the_same_experiment_in_chinese(name):
     assert invoke("init", name, "--lang", "zh").exit_code == 0
     text = Path(f"{name}.yaml").read_text("utf-8")
     Path("en.yaml").write_text(examples()[name], "utf-8")
-    chinese, plain = config.load(f"{name}.yaml").plan, config.load("en.yaml").plan
+    chinese, plain = planning.load(f"{name}.yaml").plan, planning.load("en.yaml").plan
     assert_chinese(chinese.title)
     assert_chinese("\n".join(re.findall("# (?!.*: )(.*)", text)))
     assert chinese.lang == "zh"

@@ -10,7 +10,8 @@ from helpers import agrees, run
 from scipy import stats
 
 import consist
-from consist import config, formula
+from consist import formula
+from consist.experiment import planning
 from consist.problems.extremes import extremes
 
 pytestmark = pytest.mark.usefixtures("no_figures")
@@ -18,7 +19,7 @@ CIRCLE = {"x1": "cos(2*pi*u1)", "x2": "sin(2*pi*u1)"}
 
 
 def problem_of(marginal, d=2, eta=0.3, **more):
-    return config.load({"eta": eta, "d": d, "m": 10, "marginal": marginal} | more).problems[0]
+    return planning.load({"eta": eta, "d": d, "m": 10, "marginal": marginal} | more).problems[0]
 
 
 def chance_of_plus(m, mass, mean):
@@ -95,7 +96,7 @@ def test_a_grid_on_the_diagonal_is_a_grid_on_a_line():
 def test_an_atom_on_a_face_is_in_the_upper_cell_and_one_at_the_top_in_the_last(steps, low, width):
     problem = problem_of({"x1": f"{low} + {width}*floor({steps + 1}*u1)/{steps}"}, d=1)
     x = np.unique(problem.sobol_points(np.random.default_rng(0), 1024))[None]
-    (rule,) = config.load({"eta": 0.3, "d": 1, "m": 9, "rules": {"partition": {"bins": steps}}}).rules.values()
+    (rule,) = planning.load({"eta": 0.3, "d": 1, "m": 9, "rules": {"partition": {"bins": steps}}}).rules.values()
     assert rule.learner.partitioner.law(1).names(problem.cube(x))[0].tolist() == [*range(steps), steps - 1]
 
 
@@ -158,7 +159,7 @@ def test_a_param_sweeps_the_law_and_the_written_config_gives_the_same():
     source["marginal"] = {"x2": "u1^a*u2", "x1": {"beta": ["a", "d"]}}
     rows = run(source).summary
     assert [row["bayes_risk"] for row in rows] == pytest.approx([1 / 4, 1 / 8], abs=1e-6)
-    assert run(yaml.safe_load(config.load(source).plan.config)).summary == rows
+    assert run(yaml.safe_load(planning.load(source).plan.config)).summary == rows
 
 
 @pytest.mark.parametrize(
@@ -184,7 +185,7 @@ def test_a_param_sweeps_the_law_and_the_written_config_gives_the_same():
 def test_a_bad_law_is_refused_with_its_line(law, said):
     Path("c.yaml").write_text(f"eta: 0.3\nd: 2\nm: 10\nmarginal:\n  x1: u1\n  x2: {law}\n")
     with pytest.raises(consist.ConfigError, match=f"^c.yaml:6: marginal: .*{said}"):
-        config.load("c.yaml")
+        planning.load("c.yaml")
 
 
 SHARED = np.random.default_rng(0)
@@ -223,14 +224,14 @@ def test_cells_refuses_with_the_reason():
 
 def test_an_edited_sampler_has_another_key():
     samplers = lambda rng, n: rng.random((n, 2)), lambda rng, n: rng.random((n, 2)) ** 2
-    first, second = (config.load({"eta": 0.3, "d": 2, "m": 9, "marginal": s}).rules.keys() for s in samplers)
+    first, second = (planning.load({"eta": 0.3, "d": 2, "m": 9, "marginal": s}).rules.keys() for s in samplers)
     assert not first & second
 
 
 @pytest.mark.parametrize(("law", "verdict"), [("u1*(u2 > 0.01)", "unknown"), ("7", "unknown"), ("u1^2", "met")])
 def test_theorems_on_ranks_are_not_claimed_for_atoms_and_an_atom_needs_no_standardising(law, verdict):
     rules = ["median_forest", "scale_invariant_forest", "random_forest"]
-    plan = config.load({"eta": 0.3, "d": 2, "m": 10, "marginal": {"x1": "u1", "x2": law}, "rules": rules}).plan
+    plan = planning.load({"eta": 0.3, "d": 2, "m": 10, "marginal": {"x1": "u1", "x2": law}, "rules": rules}).plan
     assert [curve.conditions for curve in plan.curves] == [verdict, verdict, "met"]
     assert not plan.warnings
 

@@ -21,8 +21,8 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.tree import DecisionTreeClassifier
 
 import consist
-from consist import config
-from consist.common.usercode import fingerprint
+from consist.experiment import planning
+from consist.plugins.usercode import fingerprint
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 ONE = SMALL | {"m": 40, "replicates": 6}
@@ -93,7 +93,7 @@ def test_text_and_real_parameters_are_swept_and_a_rounded_count_is_named():
     assert [row["bayes_risk"] for row in result.summary[::2]] == pytest.approx([1 / 6, 1 / 3], abs=1e-6)
     assert any("depth is a count" in warning for warning in result.warnings)
     with pytest.raises(consist.ConfigError, match=r"cannot read|not closed"):
-        config.load(ONE | {"rules": [consist.classifier_rule(depth="log2(m")(lambda depth: None)]})
+        planning.load(ONE | {"rules": [consist.classifier_rule(depth="log2(m")(lambda depth: None)]})
 
 
 @pytest.mark.parametrize(

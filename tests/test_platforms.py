@@ -15,8 +15,8 @@ from helpers import ROOT, SMALL, SMALL_YAML, finish, invoke, run, start, table, 
 
 from consist import RunError
 from consist.common.console import legible
-from consist.notes import catalogue
-from consist.run.progress import Progress
+from consist.experiment.progress import Progress
+from consist.messages import catalogue
 
 QUICK = SMALL_YAML + "rules: partition\ndiagnostics: no\n"
 
@@ -40,7 +40,7 @@ def test_only_what_a_code_page_lacks_is_spelt_out(encoding, shown):
 @pytest.mark.parametrize(("lang", "encoding"), [("en", "ascii"), ("zh", "cp936")])
 def test_every_symbol_of_ours_has_a_spelling(lang, encoding):
     entries = [
-        entry for file in (ROOT / "src/consist/notes/words").iterdir() for entry in catalogue(file.stem).values()
+        entry for file in (ROOT / "src/consist/messages/words").iterdir() for entry in catalogue(file.stem).values()
     ]
     symbols = {c for entry in entries for key, text in entry.items() if key.startswith(lang) for c in text}
     symbols = {c for c in symbols - {"\\"} if not "\u3000" <= c <= "\u9fff"}

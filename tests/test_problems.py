@@ -3,10 +3,11 @@ import pytest
 from helpers import SMALL, mean_agrees, run
 from scipy import stats
 
-from consist import ConfigError, config
-from consist.engines.risks import risks
-from consist.parts.losses import ZeroOne
+from consist import ConfigError
+from consist.experiment import planning
+from consist.problems.losses import ZeroOne
 from consist.problems.marginals import Beta, Marginal, Normal
+from consist.problems.risks import risks
 
 COVARIANCE = [[1, 0.6], [0.6, 2]]
 MIXTURE = {
@@ -20,7 +21,7 @@ PAIR = {"prior": 0.2} | {
 
 
 def problem(**keys):
-    return config.load({"m": 10, "rules": "knn"} | keys).problems[0]
+    return planning.load({"m": 10, "rules": "knn"} | keys).problems[0]
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import pytest
 from helpers import SMALL, SMALL_YAML, invoke, run, table
 
 import consist
-from consist.reporting import fonts
+from consist.output.figures import fonts
 
 OUT = Path("out")
 PROOF = {"risk", "lemma_6_4", "cell_counts", "depth_and_side"}

@@ -5,9 +5,9 @@ import pytest
 from helpers import ROOT, SMALL, agrees, run
 
 import consist
-from consist import config
-from consist.parts.trial import Sample, Trial
-from consist.rules import RULES
+from consist.config.registry import RULES
+from consist.experiment import planning
+from consist.rules.parts.trial import Sample, Trial
 
 
 def values(config, curve=0):
@@ -62,7 +62,7 @@ def test_a_histogram_with_a_trillion_cells():
 
 @pytest.mark.parametrize(("k", "d", "bins"), [(7, 3, 2), (6, 3, 1), (10**36 - 2, 2, 10**18 - 1), (0, 1, 1)])
 def test_bins_from_k(k, d, bins):
-    (rule,) = config.load({"eta": 0.3, "d": d, "m": 10, "k": k, "rules": "partition"}).rules.values()
+    (rule,) = planning.load({"eta": 0.3, "d": d, "m": 10, "k": k, "rules": "partition"}).rules.values()
     assert rule.values["bins"] == bins
 
 
@@ -88,7 +88,7 @@ def test_sklearn_runs_its_estimator_as_it_is_and_seeded():
 
 @pytest.mark.parametrize("rule", ["partition", "random_tree", "cart"])
 def test_a_cell_holds_its_point_and_the_training_points_that_it_counts(rule):
-    experiment = config.load({"eta": "sigmoid(x1)", "marginal": {"normal": [0, 2]}, "d": 2, "m": 300, "rules": rule})
+    experiment = planning.load({"eta": "sigmoid(x1)", "marginal": {"normal": [0, 2]}, "d": 2, "m": 300, "rules": rule})
     trial = Trial(Sample(experiment.problems[0], 300, 0, 0), 50)
     (cells,) = next(iter(experiment.rules.values())).learner.cells(trial)
     x, y = trial.sample.rows()

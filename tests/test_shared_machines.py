@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 from helpers import SMALL, SMALL_YAML, finish, run, start
 
-from consist.common.usercode import fingerprint
-from consist.run import allowance
+from consist.experiment import memory_limit
+from consist.plugins.usercode import fingerprint
 
 GB = 10**9
 V1_FREE = 9223372036854771712
@@ -67,7 +67,7 @@ def test_the_tightest_cgroup_counts(groups, mounts, files, left):
     root = Path("c group").absolute()
     lines = [f"30 20 0:26 {mount.format(root)}".replace("c group", r"c\040group") for mount in mounts]
     write({"proc/cgroup": groups, "proc/mountinfo": "\n".join(lines)} | {root / name: files[name] for name in files})
-    assert allowance.in_cgroup(Path("proc")) == left
+    assert memory_limit.in_cgroup(Path("proc")) == left
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the limit")

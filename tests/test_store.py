@@ -10,8 +10,8 @@ from helpers import ROOT, SMALL, SMALL_YAML, invoke, run, table
 
 import consist
 from consist import ConfigError
-from consist.rules import RULES
-from consist.run.store import Store
+from consist.config.registry import RULES
+from consist.experiment.store import Store
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 OUT = Path("out")

@@ -7,14 +7,16 @@ from pathlib import Path
 import pytest
 from helpers import ROOT, invoke
 
-from consist import ConfigError, config
+from consist import ConfigError
+from consist.config.source import assignment
+from consist.experiment import planning
 
 NEEDED = {"eta": "eta: 0.2 + 0.6*x1", "d": "d: 2", "m": "m: [100, 1000]"}
 
 
 def load(text, *changes):
     Path("c.yaml").write_bytes(text.encode())
-    return config.load("c.yaml", map(config.source.assignment, changes)).plan
+    return planning.load("c.yaml", map(assignment, changes)).plan
 
 
 def rest(clean):
@@ -207,7 +209,7 @@ def test_set_is_read_like_a_file(typed, clean):
 def test_a_mapping_is_read_like_a_file():
     typed = {"η（x）": "x₁²", "ｄ": "２", "m": ["1万"], "k": "“√m”", "engine": "ｃｅｌｌｓ", "diagnostics": "ｎｏ"}
     clean = {"eta": "x1^2", "d": 2, "m": 10000, "k": "sqrt(m)", "engine": "cells", "diagnostics": False}
-    assert config.load(typed | {"rules": "random——tree"}).plan == config.load(clean | {"rules": "random_tree"}).plan
+    assert planning.load(typed | {"rules": "random——tree"}).plan == planning.load(clean | {"rules": "random_tree"}).plan
 
 
 @pytest.mark.parametrize("twin", ["c.yaml.txt", "c.yaml.yaml", "c.yml", "c.txt"])

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_info
 
 import consist
-from consist.common.usercode import fingerprint
+from consist.plugins.usercode import fingerprint
 
 
 def excess(result):

@@ -8,14 +8,14 @@ from string import Formatter
 import pytest
 from helpers import ROOT
 
-from consist.notes import LANGUAGES, catalogue
+from consist.analysis.rows import named
+from consist.analysis.slopes import Trend
+from consist.commands.verification.verdicts import Finding
+from consist.messages import LANGUAGES, catalogue
 from consist.records.plan import Conditions
-from consist.results.rows import named
-from consist.statistics.slopes import Trend
-from consist.verification.verdicts import Finding
 
 SOURCE = ROOT / "src" / "consist"
-AREAS = sorted(path.stem for path in (SOURCE / "notes" / "words").glob("*.toml"))
+AREAS = sorted(path.stem for path in (SOURCE / "messages" / "words").glob("*.toml"))
 ENTRIES = {f"{area}.{name}": entry for area in AREAS for name, entry in catalogue(area).items()}
 FOUND_BY_THEIR_ENGLISH = ("foreign", "examples", "stored")
 FILE = re.compile(r".*\.(csv|png|pdf|svg|html|json|yaml|toml|sqlite|py|js|css|md|resolved|decorators)")

@@ -3,7 +3,7 @@
 TYPE_CHECKING = False  # the command starts here, and imports nothing until it can take a Ctrl-C
 if TYPE_CHECKING:
     from consist.api import Result, load, report, simulate, verify
-    from consist.notes import ConfigError, RunError
+    from consist.messages import ConfigError, RunError
     from consist.plugins.decorators import classifier_rule, eta_problem, partition_rule, record
 
 __version__ = "0.2.0"
@@ -25,7 +25,7 @@ __all__ = [
 def __getattr__(name: str) -> object:
     from importlib import import_module
 
-    for home in ("notes", "api", "plugins.decorators") if name in __all__ else ():
+    for home in ("messages", "api", "plugins.decorators") if name in __all__ else ():
         if hasattr(module := import_module(f"consist.{home}"), name):
             return getattr(module, name)
     raise AttributeError(name)

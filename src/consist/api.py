@@ -9,14 +9,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from consist.notes import language, mistake, speaking
+from consist.messages import language, mistake, speaking
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from consist.reporting.styles import Style
-    from consist.results.rows import Row
-    from consist.results.tables import Tables
+    from consist.analysis.rows import Row
+    from consist.analysis.tables import Tables
+    from consist.output.figures.styles import Style
 
 
 class Result:
@@ -28,7 +28,7 @@ class Result:
     def __init__(
         self, tables: Tables, folder: Path | None, lang: str | None = None, style: Style | None = None
     ) -> None:
-        from consist.results.rows import worded
+        from consist.analysis.rows import worded
 
         self._tables, self._lang, self._style = tables, language(lang or tables.plan.lang), style
         self.folder = folder
@@ -46,21 +46,21 @@ class Result:
     @cached_property
     def figures(self) -> dict[str, Figure]:
         """Matplotlib figures, by the names of their files."""
-        from consist.reporting import draw
-        from consist.reporting.styles import PLAIN
+        from consist.output.figures import draw
+        from consist.output.figures.styles import PLAIN
 
         with speaking(self._lang):
             return {name: drawing.figure for name, drawing in draw(self._tables, self._style or PLAIN).items()}
 
     def __repr__(self) -> str:
         from consist.common.console import legible
-        from consist.results import terminal
+        from consist.output import terminal
 
         with speaking(self._lang):
             return legible(terminal.outcome(self._tables.summary, self._tables.rates), sys.stdout)
 
     def _repr_html_(self) -> str:
-        from consist.reporting import notebook
+        from consist.output.report import notebook
 
         with speaking(self._lang):
             return notebook.html(self._tables, self.figures.get("excess_risk"), self.warnings)
@@ -145,7 +145,7 @@ def report(
     file or a mapping of settings. `width` is in inches. With `math`, $...$ in titles and labels is a formula.
     """
     from consist.commands import report as command
-    from consist.reporting.styles import Style
+    from consist.output.figures.styles import Style
 
     target = None if out is None else Path(out).expanduser()
     with speaking(lang):
@@ -162,8 +162,8 @@ def verify(
     lang: str | None = None,
 ) -> list[Row]:
     """Measure each statement of the theory. Returns the rows of verify.csv, and writes only into `out`."""
-    from consist import verification
-    from consist.results.rows import worded
+    from consist.analysis.rows import worded
+    from consist.commands import verification
 
     with speaking(lang):
         return worded(verification.verify(None if out is None else Path(out).expanduser(), seed, jobs, quiet))

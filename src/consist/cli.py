@@ -7,16 +7,16 @@ from pathlib import Path
 import click
 
 from consist import __version__
-from consist.commands import speech
+from consist.commands import localized_click
 from consist.common.interrupts import unwinding
-from consist.notes import mistake, note
+from consist.messages import mistake, note
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _JOBS = click.option("--jobs", type=click.IntRange(1), metavar="N", help="help.jobs")
 _QUIET = click.option("--quiet", is_flag=True, help="help.quiet")
 
 
-@click.group(cls=speech.Group, help="help.main", context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(cls=localized_click.Group, help="help.main", context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="consist", help="help.version")
 def main() -> None:
     pass
@@ -44,22 +44,22 @@ def simulate(
     from consist.commands import batch
     from consist.commands import steps as commands
     from consist.config.source import assignment
+    from consist.output import terminal
     from consist.plugins import loading
-    from consist.results import terminal
 
     configs = batch.configs(paths)
     if debug and len(configs) > 1:
         raise mistake("replay.one_config")
     copies = tee(loading.load(plugins), len(configs))  # the files run once, when the first config needs them
     experiments = {
-        config: commands.prepare(config, map(assignment, changes), extras, speech.asked())
+        config: commands.prepare(config, map(assignment, changes), extras, localized_click.asked())
         for config, extras in zip(configs, copies, strict=True)
     }
     several = len(paths) > 1 or paths[0].is_dir()
     folders = batch.folders({config: each.plan.name for config, each in experiments.items()}, out, several)
     failed = False
     for number, (config, experiment) in enumerate(experiments.items(), 1):
-        with speech.spoken(experiment.plan.lang):
+        with localized_click.spoken(experiment.plan.lang):
             if several and (dry_run or not quiet):
                 click.echo(
                     "\n" * (number > 1)
@@ -102,13 +102,13 @@ def report(
     no_title: bool, math: bool,
 ) -> None:  # fmt: skip
     from consist.commands import report as command
-    from consist.reporting.styles import Style
+    from consist.output.figures.styles import Style
 
     paths, out = [folder.expanduser() for folder in folders], out and out.expanduser()
     with unwinding(note("progress.interrupted")):
-        tables = command.report(paths, out, kinds, Style(sheets, width, not no_title, math), speech.asked())
+        tables = command.report(paths, out, kinds, Style(sheets, width, not no_title, math), localized_click.asked())
     folder, kind = out or paths[0], ", ".join(dict.fromkeys(kinds or ["png"])).upper()
-    with speech.spoken(speech.asked() or tables.plan.lang):
+    with localized_click.spoken(localized_click.asked() or tables.plan.lang):
         click.echo(note("commands.reported", kind=kind, folder=str(folder), page=str(folder / "report.html")))
 
 
@@ -120,8 +120,8 @@ def explore(config: Path | None, out: Path, changes: tuple[str, ...]) -> None:
     from consist.commands import explore as command
     from consist.config.source import assignment
 
-    experiment = command.read(config, [*map(assignment, changes)], speech.asked())
-    with speech.spoken(experiment.plan.lang if experiment else None):
+    experiment = command.read(config, [*map(assignment, changes)], localized_click.asked())
+    with localized_click.spoken(experiment.plan.lang if experiment else None):
         command.write(experiment, out.expanduser())
         click.echo(note("explorer.wrote", path=str(out)))
 
@@ -132,7 +132,7 @@ def explore(config: Path | None, out: Path, changes: tuple[str, ...]) -> None:
 @_JOBS
 @_QUIET
 def verify(out: Path, seed: int, jobs: int | None, quiet: bool) -> None:
-    from consist import verification
+    from consist.commands import verification
 
     with unwinding(note("progress.interrupted")):
         rows = verification.verify(out, seed, jobs, quiet)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from consist.commands.steps import warn
-from consist.notes import mistake, note
+from consist.messages import mistake, note
 
 
 def configs(paths: Sequence[Path]) -> list[Path]:

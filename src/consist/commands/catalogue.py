@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from consist import formula
+from consist.analysis.tables import aligned, brief, headings
 from consist.config.nodes import normal
-from consist.notes import catalogue, described, foreign, language, mistake, note, unknown
+from consist.config.registry import RULES
+from consist.messages import catalogue, described, foreign, language, mistake, note, unknown
 from consist.problems.named import PROBLEMS
-from consist.results.tables import aligned, brief, headings
-from consist.rules import RULES
 
 
 def examples() -> dict[str, str]:

@@ -3,13 +3,13 @@
 from pathlib import Path
 
 from consist.commands.steps import prepare, warn
-from consist.config import Experiment
 from consist.config.source import Override
-from consist.explorer import page
-from consist.explorer.admission import admit
-from consist.explorer.offer import Offer
-from consist.notes import foreign, mistake
-from consist.run import folder
+from consist.experiment import folder
+from consist.experiment.planning import Experiment
+from consist.messages import foreign, mistake
+from consist.output.explorer import page
+from consist.output.explorer.admission import admit
+from consist.output.explorer.offer import Offer
 
 
 def read(source: Path | None, overrides: list[Override], lang: str | None) -> Experiment | None:

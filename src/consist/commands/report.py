@@ -5,21 +5,21 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-from consist import reporting
+from consist.analysis.merging import merged
+from consist.analysis.tables import Tables
 from consist.commands import steps
-from consist.notes import mistake, note, speaking, unknown
-from consist.reporting import exports
-from consist.reporting.styles import Style
-from consist.results.merging import merged
-from consist.results.tables import Tables
-from consist.run import store
-from consist.run.folder import Folder
+from consist.experiment import store
+from consist.experiment.folder import Folder
+from consist.messages import mistake, note, speaking, unknown
+from consist.output import figures
+from consist.output.exports import writers
+from consist.output.figures.styles import Style
 
 
 def report(paths: Sequence[Path], out: Path | None, kinds: Iterable[str], style: Style, lang: str | None) -> Tables:
     """In the first run's own language, unless `lang` gives another."""
-    for kind in (formats := set(kinds)) - exports.FORMATS.keys():
-        raise unknown("kinds.format", kind, exports.FORMATS)
+    for kind in (formats := set(kinds)) - writers.FORMATS.keys():
+        raise unknown("kinds.format", kind, writers.FORMATS)
     runs = _named(paths)
     if len(runs) == 1 and (out is None or os.path.realpath(out) == os.path.realpath(paths[0])):
         steps.find_store(paths[0])
@@ -64,8 +64,8 @@ def _export(out: Path, paths: list[Path], result: Tables, formats: Collection[st
     """The folder's store holds only the lists of our files and of their runs. Nothing changes until all are drawn."""
 
     def drawn(formats: set[str]) -> dict[str, bytes | str]:
-        files = dict(reporting.files(result, formats & exports.OF_FIGURES, "config.yaml", style))
-        return files | result.files() | dict(exports.files(result, formats, style.math))
+        files = dict(figures.files(result, formats & writers.OF_FIGURES, "config.yaml", style))
+        return files | result.files() | dict(writers.files(result, formats, style.math))
 
     first = {} if (out / store.NAME).exists() else drawn(set(formats))  # so that a refusal leaves no store behind
     with closing((folder := Folder(out, first)).store) as kept:

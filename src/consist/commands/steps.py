@@ -10,22 +10,23 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from consist import __version__, config
+from consist import __version__
+from consist.analysis import tables
+from consist.analysis.tables import Tables
 from consist.common.console import say
-from consist.config import Experiment
 from consist.config.nodes import Node
 from consist.config.source import Override, Source
-from consist.notes import Note, language, mistake, note, speaking
+from consist.experiment import driver, memory, pilots, planning, replay, stopping, store, workers
+from consist.experiment.folder import Folder
+from consist.experiment.planning import Experiment
+from consist.messages import Note, language, mistake, note, speaking
+from consist.output import terminal
 from consist.plugins import loading
 from consist.records.measurements import Risks, as_json
 from consist.records.plan import Plan
-from consist.results import tables, terminal
-from consist.results.tables import Tables
-from consist.run import driver, memory, replay, scouting, stopping, store, workers
-from consist.run.folder import Folder
 
 if TYPE_CHECKING:  # matplotlib is slow to import, and a dry run draws nothing
-    from consist.reporting.styles import Style
+    from consist.output.figures.styles import Style
 
 # A folder where a user's file has one of these names is refused. Any other figure gives way to such a file, since
 # that folder worked before the figure was added.
@@ -46,7 +47,7 @@ def prepare(
 ) -> Experiment:
     """`lang` overrides the config's. The steps that follow are to speak the plan's."""
     asked = [] if lang is None else [("lang", Node(language(lang), "lang"))]
-    experiment = config.load(source, [*overrides, *asked], loading.load(extras))
+    experiment = planning.load(source, [*overrides, *asked], loading.load(extras))
     with speaking(experiment.plan.lang):
         warn(experiment.plan.warnings)
     return experiment
@@ -68,7 +69,7 @@ def debug(experiment: Experiment, which: Any) -> Tables:
     except (KeyError, TypeError, ValueError):
         raise mistake("replay.shape") from None
     with closing(store.Store(None)) as kept, workers.start(1, None, False) as pool:
-        experiment = scouting.chosen_again(experiment, str(curve), m, kept, pool)
+        experiment = pilots.chosen_again(experiment, str(curve), m, kept, pool)
     return Tables(replay.replay(experiment, str(curve), m, number))
 
 
@@ -81,7 +82,7 @@ def simulate(
         memory.check(experiment, pool.largest)
         folder = Folder(out, _OUTPUTS, source) if out else None
         with closing(folder.store if folder else store.Store(None)) as kept:
-            experiment = scouting.scout(experiment, kept, pool, quiet)
+            experiment = pilots.scout(experiment, kept, pool, quiet)
             stored = driver.read(experiment.plan, kept)
             if folder:
                 _begin(folder, experiment.plan)
@@ -126,23 +127,23 @@ def last_run(path: Path, kept: store.Store) -> Tables:
 
 
 def exported(folder: Folder) -> set[str]:
-    from consist.reporting import exports
+    from consist.output.exports import writers
 
-    return {kind for kind, name in exports.FORMATS.items() if name in folder.files}
+    return {kind for kind, name in writers.FORMATS.items() if name in folder.files}
 
 
 def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None) -> None:
-    from consist import reporting
-    from consist.reporting import exports
-    from consist.reporting.styles import PLAIN
+    from consist.output import figures
+    from consist.output.exports import writers
+    from consist.output.figures.styles import PLAIN
 
     formats, style, config = {*formats, *exported(folder)}, style or PLAIN, folder.store.get("config", "config.yaml")
     for name, text in result.files().items():
         folder.write(name, text)
-    figures = list(reporting.files(result, formats & exports.OF_FIGURES, config, style))  # a bad formula stops here
-    for name, content in exports.files(result, formats, style.math):
+    drawn = list(figures.files(result, formats & writers.OF_FIGURES, config, style))  # a bad formula stops here
+    for name, content in writers.files(result, formats, style.math):
         folder.write(name, content)
-    for name, content in figures:
+    for name, content in drawn:
         if folder.free(name) or Path(name).stem in (*_FIRST_FIGURES, "report"):
             folder.write(name, content)
         else:

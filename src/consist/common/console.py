@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from typing import TextIO
 
-from consist.notes import language
+from consist.messages import language
 
 _ERRORS = "consist.spell"
 _SPELLINGS = {

@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 from typing import NoReturn
 
 from consist.common.console import say
-from consist.notes import Note, note
+from consist.messages import Note, note
 
 STATUS = 130
 _PATIENCE = 3.0  # seconds for closing down, in which a further Ctrl-C is ignored

@@ -10,13 +10,13 @@ from consist.common.streams import stream
 from consist.config import values
 from consist.config.rules import Entry
 from consist.config.sweeps import Sweeps, items
-from consist.notes import ConfigError, Note, joined, note
-from consist.parts.ensemble import Ensemble
-from consist.parts.recipe import Recipe, Rule
+from consist.messages import ConfigError, Note, joined, note
+from consist.plugins.estimators import SKLEARN
 from consist.plugins.parameters import Declared, Params, is_real, is_share
 from consist.problems.base import Problem
-from consist.rules.estimators import SKLEARN
-from consist.rules.histogram import PARTITION
+from consist.rules.grid import PARTITION
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.recipe import Recipe, Rule
 
 _SIZES = ("neighbors", "lifetime", "depth", "bins", "subsample")  # what some rules have in place of k
 

@@ -10,7 +10,7 @@ import yaml
 from consist.common import limits
 from consist.config.keyboard import retyped
 from consist.config.nodes import Mistakes, Node, Pairs
-from consist.notes import foreign, joined, mistake, note
+from consist.messages import foreign, joined, mistake, note
 
 _TAG = "tag:yaml.org,2002:"
 _HARMLESS = {_TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge", "value")}

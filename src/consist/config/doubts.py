@@ -8,7 +8,7 @@ from consist import formula
 from consist.config.keyboard import TEXT_KEYS
 from consist.config.nodes import Node, Pairs, normal
 from consist.formula.spelling import plain, plain_formula
-from consist.notes import ConfigError, Note, note
+from consist.messages import ConfigError, Note, note
 
 _WITHOUT_M = ("eta", "problem", "params")
 _SPAN = re.compile(r"([1-9][0-9]*(?:e[0-9]+)?) ?- ?([1-9][0-9]*(?:e[0-9]+)?)")  # 100-1000

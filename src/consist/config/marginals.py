@@ -14,7 +14,7 @@ from consist.config import values
 from consist.config.nodes import Mistakes, Node, Pairs, normal
 from consist.config.sweeps import items, named, unswept
 from consist.formula.spelling import plain
-from consist.notes import mistake, note
+from consist.messages import mistake, note
 from consist.plugins.rules import Function
 from consist.plugins.samplers import Sampler
 from consist.problems.coordinates import independent

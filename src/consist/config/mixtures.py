@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.notes import Note, mistake, note, unknown
+from consist.messages import Note, mistake, note, unknown
 from consist.problems.mixtures import Gaussians
 
 

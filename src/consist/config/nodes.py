@@ -8,7 +8,7 @@ from typing import Any
 
 from consist.common import limits
 from consist.formula.spelling import plain, unquoted
-from consist.notes import ConfigError, Note, joined, mistake, note, unknown
+from consist.messages import ConfigError, Note, joined, mistake, note, unknown
 
 _ALIASES = {"η": "eta", "n": "n_trees"}
 

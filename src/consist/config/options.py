@@ -12,8 +12,8 @@ from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, normal
 from consist.config.sweeps import Sweeps, combinations, one_of, unswept
-from consist.notes import language, mistake, note
-from consist.parts.losses import LOSSES
+from consist.messages import language, mistake, note
+from consist.problems.losses import LOSSES
 from consist.records.plan import Guide
 
 _M = Parameter("m", "count", None, "choices.m", 1, limits.M)

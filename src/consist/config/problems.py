@@ -18,7 +18,7 @@ from consist.config.marginals import OneLaw, Written, read_marginal
 from consist.config.mixtures import read_class
 from consist.config.nodes import Mistakes, Node
 from consist.config.sweeps import Chosen, Sweeps, check_size, combinations, items, named, used
-from consist.notes import ConfigError, Note, mistake, note
+from consist.messages import ConfigError, Note, mistake, note
 from consist.plugins.parameters import settled
 from consist.plugins.problems import from_callable
 from consist.problems.base import NamedProblem, Problem

@@ -10,10 +10,10 @@ from consist.config import values
 from consist.config.nodes import Mistakes, Node, normal
 from consist.config.sweeps import Sweeps, named
 from consist.engines import ENGINES
-from consist.notes import mistake, unknown
-from consist.parts.recipe import N_TREES, K, Recipe
+from consist.messages import mistake, unknown
 from consist.plugins.parameters import Params, settled
 from consist.plugins.rules import UserRule, as_recipe
+from consist.rules.parts.recipe import N_TREES, K, Recipe
 
 
 @dataclass

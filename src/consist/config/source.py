@@ -15,7 +15,7 @@ from consist.common import limits
 from consist.config.document import Document
 from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
 from consist.formula.spelling import plain
-from consist.notes import ConfigError, foreign, language, mistake, speaking
+from consist.messages import ConfigError, foreign, language, mistake, speaking
 
 Source = str | Path | Mapping[Any, Any]
 Override = tuple[str, Node | Document]  # a key, with dots to reach into mappings, and its value

@@ -12,7 +12,7 @@ from consist.common import limits
 from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, Pairs, from_python, normal
-from consist.notes import described, mistake, note, unknown
+from consist.messages import described, mistake, note, unknown
 
 T = TypeVar("T")
 Chosen = Mapping[str, Any]  # one value from each sweep: a formula, text, a flag or data

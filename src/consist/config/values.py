@@ -14,7 +14,7 @@ from consist.common.parameters import Parameter
 from consist.config.nodes import Mistakes, Node, Pairs, normal
 from consist.formula import Tree
 from consist.formula.spelling import plain
-from consist.notes import Note, mistake, note
+from consist.messages import Note, mistake, note
 
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INFINITY = ("inf", ".inf", "infinity", "∞")

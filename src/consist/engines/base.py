@@ -2,11 +2,11 @@
 
 from typing import ClassVar, Protocol
 
-from consist.notes import Note
-from consist.parts.recipe import Rule
-from consist.parts.trial import Trial
+from consist.messages import Note
 from consist.problems.base import Problem
 from consist.records.measurements import Diagnosis, Measurement
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Trial
 
 
 class Engine(Protocol):

@@ -3,10 +3,10 @@
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.parts.learner import Cells, share
-from consist.parts.losses import Loss
+from consist.problems.losses import Loss
 from consist.records.measurements import Diagnosis
-from consist.theory.exact import THRESHOLDS
+from consist.rules.exact import THRESHOLDS
+from consist.rules.parts.learner import Cells, share
 
 VERSION = 1
 POINTS = 128

@@ -4,12 +4,12 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.streams import stream
-from consist.parts.ensemble import Ensemble
-from consist.parts.recipe import Rule
-from consist.parts.trial import Trial
 from consist.problems.base import Problem
 from consist.problems.general import GeneralProblem
 from consist.records.measurements import Background, Picture, encode
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Trial
 
 VERSION = 1
 LARGEST_M = 10**6

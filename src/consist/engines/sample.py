@@ -9,15 +9,15 @@ from consist.common import limits
 from consist.common.arrays import Array
 from consist.engines import diagnostics
 from consist.engines.base import Engine
-from consist.notes import Note, note
-from consist.parts.ensemble import Ensemble
-from consist.parts.learner import Cells, Leaves
-from consist.parts.losses import ZeroOne
-from consist.parts.recipe import Rule
-from consist.parts.trial import Trial
+from consist.messages import Note, note
 from consist.problems.base import Problem
+from consist.problems.losses import ZeroOne
 from consist.records.measurements import Diagnosis, Measurement
-from consist.rules.random_trees import Cut, RandomCuts
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.learner import Cells, Leaves
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Trial
+from consist.rules.random_trees.growth import Cut, RandomCuts
 
 
 class SampleEngine(Engine):

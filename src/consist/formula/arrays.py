@@ -8,7 +8,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.formula.tree import REDUCTIONS, Tree
-from consist.notes import mistake
+from consist.messages import mistake
 
 
 def _indicator(test: Callable[..., Any]) -> Callable[..., Any]:

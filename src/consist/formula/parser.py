@@ -11,7 +11,7 @@ from consist.common import limits
 from consist.formula.slips import PERCENT, slip
 from consist.formula.spelling import plain_formula
 from consist.formula.tree import CONSTANTS, FUNCTIONS, REDUCTIONS, Tree
-from consist.notes import ConfigError, foreign, mistake, unknown
+from consist.messages import ConfigError, foreign, mistake, unknown
 
 _OPERATORS: dict[type, str] = {
     ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Mod: "%", ast.Pow: "^",

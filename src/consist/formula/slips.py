@@ -8,7 +8,7 @@ import re
 from collections.abc import Collection
 
 from consist.formula.spelling import plain_formula
-from consist.notes import ConfigError, mistake
+from consist.messages import ConfigError, mistake
 
 # 20% + x1 would parse, as 20 % (+x1). Nobody signs a modulus so.
 PERCENT = r"(?<![A-Za-z0-9_.])[0-9.]+(?: ?%(?= ?\+)|%(?= ?- ))"

@@ -4,9 +4,9 @@ from functools import partial
 from typing import Any
 
 from consist.common.parameters import Values
-from consist.common.reports import record as record
 from consist.plugins.parameters import Default, declared
 from consist.plugins.problems import from_callable
+from consist.plugins.recording import record as record
 from consist.plugins.rules import Function, UserRule
 from consist.problems.base import NamedProblem
 

@@ -10,9 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from consist.common.usercode import import_afresh_from, seeded_globals
-from consist.notes import mistake
+from consist.messages import mistake
 from consist.plugins.rules import UserRule
+from consist.plugins.usercode import import_afresh_from, seeded_globals
 from consist.problems.base import NamedProblem
 
 Plugin = UserRule | NamedProblem

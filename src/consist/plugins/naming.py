@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.common.reports import users_rule
-from consist.notes import note
-from consist.parts.trial import Sample
-from consist.rules.isolation import Private, Shared
+from consist.messages import note
+from consist.plugins.isolation import Private, Shared
+from consist.plugins.recording import users_rule
+from consist.rules.parts.trial import Sample
 
 _LOOKED_AT, _ASKED_AGAIN = 1024, 16  # points
 

@@ -13,8 +13,8 @@ import numpy as np
 from consist import formula
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
-from consist.notes import ConfigError, mistake
-from consist.parts.recipe import N_TREES, K
+from consist.messages import ConfigError, mistake
+from consist.rules.parts.recipe import N_TREES, K
 
 Default = float | str | tuple[type, float | str]
 Params = Mapping[str, list[Decimal]]

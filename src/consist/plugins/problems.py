@@ -7,9 +7,9 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.streams import stream
-from consist.common.usercode import fingerprint, seeded_globals
-from consist.notes import EtaError, note
+from consist.messages import EtaError, note
 from consist.plugins.rules import Function
+from consist.plugins.usercode import fingerprint, seeded_globals
 from consist.problems.base import Problem
 from consist.problems.general import under
 from consist.problems.joint import JointLaw

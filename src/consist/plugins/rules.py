@@ -6,18 +6,18 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from consist.common import sklearn_settings
 from consist.common.parameters import Parameter
-from consist.common.usercode import fingerprint, shared_by
-from consist.notes import mistake
-from consist.parts.ensemble import Ensemble
-from consist.parts.learner import Learner
-from consist.parts.named_cells import PROBED, NamedCells
-from consist.parts.recipe import Recipe, Setting
-from consist.parts.resamplers import ALL_POINTS
+from consist.messages import mistake
+from consist.plugins import sklearn_settings
+from consist.plugins.estimators import estimator_for
+from consist.plugins.isolation import Shared
 from consist.plugins.naming import UserNaming
-from consist.rules.estimators import estimator_for
-from consist.rules.isolation import Shared
+from consist.plugins.usercode import fingerprint, shared_by
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.learner import Learner
+from consist.rules.parts.named_cells import PROBED, NamedCells
+from consist.rules.parts.recipe import Recipe, Setting
+from consist.rules.parts.resamplers import ALL_POINTS
 
 Function = Callable[..., Any]
 _ZERO_ONE = Parameter("zero_one_labels", "flag", False, "own.zero_one_labels", optional=True)

@@ -12,7 +12,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
-from consist.notes import Note
+from consist.messages import Note
 
 
 def squash(x: Array) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.notes import Note
+from consist.messages import Note
 from consist.problems.joint import describe
 from consist.problems.marginals import Marginal
 

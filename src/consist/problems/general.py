@@ -12,7 +12,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.streams import stream
-from consist.notes import Note
+from consist.messages import Note
 from consist.problems.base import Problem, squash
 from consist.problems.joint import Ends, JointLaw
 from consist.problems.marginals import Marginal

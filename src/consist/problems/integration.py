@@ -38,7 +38,7 @@ def box_means(
     `extremes` are points with their values of η. They reveal a small feature that all nodes have missed.
     `hidden` bounds the height of such a feature in each box.
     """
-    from consist.kernels import quadrature
+    from consist.problems import quadrature
 
     d, n = low.shape
     found, todo = Means(np.full(n, np.inf), np.empty(n), np.empty(n)), np.arange(n)

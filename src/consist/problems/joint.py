@@ -15,7 +15,7 @@ import numpy as np
 from consist import formula
 from consist.common.arrays import Array
 from consist.common.streams import sobol, stream
-from consist.notes import ConfigError, Note, joined, mistake, note
+from consist.messages import ConfigError, Note, joined, mistake, note
 from consist.problems.extremes import evaluate, extremes
 from consist.problems.marginals import Marginal
 

@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.notes import Note, mistake, note
+from consist.messages import Note, mistake, note
 from consist.problems.base import squash
 
 EDGE = 1e-16  # the smallest tail that a quantile near 1 can name

@@ -10,7 +10,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.streams import digest, sobol
-from consist.notes import Note
+from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.marginals import unsquash
 

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from consist import formula
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
-from consist.notes import Note, mistake, note
+from consist.messages import Note, mistake, note
 from consist.problems.base import NamedProblem, Problem
 from consist.problems.marginals import Marginal
 from consist.problems.mixtures import Gaussians, mixture

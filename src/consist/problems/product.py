@@ -11,7 +11,7 @@ from consist import formula
 from consist.common.arrays import Array
 from consist.common.streams import sobol, stream
 from consist.formula.enclosures import Enclosure
-from consist.notes import EtaError, Note, note
+from consist.messages import EtaError, Note, note
 from consist.problems import bounds
 from consist.problems.base import Problem
 from consist.problems.coordinates import Coordinates

@@ -8,7 +8,7 @@ from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
 
 from consist.common.parameters import Values
-from consist.notes import Note
+from consist.messages import Note
 
 T = TypeVar("T")
 

@@ -6,12 +6,12 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numpy as np
 
+from consist.analysis.estimates import Estimate
+from consist.analysis.slopes import Paths
 from consist.common.arrays import Array
 from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
 from consist.records.plan import Curve, Plan, Point
 from consist.records.versions import Unlike
-from consist.statistics.estimates import Estimate
-from consist.statistics.slopes import Paths
 
 R = TypeVar("R", bound=Record)
 

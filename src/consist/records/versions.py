@@ -1,6 +1,6 @@
 """Workers whose libraries differed from those of the process that ran the experiment."""
 
-from consist.notes import Note, note
+from consist.messages import Note, note
 
 Versions = dict[str, str]  # by library
 Unlike = dict[str, Versions]  # by worker, only the versions that differ

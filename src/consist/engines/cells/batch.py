@@ -50,7 +50,7 @@ class Batch:
             votes = Votes(votes.noise, np.repeat(votes.stakes, n, axis=1))
         back: Any = slice(None)
         if self.trees.law.fixed:  # many points share a cell
-            from consist.kernels.groups import Groups
+            from consist.rules.parts.groups import Groups
 
             u = np.repeat(self.problem.read.cube(self.problem.read.at_quantile(v)), n, axis=1)
             group = Groups(cast(Array, self.trees.law.names(u))).group

@@ -15,15 +15,15 @@ from consist.engines.cells.forest import squared, squared_votes, zero_one
 from consist.engines.cells.forest.trees import Trees, eta_at
 from consist.engines.cells.judges import SquaredErrors, WrongVotes
 from consist.engines.cells.placement import EVEN, Points, place
-from consist.notes import Note, note
-from consist.parts.ensemble import Ensemble
-from consist.parts.losses import ZeroOne
-from consist.parts.recipe import Rule
-from consist.parts.trial import Trial
+from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.problems.general import GeneralProblem
+from consist.problems.losses import ZeroOne
 from consist.problems.product import ProductProblem
 from consist.records.measurements import Diagnosis, Measurement
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Trial
 
 
 def points_for(n_trees: float, test_points: int) -> int:

@@ -12,9 +12,9 @@ from consist.common.streams import sobol
 from consist.engines.cells.forest import zero_one
 from consist.engines.cells.forest.trees import Trees
 from consist.engines.cells.tails import Tails, expit, logit
-from consist.laws.tilts import draw_mixed
-from consist.parts.cell_law import Pull
+from consist.engines.cells.tilts import draw_mixed
 from consist.problems.product import ProductProblem
+from consist.rules.parts.cell_law import Pull
 
 _CELLS = 2048
 _BINS = 96  # of the logarithm of a cell's volume

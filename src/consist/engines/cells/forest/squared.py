@@ -17,7 +17,7 @@ from consist.common.arrays import Array
 from consist.engines.cells.forest.counts import multinomial, none_of
 from consist.engines.cells.forest.samples import Whole
 from consist.engines.cells.forest.trees import Drawn, Sites, Trees, eta_at
-from consist.laws.tilts import Tilt
+from consist.engines.cells.tilts import Tilt
 from consist.problems.product import ProductProblem
 
 _CELLS = 32  # at each point of a forest
@@ -114,7 +114,7 @@ def covariance(trees: Trees, problem: ProductProblem, sites: Sites, weight: Arra
     Given the counts, a tree's mean η̂ follows from η in those parts, and the two trees share the noise of the
     labels in A∩B. A resample only changes the chance that the cell is seen to be empty.
     """
-    from consist.kernels.pairs import choose_pairs, nodes_apart
+    from consist.engines.cells.forest.pairs import choose_pairs, nodes_apart
 
     sample = trees.sample
     a, b, pair_weight = choose_pairs(sites.below, sites.above, weight, sample.m, _PAIRS, rng)

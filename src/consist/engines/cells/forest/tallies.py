@@ -50,7 +50,7 @@ def tally(
     trees: Trees, problem: ProductProblem, sites: Sites, g: Array, aim: Aim, draws: int, rng: np.random.Generator
 ) -> Tallies:
     """g is 2η̄ − 1 in each cell. The draws share the training points' places, but not their labels."""
-    from consist.kernels import label_sums
+    from consist.engines.cells.forest import label_sums
 
     m, p = trees.sample.m, sites.p
     exact, box, each = _exact_cells(m, sites, aim)

@@ -9,13 +9,13 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.engines.cells.forest.counts import binomial
 from consist.engines.cells.forest.samples import Bootstrapped, Subsampled, Whole
-from consist.laws.tilts import Tilt, draw_mixed
-from consist.parts.cell_law import CellLaw, Pull
-from consist.parts.ensemble import Ensemble
-from consist.parts.learner import Cells, Combine
-from consist.parts.recipe import Rule
-from consist.parts.resamplers import Bootstrap
+from consist.engines.cells.tilts import Tilt, draw_mixed
 from consist.problems.product import ProductProblem
+from consist.rules.parts.cell_law import CellLaw, Pull
+from consist.rules.parts.ensemble import Ensemble
+from consist.rules.parts.learner import Cells, Combine
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.resamplers import Bootstrap
 
 
 def eta_at(problem: ProductProblem, v: Array) -> Array:

@@ -13,7 +13,7 @@ from consist.common.arrays import Array
 from consist.engines.cells.forest.samples import chernoff_rate
 from consist.engines.cells.forest.tallies import AFFORDABLE, Aim, Tallies, tally
 from consist.engines.cells.forest.trees import Sites, Trees
-from consist.laws.tilts import Tilt
+from consist.engines.cells.tilts import Tilt
 from consist.problems.product import ProductProblem
 
 _TILTED_TREES = 16  # a larger forest errs near the boundary, and gains too little from rare cells

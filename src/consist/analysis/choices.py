@@ -1,0 +1,42 @@
+"""What the tables say of a parameter that was `best`."""
+
+import numpy as np
+
+from consist.analysis.rows import Row
+from consist.messages import Note, note
+from consist.records.plan import Curve, Point
+
+_NORMAL = 1.96
+
+
+def notes(curve: Curve, point: Point) -> list[Note]:
+    if not point.choice:
+        return []
+    remarks = {"best.at_edge": point.choice.at_edge, "best.jagged": point.choice.jagged}
+    return [note(code, name=curve.best) for code, holds in remarks.items() if holds]
+
+
+def exponent(curve: Curve, m_from: int | None, m_to: int | None) -> Row:
+    """The slope of log(choice) on log m, over the range of the curve's own slope.
+
+    The choices' errors give its interval, scaled up if they scatter about the line by more than those allow.
+    """
+    from scipy.special import chdtrc, stdtrit
+
+    row: Row = {"best": curve.best or None, "exponent": None, "exponent_low": None, "exponent_high": None}
+    used = [
+        (point.m, point.choice.logarithm, point.choice.error)
+        for point in curve.points
+        if point.choice and point.choice.logarithm is not None and (m_from or 0) <= point.m <= (m_to or 0)
+    ]
+    if len(used) < 3:
+        return row
+    m, y, error = np.array(used, float).T
+    x = np.log(m) - np.log(m).mean()
+    weight = x / (x @ x)
+    slope, freedom = float(weight @ y), len(x) - 2
+    reach = _NORMAL * np.linalg.norm(weight * error)
+    misfit = y - y.mean() - slope * x
+    if chdtrc(freedom, np.sum((misfit / np.maximum(error, 1e-9)) ** 2)) < 0.05:
+        reach = max(reach, stdtrit(freedom, 0.975) * np.linalg.norm(misfit) / np.sqrt(freedom * (x @ x)))
+    return row | {"exponent": slope, "exponent_low": float(slope - reach), "exponent_high": float(slope + reach)}

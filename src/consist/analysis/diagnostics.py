@@ -1,0 +1,77 @@
+"""diagnostics.csv: each quantity of the proof, beside its exact value and its bound."""
+
+import math
+
+import numpy as np
+
+from consist.analysis import reported
+from consist.analysis.estimates import Estimate
+from consist.analysis.rows import Row, start_of_row
+from consist.common.arrays import Array
+from consist.messages import note
+from consist.problems.losses import LOSSES
+from consist.records.measurements import Diagnosis
+from consist.records.plan import Curve, Known, Point
+from consist.records.stored import Stored
+from consist.rules import exact
+
+_ERRORS = ("estimation_error", "approximation_error", "plug_in_error")
+_QUANTILES = {"cell_count_q10": 0.1, "cell_count_median": 0.5, "cell_count_q90": 0.9}
+
+
+def diagnostics(stored: Stored) -> list[Row]:
+    rows = []
+    for curve in stored.plan.curves:
+        caveats = (curve.caveat,) if curve.caveat else ()
+        for point in curve.points:
+            start = start_of_row(curve) | {"m": point.m, "k": point.values.get("k")}
+            if records := stored.diagnostics(curve, point):
+                for row in _rows(curve, point, records, LOSSES[stored.plan.loss].power):
+                    of_trees = row["quantity"] in _ERRORS and point.values.get("n_trees", 1) > 1
+                    rows.append(start | row | {"note": caveats + (note("summary.of_trees"),) * of_trees})
+            rows += [start | row for row in reported.measurements(stored, curve, point).values()]
+    return rows
+
+
+def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
+    """Each quantity's value in each replicate, if every replicate has it."""
+    means = [record.means for record in records]
+    found = {name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)}
+    if "depth_variance" in point.known:
+        found["depth_variance"] = np.mean((kept(records, "depths") - point.known["depth"][0]) ** 2, axis=1)
+    return found
+
+
+def kept(records: list[Diagnosis], name: str) -> Array:
+    """(replicates, values) of N or of T."""
+    return np.array([getattr(record, name) for record in records], float)
+
+
+def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> list[Row]:
+    measured = {name: Estimate.of(values) for name, values in by_replicate(point, records).items()}
+    counts = kept(records, "counts")
+    known = dict(point.known)
+    if "estimation_error" in measured:
+        # Minkowski's inequality, which for the power 1 is the triangle inequality.
+        both = sum(measured[name].mean ** (1 / power) for name in ("estimation_error", "approximation_error"))
+        known["plug_in_error"] = Known(bound=both**power)
+        if curve.blind:
+            known["estimation_error"] = Known(bound=exact.least_estimation_bound(counts, point.m, power))
+    values = {name: (estimate.mean, estimate.std_error) for name, estimate in measured.items()}
+    values |= {name: _quantile(counts, level) for name, level in _QUANTILES.items()}
+    return [
+        {"quantity": name, "value": value, "std_error": None if math.isnan(error) else error}
+        | known.get(name, Known())._asdict()
+        for name, (value, error) in values.items()
+    ]
+
+
+def _quantile(counts: Array, level: float) -> tuple[float, float]:
+    """Of all replicates pooled. Its error is that of the distribution function, read back through it."""
+    ordered = np.sort(counts, axis=None)
+
+    def at(share: float) -> float:
+        return float(ordered[min(max(math.ceil(share * len(ordered)) - 1, 0), len(ordered) - 1)])
+
+    error = Estimate.of(np.mean(counts <= at(level), axis=1)).std_error
+    return at(level), error if math.isnan(error) else (at(level + 2 * error) - at(level - 2 * error)) / 4

@@ -1,0 +1,184 @@
+"""Several runs as one, so that every table and figure can compare them.
+
+A curve that several runs share is joined along m. Where one label means two things, it gains the settings that differ,
+or else the name of its run. Replicates of different seeds are never pooled.
+"""
+
+import math
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+
+from consist.messages import Note, joined, mistake, note
+from consist.records.labels import Unlabelled, distinct
+from consist.records.plan import Curve, Guide, Plan, Point, ProblemInfo
+from consist.records.stored import Stored, entries
+
+_MOST_CLASHES = 6
+
+
+@dataclass(frozen=True)
+class Part:
+    """A curve, as one run has it."""
+
+    name: str
+    run: Stored
+    curve: Curve
+
+    @property
+    def problem(self) -> str:
+        return self.run.plan.problems[self.curve.problem].key
+
+
+def merged(runs: Mapping[str, Stored]) -> Stored:
+    plans = {name: run.plan for name, run in runs.items()}
+    first, *_ = each = list(plans.values())
+    if any(plan.loss != first.loss for plan in each):
+        raise mistake("papers.other_losses", runs=", ".join(f"{name} ({plan.loss})" for name, plan in plans.items()))
+    apart, tag = not all(_same_problems(first, plan) for plan in each), _free_name(each)
+    problems = _problems(plans, tag if apart else "")
+    groups = sorted(_groups(runs, apart), key=lambda group: list(problems).index(group[0][0].problem))
+    curves = _curves(groups, list(problems), tag)
+    renamed = [(part, curve) for (parts, _), curve in zip(groups, curves, strict=True) for part in parts]
+    sizes = sorted({m for plan in each for m in plan.m})
+    clashes = [_other_problems(plans, tag)] if apart else list(_clashes(renamed))
+    plan = replace(
+        first, title=" · ".join(dict.fromkeys(plan.title for plan in each)), m=sizes, curves=curves,
+        params=list(dict.fromkeys(name for plan in each for name in plan.params)), problems=list(problems.values()),
+        guides=_guides(each, sizes), config="\n---\n".join(f"# {name}\n{plan.config}" for name, plan in plans.items()),
+        own_code=any(plan.own_code for plan in each),
+        warnings=[*clashes, *(note("common.about", subject=n, note=w) for n in plans for w in plans[n].warnings)],
+    )  # fmt: skip
+    return _with_records(plan, runs, renamed)
+
+
+def _same_problems(one: Plan, other: Plan) -> bool:
+    """But for d and the params, which labels tell anyway. Only its key shows that a user's function was edited."""
+    ours, theirs = ({(p.text.words("en"), p.d, *p.swept.items()): p.key for p in x.problems} for x in (one, other))
+    alike = {text for text, *_ in ours} == {text for text, *_ in theirs} and ours | theirs == theirs | ours
+    return alike or set(ours.values()) == set(theirs.values())
+
+
+def _free_name(plans: list[Plan]) -> str:
+    """For the setting, and the column, that holds a run's name."""
+    taken, name = {name for plan in plans for curve in plan.curves for name in (*plan.params, *curve.settings)}, "run"
+    while name in taken:
+        name += "_"
+    return name
+
+
+def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
+    found: dict[str, ProblemInfo] = {}
+    for name, plan in plans.items():
+        for problem in plan.problems:
+            known = found.get(problem.key, problem)
+            swept = known.swept
+            if tag:
+                swept = swept | {tag: ", ".join(dict.fromkeys([swept.get(tag, name), name]))}
+            found[problem.key] = replace(known, swept=swept, background=known.background or problem.background)
+    return found
+
+
+def _groups(runs: Mapping[str, Stored], apart: bool) -> Iterator[tuple[list[Part], bool]]:
+    """The parts of each curve to be, and whether it needs its run's name."""
+    alike: dict[object, list[Part]] = {}
+    by_points: dict[object, object] = {}  # a param that the curve does not use changes its settings, and no value
+    for name, run in runs.items():
+        for curve in run.plan.curves:
+            part = Part(name, run, curve)
+            identity: object = curve.base, part.problem, frozenset(curve.settings.items())
+            points = curve.base, *(point.key for point in curve.points)
+            if all(other.name != name for other in alike.get(by_points.setdefault(points, identity), [])):
+                identity = by_points[points]
+            alike.setdefault(identity, []).append(part)
+    for parts in alike.values():
+        if apart or not _one_curve(parts):
+            yield from (([part], True) for part in parts)
+        else:
+            yield parts, False
+
+
+def _one_curve(parts: list[Part]) -> bool:
+    """A key stands for all that decides a value. With no m in common, nothing shows that users' code is the same."""
+    keys = [{(point.m, point.key) for point in part.curve.points} for part in parts]
+    every = set.union(*keys)
+    vouched = bool(set.intersection(*keys)) or not any(part.run.plan.own_code for part in parts)
+    return vouched and len(dict(every)) == len(every) and len({part.curve.rule for part in parts}) == 1
+
+
+def _curves(groups: list[tuple[list[Part], bool]], problems: list[str], tag: str) -> list[Curve]:
+    curves, unlabelled = [], []
+    for parts, tagged in groups:
+        first, run = parts[0].curve, {tag: parts[0].name} if tagged else {}
+        points: dict[int, Point] = {}
+        for point in (point for part in parts for point in part.curve.points):
+            known = points.get(point.m, point)
+            points[point.m] = replace(known if known.diagnostics else point, picture=known.picture or point.picture)
+        curve = replace(
+            first, problem=problems.index(parts[0].problem), replicates=max(part.curve.replicates for part in parts),
+            settings=first.settings | run, columns={**first.columns, **run}, points=[points[m] for m in sorted(points)],
+            outlook=next(filter(None, (part.curve.outlook for part in parts)), None),
+        )  # fmt: skip
+        told = [name for name, text in first.settings.items() if f" {name}={text} " in f"{first.label} "]
+        curves.append(curve)
+        unlabelled.append(Unlabelled(curve.base, curve.settings, [*told, *run]))
+    return [replace(c, label=label, series=s) for c, (label, s) in zip(curves, distinct(unlabelled), strict=True)]
+
+
+def _guides(plans: list[Plan], sizes: list[int]) -> list[Guide]:
+    """Two guides are one if they agree in all but their m."""
+    found: list[tuple[Guide, dict[int, float]]] = []
+    for plan in plans:
+        for guide in plan.guides:
+            own = dict(zip(plan.m, guide.values, strict=True))
+            for other, heights in found:
+                if replace(other, values=guide.values) == guide and own | heights == heights | own:
+                    heights.update(own)
+                    break
+            else:
+                twins = sum(other.label.split(" #")[0] == guide.label and other.d == guide.d for other, _ in found)
+                found.append((replace(guide, label=guide.label + f" #{twins + 1}" * bool(twins)), own))
+    return [replace(guide, values=[heights.get(m, math.nan) for m in sizes]) for guide, heights in found]
+
+
+def _other_problems(plans: Mapping[str, Plan], tag: str) -> Note:
+    each = (note("common.about", subject=name, note=plan.problems[0].text) for name, plan in plans.items())
+    return note("papers.other_problems", problems=joined("common.semicolons", each), tag=tag)
+
+
+def _clashes(renamed: list[tuple[Part, Curve]]) -> Iterator[Note]:
+    meanings: dict[str, list[tuple[str, str]]] = {}
+    for part, curve in renamed:
+        meanings.setdefault(part.curve.label, []).append((part.name, curve.label))
+    clashes = {old: pairs for old, pairs in meanings.items() if len({new for _, new in pairs}) > 1}
+    for old, pairs in list(clashes.items())[:_MOST_CLASHES]:
+        now = joined("common.semicolons", (note("papers.now", run=name, label=new) for name, new in pairs))
+        yield note("papers.clash", label=old, now=now)
+    if len(clashes) > _MOST_CLASHES:
+        yield note("papers.more_clashes", n=len(clashes) - _MOST_CLASHES)
+
+
+def _with_records(plan: Plan, runs: Mapping[str, Stored], renamed: list[tuple[Part, Curve]]) -> Stored:
+    whole = Stored(plan, {entry.key: {} for entry in entries(plan)}, runs=list(runs))
+    for run in runs.values():
+        whole.unlike |= run.unlike
+        for key in run.records.keys() & whole.records.keys():
+            whole.records[key] = run.records[key] | whole.records[key]
+    for run in runs.values():
+        whole.failures |= {
+            (k, i): error for (k, i), error in run.failures.items() if i not in whole.records.get(k, [i])
+        }
+    baselines = {name: _baseline(name, run.plan, renamed) for name, run in runs.items() if run.plan.baseline}
+    for part, curve in renamed:
+        own, baseline = part.run.plan, baselines.get(part.name, next(iter(baselines.values()), ""))
+        origin = replace(plan, precision=own.precision, test_points=own.test_points, baseline=baseline)
+        for point in part.curve.points:
+            if (wanted := part.run.wanted[part.curve.label, point.m]) > whole.wanted.get((curve.label, point.m), 0):
+                whole.wanted[curve.label, point.m], whole.origins[curve.label, point.m] = wanted, origin
+    return whole
+
+
+def _baseline(name: str, plan: Plan, renamed: list[tuple[Part, Curve]]) -> str:
+    """A run's baseline by its new name. If the run had only one of that name, namesakes from other runs are not it."""
+    own = {curve.series for part, curve in renamed if part.name == name and plan.baseline == part.curve.series}
+    swept = any(curve.base == plan.baseline != curve.series for curve in plan.curves)
+    return own.pop() if len(own) == 1 and not swept else plan.baseline

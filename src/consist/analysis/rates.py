@@ -1,0 +1,58 @@
+"""rates.csv: each curve's slope and trend, beside what the theorem says of its schedule."""
+
+import math
+from dataclasses import replace
+
+from consist.analysis import choices, outlooks, slopes
+from consist.analysis.estimates import Estimate
+from consist.analysis.rows import Row, in_doubt, start_of_row
+from consist.analysis.slopes import Trend
+from consist.messages import note
+from consist.records.plan import Curve
+from consist.records.stored import Stored, excess, paths
+
+BENDS = note("rates.bends")
+_REGRET = 0.005  # the typical share by which a search misses the least excess
+
+
+def rates(stored: Stored, summary: list[Row]) -> list[Row]:
+    doubtful = {(row["curve"], row["m"]) for row in summary if in_doubt(row)}
+    return [start_of_row(curve) | _rate(stored, curve, doubtful) for curve in stored.plan.curves]
+
+
+def to_fit(stored: Stored, curve: Curve) -> dict[int, Estimate]:
+    """By m. A chosen value is not quite the best, which no number of its replicates would show."""
+    records = {point.m: stored.replicates(curve, point) for point in curve.points}
+    found, regret = {m: excess(own) for m, own in records.items() if own}, _REGRET * bool(curve.best)
+    return {m: replace(e, std_error=math.hypot(e.std_error, regret * e.mean)) for m, e in found.items()}
+
+
+def _rate(stored: Stored, curve: Curve, doubtful: set[tuple[str, int]]) -> Row:
+    estimates = to_fit(stored, curve)
+    row: Row = dict.fromkeys(["slope", "slope_low", "slope_high", "m_from", "m_to"])
+    trend, notes = Trend.INCONCLUSIVE, []
+    if slope := slopes.fit(estimates, paths(stored, curve)):
+        row = dict(zip(row, (slope.value, slope.low, slope.high, slope.m_from, slope.m_to), strict=True))
+        trend = slope.trend
+        if slope.bends:
+            notes.append(BENDS)
+        if slope.m_to < curve.points[-1].m:
+            notes.append(note("rates.unresolved"))
+        if any((curve.label, m) in doubtful for m in estimates if slope.m_from <= m <= slope.m_to):
+            notes.append(note("rates.unreliable"))
+        if len(sizes := {point.values.get("n_trees", 1) for point in curve.points}) == 1 and not sizes & {1, math.inf}:
+            notes.append(note("rates.fixed_trees"))
+    elif estimates and not any(estimate.mean for estimate in estimates.values()):
+        trend = Trend.ZERO
+        if not stored.plan.indifferent(curve):
+            notes.append(note("rates.zero"))
+    else:
+        notes.append(note("rates.too_few"))
+    if any(key == point.key for key, _ in stored.failures for point in curve.points):
+        notes.append(note("rates.failed"))
+    verdict: Row = {"trend": trend, "conditions": curve.conditions, "reason": curve.reason}
+    if curve.best == "depth":
+        notes.append(note("best.of_cells"))
+    if any(other.best for other in stored.plan.curves):
+        verdict |= choices.exponent(curve, row["m_from"], row["m_to"])
+    return row | verdict | outlooks.columns(stored.plan, curve) | {"note": tuple(notes)}

@@ -1,0 +1,58 @@
+"""What users' rules reported: their warnings, and their own measurements."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from consist.analysis.estimates import Estimate
+from consist.analysis.rows import Row
+from consist.messages import Note, foreign, note
+from consist.records.plan import Curve, Point
+from consist.records.stored import Stored
+
+_MOST_WARNINGS = 5
+# Users may well record a depth or a diameter, and the figures find consist's own quantities by their names.
+_BUILT_IN = re.compile(
+    r"diameter|side|side_squared|volume|depth|depth_variance|cell_count(_q10|_median|_q90)?|empty_cell|count_below_\d+"
+    r"|(estimation|approximation|plug_in)_error"
+)
+
+
+def warnings(stored: Stored) -> Iterator[Note]:
+    """One for each warning, with the number of replicates that gave it. Its numbers may differ between them."""
+    counts: dict[str, Counter[str]] = {}
+    first: dict[str, str] = {}
+    totals: Counter[str] = Counter()
+    for curve in stored.plan.curves:
+        for record in (record for point in curve.points for record in stored.replicates(curve, point).values()):
+            totals[curve.base] += 1
+            for kind, text in {re.sub(r"[\d.eE+-]*\d", "0", text): text for text in record.warnings or ()}.items():
+                first.setdefault(kind, text)
+                counts.setdefault(kind, Counter())[curve.base] += 1
+    for kind in sorted(counts, key=lambda kind: -counts[kind].total())[:_MOST_WARNINGS]:
+        rules, total = ", ".join(counts[kind]), sum(totals[rule] for rule in counts[kind])
+        yield note(
+            "own.warned", rules=rules, count=counts[kind].total(), total=total, warning=foreign(first[kind], "stored")
+        )
+    if len(counts) > _MOST_WARNINGS:
+        yield note("own.more_warnings", count=len(counts) - _MOST_WARNINGS)
+
+
+def measurements(stored: Stored, curve: Curve, point: Point) -> dict[str, Row]:
+    """The end of a row of diagnostics.csv, by the name that the user recorded."""
+    records = [record.recorded or {} for record in stored.replicates(curve, point).values()]
+    rows = {}
+    for name in dict.fromkeys(name for record in records for name in record):
+        estimate = Estimate.of(np.array([record[name] for record in records if name in record]))
+        some = note("own.recorded_in_some", count=estimate.n, total=len(records))
+        rows[name] = {
+            "quantity": f"own_{name}" if _BUILT_IN.fullmatch(name) else name,
+            "value": estimate.mean,
+            "std_error": estimate.std_error if estimate.n > 1 else None,
+            "exact": None,
+            "bound": None,
+            "note": (some,) if estimate.n < len(records) else (),
+        }
+    return rows

@@ -1,0 +1,44 @@
+"""A table is a list of rows. Their notes stay notes until the table is shown or written."""
+
+from enum import Enum
+from typing import Any
+
+from consist.messages import Note, joined, note
+from consist.records.plan import Curve
+
+Row = dict[str, Any]  # users' parameters are columns too
+
+GAUSSIAN = note("summary.gaussian")
+LABELS = (GAUSSIAN.code, "summary.unseen")  # they describe a method, and call for no warning
+_NO_DOUBT = (*LABELS, "summary.imprecise", "best.at_edge", "best.jagged")
+
+
+def start_of_row(curve: Curve) -> Row:
+    return {"curve": curve.label, "rule": curve.rule, "d": curve.d}
+
+
+def has(row: Row, *codes: str) -> bool:
+    return any(remark.code in codes for remark in row["note"])
+
+
+def in_doubt(row: Row) -> bool:
+    """Whether a note of the summary says that the value may lie outside its interval."""
+    return any(remark.code not in _NO_DOUBT for remark in row["note"])
+
+
+def named(member: Enum | None) -> Note | None:
+    """A trend or a verdict, for show."""
+    return None if member is None else note(f"members.{type(member).__name__}_{member.name}".lower())
+
+
+def worded(rows: list[Row], lang: str = "en") -> list[Row]:
+    """As users get them. Tables are in English unless they are only for show."""
+
+    def words(value: object) -> object:
+        if isinstance(value, tuple):
+            return joined("common.semicolons", value).words(lang) if value else None
+        if isinstance(value, Note):
+            return value.words(lang)
+        return value.value if isinstance(value, Enum) else value
+
+    return [{name: words(value) for name, value in row.items()} for row in rows]

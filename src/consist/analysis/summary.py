@@ -1,0 +1,97 @@
+"""summary.csv and replicates.csv."""
+
+from consist.analysis import choices, gaussian_step, unseen_loss
+from consist.analysis.estimates import Estimate
+from consist.analysis.rows import Row, start_of_row
+from consist.messages import Note, note
+from consist.records.measurements import Risks
+from consist.records.plan import Curve, Point
+from consist.records.stored import Stored, column, excess
+
+_COLUMNS = [
+    "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
+    "ci_high", "risk", "bayes_risk", "tree_excess", "integration_error", "note",
+]  # fmt: skip
+_SPLIT = ("squared_bias", "variance")  # of the squared loss, where the engine knows them
+
+
+def summary(stored: Stored) -> list[Row]:
+    curves = stored.plan.curves
+    own = [name for curve in curves for point in curve.points for name in point.values]
+    loss = {} if stored.plan.loss == "zero_one" else {"loss": stored.plan.loss}
+    taken = {*_COLUMNS, *own, *loss, *(_SPLIT if loss else ())}
+    rows = []
+    for curve in curves:
+        columns = dict.fromkeys(stored.plan.params) | dict(curve.columns)
+        params = {f"param_{name}" if name in taken else name: value for name, value in columns.items()}
+        for point in curve.points:
+            values = {name: v for name, v in point.values.items() if name not in _COLUMNS or name in ("k", "n_trees")}
+            measured = _measured(stored.at(curve, point), curve, point)
+            rows.append(start_of_row(curve) | {"m": point.m} | loss | values | params | measured)
+    names = list(dict.fromkeys([*_COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"]))
+    return [{name: row.get(name) for name in names} for row in rows]
+
+
+def _measured(stored: Stored, curve: Curve, point: Point) -> Row:
+    plan, records = stored.plan, stored.replicates(curve, point)
+    problem, wanted = plan.problems[curve.problem], stored.wanted[curve.label, point.m]
+    bayes = risks.bayes_risk if (risks := stored.single(Risks, problem.key)) else None
+    row: Row = {"engine": curve.engine, "replicates": len(records), "bayes_risk": bayes}
+    notes = [point.doubt] if point.doubt else []
+    if failed := sum((point.key, i) in stored.failures for i in range(wanted)):
+        notes.append(note("summary.failed" if records else "summary.all_failed", failed=failed, wanted=wanted))
+    if len(records) + failed < wanted:
+        notes.append(note("summary.incomplete"))
+    if records:
+        estimate = excess(records)
+        row |= {"excess_risk": estimate.mean, "risk": None if bayes is None else bayes + estimate.mean}
+        worst = max(1 - 2 * (bayes or 0), 1e-6)  # no rule's excess is larger
+        if plan.indifferent(curve):
+            row |= {"std_error": 0.0, "ci_low": 0.0, "ci_high": 0.0}
+        else:
+            row |= _interval(estimate, worst, curve.engine == "cells" and problem.constant is not None, notes)
+            if plan.precision and not estimate.meets(plan.precision) and len(records) == wanted:
+                notes.append(note("summary.imprecise"))
+        if next(iter(records.values())).tree_excess is not None:
+            row["tree_excess"] = float(column(records, "tree_excess").mean())
+        notes += gaussian_step.notes(records)
+        if next(iter(records.values())).variance is not None:  # noise can put an estimate of a tiny part below 0
+            row |= {name: max(float(column(records, name).mean()), 0.0) for name in _SPLIT}
+        if curve.engine == "cells":
+            notes += unseen_loss.allow_for(plan, curve, point, records, row)
+    return row | {"note": (*notes, *choices.notes(curve, point))}
+
+
+def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note]) -> Row:
+    """Where it is `summable`, equal replicates are one exact sum, and no sign of an event that was missed."""
+    if estimate.n == 1:
+        notes.append(note("summary.one_replicate"))
+        return {}
+    if estimate.mean == 0:
+        notes.append(note("summary.zero"))
+        return {"std_error": 0.0, "ci_low": 0.0, "ci_high": worst * (1 - 0.025 ** (1 / estimate.n))}
+    if estimate.mean < 0:  # a forest's squared bias is a product of independent estimates
+        notes.append(note("summary.unreliable", why=note("summary.below_zero")))
+        return {"std_error": estimate.std_error, "ci_low": 0.0, "ci_high": estimate.interval()[1] - estimate.mean}
+    doubt = estimate.doubt or (note("summary.all_equal") if estimate.std_error == 0 and not summable else None)
+    if doubt:
+        notes.append(note("summary.unreliable", why=doubt))
+    low, high = estimate.interval()
+    return {
+        "std_error": estimate.std_error,
+        "ci_low": max(low, 0.0),
+        "ci_high": max(min(high, worst), estimate.mean),
+    }
+
+
+def replicates(stored: Stored) -> list[Row]:
+    rows = []
+    for curve in stored.plan.curves:
+        for point in curve.points:
+            have, start = stored.replicates(curve, point), start_of_row(curve) | {"m": point.m}
+            for i in range(stored.wanted[curve.label, point.m]):
+                error = stored.failures.get((point.key, i))
+                if i in have or error:
+                    value = have[i].excess if i in have else None
+                    rows.append(start | {"replicate": i, "excess_risk": value, "error": error, "engine": curve.engine})
+    return rows

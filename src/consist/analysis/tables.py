@@ -1,0 +1,104 @@
+"""All of a run's tables, and their text as CSV or for a terminal."""
+
+import csv
+import io
+import json
+import unicodedata
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Any
+
+from consist.analysis import diagnostics, differences, rates, reported, summary
+from consist.analysis.failures import failures
+from consist.analysis.rows import LABELS, Row, worded
+from consist.messages import Note, joined, note
+from consist.records import versions
+from consist.records.stored import Stored
+
+FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
+
+
+class Tables:
+    def __init__(self, stored: Stored) -> None:
+        self.stored, self.plan = stored, stored.plan
+        self.summary = summary.summary(stored)
+        self.rates = rates.rates(stored, self.summary)
+        self.diagnostics = diagnostics.diagnostics(stored)
+        self.differences = differences.differences(stored, self.summary)
+        self.failures = failures(stored)
+
+    @cached_property
+    def replicates(self) -> list[Row]:
+        return summary.replicates(self.stored)
+
+    def files(self) -> dict[str, str]:
+        """The tables that have rows."""
+        tables = {name: getattr(self, name.removesuffix(".csv")) for name in FILES}
+        return {name: as_csv(worded(rows)) for name, rows in tables.items() if rows}
+
+    def warnings(self) -> list[Note]:
+        """One for each note that calls for care, with the places where it stands."""
+        sizes: dict[Note, dict[str, list[str]]] = {}
+        for row in self.summary:
+            for remark in (remark for remark in row["note"] if remark.code not in LABELS):
+                sizes.setdefault(remark, {}).setdefault(row["curve"], []).append(f"{row['m']:g}")
+        for row in self.rates:
+            if rates.BENDS in row["note"]:
+                sizes.setdefault(rates.BENDS, {})[row["curve"]] = []
+        found = [note("summary.warning", note=remark, where=_places(curves)) for remark, curves in sizes.items()]
+        return [*found, *reported.warnings(self.stored), *versions.warnings(self.stored.unlike)]
+
+
+def _places(sizes: dict[str, list[str]]) -> Note:
+    named = [
+        note("summary.place", curve=curve, m=", ".join(m)) if m else note("common.verbatim", text=curve)
+        for curve, m in sizes.items()
+    ]
+    more = [note("summary.more_curves", n=len(named) - 3)] if len(named) > 3 else []
+    return joined("common.semicolons", named[:3] + more)
+
+
+def as_csv(rows: list[Row]) -> str:
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    writer.writerow(map(_cell, rows[0]))
+    writer.writerows(map(_cell, row.values()) for row in rows)
+    return text.getvalue()
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, bool | dict):
+        return json.dumps(value, ensure_ascii=False)
+    if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
+        return "'" + value  # or a spreadsheet would run it as a formula
+    return value
+
+
+def brief(value: Any) -> str:
+    """For reading, not for computing."""
+    if value is None:
+        return ""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, int):
+        return str(value) if abs(value) < 10**7 else f"{value:.4g}"
+    return f"{value:.3g}" if isinstance(value, float) else " ".join(str(value).split())
+
+
+def columns_of(text: str) -> int:
+    """A Chinese character is two columns wide, and the hat of η̂ takes none."""
+    return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
+
+
+def headings(code: str) -> list[str]:
+    """A table's headings are worded together, with | between them."""
+    return str(note(code)).split("|")
+
+
+def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    lines = [list(header), *([brief(value) for value in row] for row in rows)]
+    widths = [max(map(columns_of, column)) for column in zip(*lines, strict=True)]
+    padded = (
+        [text + " " * (room - columns_of(text)) for text, room in zip(line, widths, strict=True)] for line in lines
+    )
+    return "\n".join("  ".join(line).rstrip() for line in padded)

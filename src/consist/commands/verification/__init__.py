@@ -1,0 +1,48 @@
+"""`consist verify`: measure each statement of the theory, with the trees and engines of `simulate`."""
+
+from contextlib import closing
+from pathlib import Path
+
+from consist.analysis.failures import failures
+from consist.analysis.rows import Row, worded
+from consist.analysis.tables import as_csv
+from consist.commands.verification.statements import EXPERIMENTS
+from consist.commands.verification.verdicts import Check, judge, passed, table
+from consist.experiment import driver, folder, planning, workers
+from consist.experiment.store import Store
+from consist.messages import RunError, mistake
+from consist.output import terminal
+from consist.output.figures import backend  # noqa: F401
+from consist.records.stored import Stored
+
+__all__ = ["passed", "table", "verify"]
+
+
+def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[Row]:
+    if out:
+        _claim(out)
+    checks: list[Check] = []
+    with workers.start(jobs, None, False) as pool:
+        for source, read in EXPERIMENTS:
+            experiment = planning.load(source | {"seed": seed})
+            with closing(Store(None)) as store:  # never a stored result: it would hide a new bug
+                stored = Stored.read(experiment.plan, store.records)
+                driver.run(experiment, stored, store, pool, quiet)
+            if stored.failures:
+                raise RunError(terminal.failures(failures(stored)))
+            checks += read(stored)
+    rows = judge(checks)
+    if out:
+        from consist.commands.verification.figure import png
+
+        folder.write_whole(out / "verify.csv", as_csv(worded(rows)))
+        folder.write_whole(out / "verify.png", png(rows))
+    return rows
+
+
+def _claim(out: Path) -> None:
+    folder.make(out)
+    table_file, figure = out / "verify.csv", out / "verify.png"
+    ours = table_file.is_file() and table_file.read_bytes().startswith(b"curve,rule,d,statement,")
+    if not ours and (table_file.exists() or figure.exists()):
+        raise mistake("verify.not_ours", path=str(out))

@@ -1,0 +1,124 @@
+"""The experiments that `verify` runs, and the statements that it reads from each."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from consist.analysis.diagnostics import by_replicate, kept
+from consist.analysis.rows import Row, start_of_row
+from consist.commands.verification.verdicts import Check
+from consist.common.arrays import Array
+from consist.records.plan import Curve, Point
+from consist.records.stored import Stored, column
+from consist.rules import exact
+
+
+def _where(curve: Curve, point: Point) -> Row:
+    return start_of_row(curve) | {"engine": curve.engine, "m": point.m, "k": point.values.get("k")}
+
+
+def _excess(stored: Stored, curve: Curve, point: Point) -> Array:
+    return column(stored.replicates(curve, point), "excess")
+
+
+def _points(stored: Stored) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
+    for curve in stored.plan.curves:
+        for point in curve.points:
+            yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
+
+
+def coin(stored: Stored) -> Iterator[Check]:
+    """With one cell and a constant η, the estimation error is that of a mean of coin flips."""
+    for curve, point, where, measured in _points(stored):
+        known = exact.mean_deviation(curve.columns["p"], point.m)
+        yield Check("verify.lemma64_coin", where, measured["estimation_error"], known.bound, known.exact)
+
+
+def errors(stored: Stored) -> Iterator[Check]:
+    for curve, point, where, measured in _points(stored):
+        total, estimation = measured["plug_in_error"], measured["estimation_error"]
+        yield Check("verify.theorem64_plug_in", where, _excess(stored, curve, point), 2 * total)
+        parts = estimation + measured["approximation_error"]
+        yield Check("verify.theorem64_triangle", where, total, parts)
+        counts = kept(stored.diagnostics(curve, point), "counts")
+        for t in 4, 100:
+            bound = exact.estimation_bound(counts, t).mean(axis=1)
+            yield Check("verify.theorem64_estimation", where, estimation, bound, t=t)
+
+
+def trees(stored: Stored) -> Iterator[Check]:
+    yield from errors(stored)
+    for curve, point, where, measured in _points(stored):
+        known = point.known
+        for t, name in (1, "empty_cell"), (10, "count_below_10"), (100, "count_below_100"):
+            if (known[name].bound or 1) < 1:
+                yield Check("verify.theorem65_counts", where, measured[name], known[name].bound, t=t)
+        for statement, name in [
+            ("verify.theorem65_depth", "depth"),
+            ("verify.theorem65_depth_variance", "depth_variance"),
+            ("verify.theorem65_side", "side"),
+            ("verify.theorem65_side_squared", "side_squared"),
+            ("verify.theorem65_volume", "volume"),
+        ]:
+            kind: Any = "lower" if name == "depth" else "upper"
+            yield Check(statement, where, measured[name], known[name].bound, known[name].exact, kind)
+        if (k := point.values["k"]) <= 10**4:
+            mean, tail = exact.harmonic(k), exact.depth_tail(k)
+            far = np.abs(kept(stored.diagnostics(curve, point), "depths") - mean) >= mean / 2
+            yield Check("verify.theorem65_depth_tail", where, far.mean(axis=1), tail.bound, tail.exact)
+
+
+def false_forms(stored: Stored) -> Iterator[Check]:
+    """Two forms that circulate in notes on the proof. One cut and one point refute both."""
+    for _, point, where, measured in _points(stored):
+        empty, side = measured["empty_cell"], measured["side"]
+        value, bound = point.known["empty_cell"]
+        yield Check("verify.trap1_false", where, empty, 0.0, kind="false_bound", t=1)
+        yield Check("verify.trap1_right", where, empty, bound, value, t=1)
+        value, bound = point.known["side"]
+        yield Check("verify.trap2_false", where, side, bound, kind="false_equality")
+        yield Check("verify.trap2_right", where, side, bound, value)
+
+
+def forests(stored: Stored) -> Iterator[Check]:
+    for forest in (curve for curve in stored.plan.curves if curve.rule == "random_forest"):
+        same = (forest.problem, "random_tree", forest.settings["bootstrap"])
+        tree = next(c for c in stored.plan.curves if (c.problem, c.rule, c.settings["bootstrap"]) == same)
+        for point, single in zip(forest.points, tree.points, strict=True):
+            values, bound = _excess(stored, forest, point), 2 * _excess(stored, tree, single)
+            yield Check("verify.lemma65_forest", _where(forest, point), values, bound)
+
+
+def limits(stored: Stored) -> Iterator[Check]:
+    """No run can measure a limit. We ask only that the excess is shown to fall to a quarter."""
+    for curve in stored.plan.curves:
+        first, last = (_excess(stored, curve, point) for point in curve.points)
+        statement = "verify.theorem64_consistent" if curve.rule == "partition" else "verify.theorem65_consistent"
+        yield Check(statement, _where(curve, curve.points[1]), last, first / 4, kind="limit")
+
+
+_SMOOTH = {"eta": "0.15 + 0.8*mean(x)^2", "test_points": 256}
+_TREES = _SMOOTH | {"d": [1, 2, 5], "rules": "random_tree"}
+_BOTH = {"bootstrap": [False, True]}
+EXPERIMENTS: list[tuple[dict[str, Any], Callable[[Stored], Iterator[Check]]]] = [
+    (_TREES | {"m": [100, 20_000], "k": [10, 300, 10**4], "replicates": 400}, trees),
+    (_TREES | {"m": 10**12, "k": [300, 10**6], "engine": "cells"}, trees),
+    (_SMOOTH | {"d": [1, 2], "m": [100, 20_000], "k": [10, 300], "rules": "partition"}, errors),
+    (_SMOOTH | {"d": 1, "m": 1, "k": 1, "rules": "random_tree", "replicates": 1000}, false_forms),
+    (
+        {"eta": "p", "params": {"p": [0.2, 0.5]}, "d": 1, "m": [1, 10, 1000], "test_points": 1, "replicates": 400}
+        | {"rules": {"partition": {"bins": 1}}},
+        coin,
+    ),
+    (
+        _SMOOTH | {"eta": "0.3 + s*x1", "params": {"s": [0, 0.5]}, "d": 2, "m": [30, 1000], "n_trees": [2, 25]}
+        | {"rules": [{"random_tree": _BOTH}, {"random_forest": _BOTH}], "replicates": 200, "diagnostics": False},
+        forests,
+    ),
+    (
+        _SMOOTH | {"d": 2, "m": [100, 10**12], "n_trees": 25, "engine": "cells", "test_points": 2048}
+        | {"diagnostics": False},
+        limits,
+    ),
+]  # fmt: skip

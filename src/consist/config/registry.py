@@ -1,0 +1,25 @@
+"""The rules that a config can name. To add one, write its file under `rules` and list its recipe here."""
+
+from consist.plugins import estimators
+from consist.rules import grid
+from consist.rules.fitted_trees import greedy, ranks
+from consist.rules.neighbors import bagged, knn
+from consist.rules.random_trees import growth
+
+RULES = {
+    recipe.name: recipe
+    for recipe in [
+        grid.PARTITION,
+        growth.RANDOM_TREE,
+        growth.RANDOM_FOREST,
+        growth.CENTERED_FOREST,
+        growth.MONDRIAN_FOREST,
+        ranks.MEDIAN_FOREST,
+        ranks.SCALE_INVARIANT_FOREST,
+        knn.KNN,
+        bagged.BAGGED_NN,
+        greedy.CART,
+        greedy.BREIMAN_FOREST,
+        estimators.SKLEARN,
+    ]
+}

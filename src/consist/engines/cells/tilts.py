@@ -1,0 +1,41 @@
+"""Cells drawn from an equal mixture of the true law and some tilted ones, with exact weights.
+
+The weight is the true density over the mixture's. So it is unbiased whichever tilts are chosen, and at most
+their number plus one. Trees that err only together are drawn as a group, under one law of the mixture.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.rules.parts.cell_law import EVERY_AXIS, Around, CellLaw, Pull
+
+
+class Tilt(NamedTuple):
+    theta: float
+    share: float = 1.0  # the chance of each cell in a group to be tilted
+
+
+def draw_mixed(
+    law: CellLaw, u: Array, tilts: Sequence[Tilt], axes: Sequence[int], group: int, rng: np.random.Generator
+) -> tuple[Around, Array]:
+    """A cell for each column of u, and a weight for each `group` in turn. Long sides are sought on `axes`."""
+    n, tilts = u.shape[1], [tilt for tilt in tilts if tilt.theta and not law.fixed]
+    if not tilts:
+        return law.draw(u, Pull.none(n), rng), np.ones(n // group)
+
+    thetas, shares = np.array([Tilt(0.0), *tilts]).T
+    chosen = np.repeat(rng.integers(len(thetas), size=n // group), group)
+    theta = np.where(rng.random(n) < shares[chosen], thetas[chosen], 0.0)
+    axis = np.where(theta > 0, rng.choice(axes, n), EVERY_AXIS)
+    cells = law.draw(u, Pull(theta, axis, tuple(thetas[1:])), rng)
+
+    mixture = np.ones(n // group)
+    with np.errstate(all="ignore"):
+        for tilt, by_axis in zip(tilts, cells.ratios, strict=True):
+            ratio = by_axis[axes].mean(axis=0) if tilt.theta > 0 else by_axis.prod(axis=0)
+            each = np.clip(1 - tilt.share + tilt.share * ratio, 1e-300, 1e300)
+            mixture += each if group == 1 else np.exp(np.log(each).reshape(-1, group).sum(axis=1))
+    return cells, len(thetas) / mixture

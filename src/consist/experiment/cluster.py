@@ -1,0 +1,133 @@
+"""Workers of a running Dask scheduler. They may come and go, so each result says what computed it."""
+
+import importlib
+import math
+import sys
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from consist import __version__
+from consist.common.console import say
+from consist.common.streams import digest
+from consist.experiment import serialization
+from consist.experiment.pool import Workers
+from consist.experiment.tasks import Outcome, Task
+from consist.messages import Note, RunError, foreign, mistake, note
+from consist.records.versions import Unlike, Versions, warnings
+
+# These draw, round or compile what goes into a value.
+_LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "numba": "numba", "llvmlite": "llvmlite", "scikit-learn": "sklearn"}
+
+
+@contextmanager
+def connect(address: str) -> Iterator[Workers]:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise mistake("workers.no_dask") from None
+    try:
+        client = Client(address, timeout=10, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise mistake("workers.no_scheduler", address=str(address), cause=str(error)) from None
+    with client:
+        cluster = _Cluster(client)
+        largest = cluster.meet()
+        yield Workers(cluster.submit, cluster.slots, math.inf, largest, cluster.collect, unlike=cluster.unlike)
+
+
+class _Cluster:
+    def __init__(self, client: Any) -> None:
+        self._client, self._pool, self._waiting = client, client.get_executor(pure=False), False
+        self._address = client.scheduler.address
+        self.unlike: Unlike = {}
+
+    @contextmanager
+    def _talking(self) -> Iterator[None]:
+        from distributed.client import ClosedClientError, FutureCancelledError
+
+        try:
+            yield
+        except (OSError, ClosedClientError, FutureCancelledError) as error:
+            raise RunError(note("workers.lost_scheduler", address=self._address, cause=foreign(error))) from None
+
+    def meet(self) -> float:
+        """Wait for a worker, and check all who are there. Returns the memory that a task can count on."""
+        self.slots()
+        with self._talking():
+            if self._waiting:
+                self._client.submit(int, pure=False).result()  # an adaptive cluster starts workers only for a task
+            answers = self._client.run(_environment, on_error="return")
+            present = self._client.scheduler_info(n_workers=-1)["workers"].values()
+        for worker, answer in answers.items():
+            _same_build(build(), note("workers.no_consist") if isinstance(answer, Exception) else answer[0], worker)
+        self._compare({worker: theirs for worker, (_, theirs) in answers.items()})
+        return min(((each["memory_limit"] or math.inf) / each["nthreads"] for each in present), default=math.inf)
+
+    def slots(self) -> int:
+        with self._talking():
+            threads: int = sum(self._client.nthreads().values())
+        if not threads and not self._waiting:
+            say(note("workers.waiting", address=self._address))
+        self._waiting = not threads
+        return max(1, threads)
+
+    def submit(self, task: Task) -> "Future[Any]":
+        with self._talking():
+            future: Future[Any] = self._pool.submit(_run, serialization.pack(task), build())
+        return future
+
+    def collect(self, future: "Future[tuple[str, Versions, list[Outcome]]]") -> list[Outcome]:
+        if future.cancelled():
+            self.slots()  # names the cause, if it is the scheduler's end
+        worker, theirs, outcomes = future.result()
+        self._compare({worker: theirs})
+        return outcomes
+
+    def _compare(self, workers: dict[str, Versions]) -> None:
+        """Warn at the first sight of each set of versions: the end of the run may be hours away."""
+        differing = {
+            worker: {library: version for library, version in theirs.items() if version != versions()[library]}
+            for worker, theirs in workers.items()
+        }
+        unlike = {worker: theirs for worker, theirs in differing.items() if theirs}
+        for warning in warnings(
+            {name: theirs for name, theirs in unlike.items() if theirs not in self.unlike.values()}
+        ):
+            say(note("progress.warning", warning=warning))
+        self.unlike.update(unlike)
+
+
+@cache
+def versions() -> Versions:
+    """Of what is imported, which on a cluster need not be what pip lists."""
+    found = {library: importlib.import_module(module).__version__ for library, module in _LIBRARIES.items()}
+    return {"python": f"{sys.version_info.major}.{sys.version_info.minor}"} | found
+
+
+@cache
+def build() -> str:
+    """The version, with a hash of the source, since a checkout changes between releases."""
+    files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
+    source = [file.read_text("utf-8") for file in files if file.parent.name != "examples"]
+    return f"consist {__version__} ({digest(source)[:8]})"
+
+
+def _environment() -> tuple[str, Versions]:
+    return build(), versions()
+
+
+def _same_build(ours: str, theirs: str | Note, worker: str) -> None:
+    if ours != theirs:
+        raise mistake("workers.other_build", worker=worker, theirs=theirs, ours=ours)
+
+
+def _run(task: bytes, driver: str) -> tuple[str, Versions, list[Outcome]]:
+    from distributed import get_worker
+
+    worker = get_worker().address
+    _same_build(driver, build(), worker)
+    return worker, versions(), serialization.run(task)

@@ -1,0 +1,40 @@
+"""How much memory a run needs, and how much there is."""
+
+import psutil
+
+from consist.experiment import memory_limit, tasks
+from consist.experiment.planning import Experiment
+from consist.messages import mistake
+from consist.records.measurements import Measurement
+from consist.records.plan import Curve, Point
+
+WORKER = 250e6  # Python with its libraries
+
+
+def available() -> float:
+    """For the whole run. This process counts as one of its workers."""
+    own = min(WORKER, psutil.Process().memory_info().rss)
+    return 0.9 * min(float(psutil.virtual_memory().available), memory_limit.in_cgroup() + own)
+
+
+def largest(here: bool) -> float:
+    """For one task with its worker, which is this process or a new one."""
+    return min(available(), WORKER + memory_limit.in_process(here))
+
+
+def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
+    item = tasks.Item(point.key, Measurement, experiment.rules[point.key], curve.engine)
+    return WORKER + tasks.cost([item], experiment.plan.test_points).memory
+
+
+def readable(size: float) -> str:
+    return f"{size / 1e6:.0f} MB" if size < 1e9 else f"{size / 1e9:.3g} GB"
+
+
+def check(experiment: Experiment, limit: float) -> None:
+    for curve in experiment.plan.curves:
+        for point in curve.points:
+            if (size := needed(experiment, curve, point)) > limit:
+                code = "run.memory_of_sample" if curve.engine == "sample" else "run.memory"
+                sizes = {"needed": readable(size), "free": readable(limit)}
+                raise mistake(code, where=experiment.places["m"], curve=curve.label, m=point.m, **sizes)

@@ -1,0 +1,111 @@
+"""What a run finds out before it measures its curves: each `best` value, and each curve's outlook."""
+
+from collections.abc import Iterable
+from contextlib import closing, nullcontext
+from dataclasses import replace
+
+import numpy as np
+
+from consist.analysis.estimates import Estimate
+from consist.experiment import best, outlook, search
+from consist.experiment.drafts import Draft
+from consist.experiment.far import far_probes
+from consist.experiment.planning import Experiment
+from consist.experiment.pool import Workers
+from consist.experiment.probes import Probe
+from consist.experiment.probing import Prober
+from consist.experiment.progress import Progress
+from consist.experiment.store import Store
+from consist.messages import ConfigError, note
+from consist.plugins.usercode import seeded_globals
+from consist.problems import risks
+from consist.records.plan import Conditions, Curve, Limit, Outlook
+from consist.rules.neighbors.cover_hart import Ending, ending
+
+_FIRST_PILOTS = {"sample": 16, "cells": 8}
+_PAIRED_PILOTS = 256
+_FAR_REPLICATES = 16, 128  # the second, if the first leave it open
+_WORST = 1.0  # the excess that stands for a value at which the rule raises
+
+
+def scout(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
+    with closing(Progress(quiet)) as progress:
+        prober = Prober(store, workers, progress, experiment.places["eta"])
+        progress.purpose = note("progress.searching")
+        experiment = choose(experiment, best.searches(experiment), prober)
+        progress.purpose = note("progress.far")
+        return _with_outlooks(experiment, prober) if experiment.options.outlook else experiment
+
+
+def chosen_again(experiment: Experiment, label: str, m: object, store: Store, workers: Workers) -> Experiment:
+    """With the one search that a replay of this point needs, if any."""
+    drafts = [
+        draft for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True) if curve.label == label
+    ]
+    wanted = [
+        one for one in best.searches(experiment) if one.draft in drafts and str(m) in (str(one.m), str(float(one.m)))
+    ]
+    with closing(Progress(quiet=True)) as progress:
+        return choose(experiment, wanted, Prober(store, workers, progress, experiment.places["eta"]))
+
+
+def choose(experiment: Experiment, searches: Iterable[best.Search], prober: Prober) -> Experiment:
+    """All searches take their steps together, to keep the workers busy."""
+    ranges = {one: one.range() for one in searches}
+    first = {one: _FIRST_PILOTS[one.draft.entry.engine] for one in ranges}
+    steps = {one: search.first_step(where, first[one]) for one, where in ranges.items()}
+    tried: dict[best.Search, dict[float, Estimate]] = {one: {} for one in ranges}
+    while asked := [(one, value, one.probe(value), n) for one, step in steps.items() for value, n in step.items()]:
+        prober.measure([(probe, n) for *_, probe, n in asked])
+        for one, value, probe, n in asked:
+            tried[one][value] = prober.estimate(probe, n) or Estimate(n, _WORST, 0)
+        steps = {one: search.next_step(ranges[one], tried[one], first[one]) for one in steps if steps[one]}
+    found = {one: search.conclude(where, tried[one]) for one, where in ranges.items()}
+    for one in (one for one in ranges if one.counts_votes and found[one].value not in (1, ranges[one].high)):
+        found[one] = _by_parity(one, found[one], prober)
+    return best.chosen(experiment, found)
+
+
+def _by_parity(one: best.Search, found: search.Found, prober: Prober) -> search.Found:
+    """The value or the next. On the same training sets their gap is far more exact than either mean."""
+    pair = {value: one.probe(value) for value in (found.value, found.value + 1)}
+    prober.measure([(probe, _PAIRED_PILOTS) for probe in pair.values()])
+    means = {value: estimate.mean for value in pair if (estimate := prober.estimate(pair[value], _PAIRED_PILOTS))}
+    return found._replace(value=min(means, key=means.__getitem__, default=found.value))
+
+
+def _with_outlooks(experiment: Experiment, prober: Prober) -> Experiment:
+    curves = list(experiment.plan.curves)
+    far: dict[int, list[Probe]] = {}
+    for i, (draft, curve) in enumerate(zip(experiment.drafts, curves, strict=True)):
+        if curve.conditions is Conditions.MET or curve.best or experiment.plan.indifferent(curve):
+            continue
+        if known := ending(draft.rules[0], draft.schedule(), draft.variant.problem):
+            curves[i] = _with_ending(curve, draft, known)
+        elif probes := far_probes(draft, experiment.options):
+            far[i] = probes
+    for n in _FAR_REPLICATES:
+        prober.measure([(probe, n) for probes in far.values() for probe in probes])
+        for i, probes in list(far.items()):
+            excess, draft = [e for probe in probes if (e := prober.estimate(probe, n))], experiment.drafts[i]
+            if len(excess) == len(probes):
+                rules, hidden = [probe.rule for probe in probes], prober.hidden(probes[-1], n)
+                found = outlook.from_far(rules, excess, draft.schedule(), hidden)
+                curves[i] = replace(curves[i], outlook=found)
+                if found.limit is Limit.UNKNOWN and not all(e.meets(0.02) for e in excess):
+                    continue
+            del far[i]
+    return replace(experiment, plan=replace(experiment.plan, curves=curves))
+
+
+def _with_ending(curve: Curve, draft: Draft, known: Ending) -> Curve:
+    problem, loss = draft.variant.problem, draft.rules[0].loss
+    functions = known.excess, (lambda eta: loss.coin_excess(1, eta))
+    try:
+        with seeded_globals(np.random.default_rng(0)) if problem.code else nullcontext():
+            level, noise = map(Estimate.of, risks.means(problem, *functions))
+    except ConfigError:  # the run itself meets the same points, and says where
+        return curve
+    if noise.mean == 0:
+        return replace(curve, outlook=Outlook(Limit.VANISHES, note("outlook.no_noise")))
+    return replace(curve, outlook=Outlook(Limit.LEVELS_OFF, known.reason, level.mean, level.std_error))

@@ -1,0 +1,21 @@
+"""What the driver asks of its workers, wherever they are."""
+
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from typing import Any
+
+from consist.experiment.tasks import Outcome, Task
+from consist.records.versions import Unlike
+
+
+@dataclass
+class Workers:
+    submit: Callable[[Task], "Future[Any]"]
+    slots: Callable[[], int]  # tasks that can run at once
+    memory: float  # for all of them together
+    largest: float  # for one task, with its worker
+    collect: Callable[["Future[Any]"], list[Outcome]] = Future.result
+    compiling: Callable[[], bool] = lambda: False
+    release: Callable[[], None] = lambda: None  # frees their memory early
+    unlike: Unlike = field(default_factory=dict)  # grows as workers join

@@ -1,0 +1,44 @@
+"""How a task travels to another process, with the user's code in it."""
+
+import pickle
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import cloudpickle
+
+from consist.experiment.tasks import Outcome, Task
+from consist.messages import mistake
+from consist.plugins import plugin_jit
+from consist.plugins.libraries import is_installed
+
+
+def run(task: bytes) -> list[Outcome]:
+    plugin_jit.ignore_disk_cache()
+    return list(pickle.loads(task)())
+
+
+def pack(task: Task) -> Any:
+    try:
+        return cloudpickle.dumps(task)
+    except (pickle.PicklingError, TypeError) as error:
+        raise mistake("workers.cannot_send", cause=str(error)) from None
+
+
+@contextmanager
+def by_value(own_code: bool) -> Iterator[None]:
+    """Send the user's modules by value: a worker may lack them, or find a newer edit on disk."""
+    modules = [
+        module
+        for name, module in list(sys.modules.items() if own_code else ())
+        if str(vars(module).get("__file__")).endswith(".py") and module.__name__ == name and not is_installed(module)
+        and name not in cloudpickle.list_registry_pickle_by_value()
+    ]  # fmt: skip
+    for module in modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        yield
+    finally:
+        for module in modules:
+            cloudpickle.unregister_pickle_by_value(module)

@@ -1,0 +1,46 @@
+"""How many replicates each point gets. That follows from the values alone, so resuming changes nothing."""
+
+import math
+
+import numpy as np
+
+from consist.analysis.estimates import FEWEST, Estimate
+from consist.common.arrays import Array
+from consist.records.measurements import Measurement
+from consist.records.plan import Curve, Point
+from consist.records.stored import Stored, column, excess
+
+
+def decide(stored: Stored) -> Stored:
+    """Set `stored.wanted` from the records so far."""
+    for curve in stored.plan.curves:
+        for point in curve.points:
+            stored.wanted[curve.label, point.m] = _wanted(stored, curve, point)
+    return stored
+
+
+def _wanted(stored: Stored, curve: Curve, point: Point) -> int:
+    n, plan = curve.replicates, stored.plan
+    if not plan.precision or plan.indifferent(curve):
+        return n
+    while n < plan.max_replicates and len(records := stored.first(Measurement, point.key, n)) == n:
+        more = next_round(column(records, "excess"), excess(records), plan.precision)
+        if more == n:
+            break
+        n = min(more, plan.max_replicates)
+    return n
+
+
+def next_round(values: Array, estimate: Estimate, precision: float) -> int:
+    """The number of replicates to have next; the present number means stop.
+
+    A sample that has missed the rare large values looks both low and precise, so stopping at the first
+    chance is biased low. We stop only when the skew is tame, and with a margin for the error of the error.
+    """
+    n = estimate.n
+    if n < FEWEST or estimate.mean <= 0:
+        return max(FEWEST, 2 * n)
+    kurtosis = float(np.mean(((values - estimate.mean) / (estimate.std_error or 1)) ** 4)) / n**2
+    cautious = estimate.error / estimate.mean * (1 + math.sqrt(max(kurtosis - 1, 0) / (4 * n)))
+    needed = max(n * (cautious / precision) ** 2, 16 * estimate.skew**2)
+    return n if needed <= n else math.ceil(min(max(1.1 * needed, 1.2 * n), 4 * n))

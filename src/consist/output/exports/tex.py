@@ -1,0 +1,188 @@
+"""The tables for a paper: booktabs, rounded by their errors, and no wider than they must be.
+
+Columns are found by their names. `std_error`, `ci_low` and `ci_high` belong to the column before them, and
+`x_std_error`, `x_low` and `x_high` to `x`. Notes become footnotes.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import count, product
+from math import hypot
+from string import ascii_lowercase
+
+from consist.analysis.rows import Row, worded
+from consist.analysis.tables import Tables, brief
+from consist.common.console import say
+from consist.messages import Note, note
+from consist.output.exports import rounding
+from consist.output.exports.tex_text import CHINESE, Escaper
+from consist.records.measurements import Risks
+
+_SYMBOLS = {
+    "m": "$m$", "k": "$k$", "d": "$d$", "bayes_risk": "$R^*$", "n_trees": "trees", "m_from": "from $m$",
+    "m_to": "to $m$",
+}  # fmt: skip
+_LEFT_OUT = ("rule", "integration_error")
+_IN_EVERY_ROW = ("curve", "m", "trend", "conditions", "outlook")  # even if they are all alike
+_BESIDE_THE_ESTIMATE = ("tree_excess", "squared_bias", "variance")  # measured, with no error of their own
+_BAYES_ERROR = 1e-5  # at the least, so that a risk has at most six decimals
+_LONGEST = 45  # rows of a table that is to stay on one page
+
+
+@dataclass
+class Column:
+    name: str
+    cells: list[str]
+    align: str = "l"
+    measured: bool = False
+    heading: str = ""
+
+
+def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[tuple[str, str]]:
+    """One file for each table, to \\input, and a document that shows them all."""
+    escape = Escaper(math)
+    errors = {c.label: tables.stored.single(Risks, tables.plan.problems[c.problem].key) for c in tables.plan.curves}
+    bayes_errors = {label: risks.std_error for label, risks in errors.items() if risks}
+    if all(row["slope"] is None for row in tables.rates):
+        named = {name: rows for name, rows in named.items() if name != "rates"}
+    users = {name for c in tables.plan.curves for name in (*tables.plan.params, *c.columns, *c.points[0].values)}
+    bodies = {}
+    for name, rows in named.items():
+        # A param may be called anything. It is renamed only if the summary has such a column of its own.
+        own = {column for column in users if name == "summary" and f"param_{column}" not in rows[0]}
+        bodies[name] = _table(rows, list(_columns(rows, own, escape, bayes_errors)), escape)
+    title = escape(tables.plan.title)
+    if escape.lost:
+        say(note("progress.warning", warning=note("papers.not_in_tex", characters=" ".join(sorted(escape.lost)[:8]))))
+    for name, body in bodies.items():
+        yield f"{name}.tex", _needs(body) + body
+    order = sorted(bodies, key="diagnostics".__eq__)  # the longest comes last
+    parts = "".join(f"\\subsection*{{{escape(name)}}}\n\\input{{{name}}}\n" for name in order)
+    whole = title + "".join(bodies.values())
+    yield "tables.tex", (
+        "\\documentclass{article}\n\\usepackage[a3paper,margin=15mm,footskip=8mm]{geometry}\n"
+        f"{_packages(whole)}\n\\setlength{{\\parindent}}{{0pt}}\n\\setlength{{\\LTleft}}{{0pt}}\n"
+        f"\\begin{{document}}\n\\section*{{{title}}}\n\\small\n{parts}\\end{{document}}\n"
+    ).replace("{booktabs}", "{booktabs,longtable}")  # fmt: skip
+
+
+def _packages(body: str) -> str:
+    packages = r"\usepackage{booktabs" + ",longtable" * (r"\begin{longtable}" in body) + "}"
+    return packages + r" \usepackage[scheme=plain]{ctex}" * bool(CHINESE.search(body))
+
+
+def _needs(body: str) -> str:
+    needs = note("papers.needs_xelatex" if CHINESE.search(body) else "papers.needs", packages=_packages(body))
+    return f"% {needs.words('en')}\n"
+
+
+def _table(rows: list[Row], every: list[Column], escape: Escaper) -> str:
+    columns, common, partial = list[Column](), list[str](), list[str]()
+    for column in every:
+        column.heading = column.heading or _SYMBOLS.get(column.name) or escape(column.name.replace("_", " "))
+        values = set(column.cells) - {""}
+        if len(values) > 1 or (values and (column.measured or column.name in _IN_EVERY_ROW)):
+            columns.append(column)
+        elif values:
+            (common if all(column.cells) else partial).append(f"{column.heading} = {values.pop()}")
+    if partial:
+        common.append(note("papers.where_it_applies", settings=", ".join(partial)).words("en"))
+    marks, footnotes = _footnotes(rows, escape)
+    if any(marks):
+        columns.append(Column("note", marks, heading="note"))
+    has_errors = any(r"\pm " in cell for column in columns if column.measured for cell in column.cells)
+    legend = [escape(note("papers.plus_minus").words("en"))] * has_errors
+    remarks = [*filter(None, ["; ".join([*common, *legend])]), *footnotes]
+
+    labels = columns[0].cells
+    starts = [i == 0 or label != labels[i - 1] for i, label in enumerate(labels)]
+    columns[0].cells = [label * start for label, start in zip(labels, starts, strict=True)]
+    head = ["\\toprule", " & ".join(column.heading for column in columns) + r" \\", "\\midrule"]
+    lines = []
+    for i, cells in enumerate(zip(*(column.cells for column in columns), strict=True)):
+        lines += ["\\addlinespace"] * (i > 0 and starts[i] and not all(starts)) + [" & ".join(cells) + r" \\"]
+    kind = "longtable" if len(rows) > _LONGEST else "tabular"
+    begin = f"\\begin{{{kind}}}{{@{{}}{''.join(column.align for column in columns)}@{{}}}}"
+    table = [begin, *head, *["\\endhead"] * (kind == "longtable"), *lines, "\\bottomrule", f"\\end{{{kind}}}"]
+    below = ["\\par\\smallskip", "{\\footnotesize\\raggedright", *(rf"\noindent {r}\par" for r in remarks), "}"]
+    return "\n".join(table + below * bool(remarks)) + "\n"
+
+
+def _footnotes(rows: list[Row], escape: Escaper) -> tuple[list[str], list[str]]:
+    """Each row's letters, and what they stand for. A note on every row needs no letter."""
+    own = [[*(value for value in row.values() if isinstance(value, Note)), *row.get("note", ())] for row in rows]
+    texts = [list(dict.fromkeys(remark.words("en") for remark in remarks)) for remarks in own]
+    every = list(dict.fromkeys(text for remarks in texts for text in remarks))
+    general = [text for text in every if all(text in remarks for remarks in texts)]
+    names = ("".join(letters) for n in count(1) for letters in product(ascii_lowercase, repeat=n))
+    letters = dict(zip((text for text in every if text not in general), names, strict=False))
+    marks = [",".join(letters[text] for text in remarks if text in letters) for remarks in texts]
+    footnotes = [escape(note("papers.every_row", text=text).words("en")) for text in general]
+    return marks, footnotes + [f"({letter}) {escape(text)}" for text, letter in letters.items()]
+
+
+def _columns(rows: list[Row], users: set[str], escape: Escaper, bayes_errors: dict[str, float]) -> Iterator[Column]:
+    names = [name for name in rows[0] if not any(isinstance(row[name], Note | tuple) for row in rows)]
+    rows, ours = worded(rows), [name for name in names if name not in users]
+    parts = {name: (f"{name}_std_error", f"{name}_low", f"{name}_high") for name in ours}
+    if estimate := ours[ours.index("std_error") - 1] if "std_error" in ours else "":
+        parts[estimate] = "std_error", "ci_low", "ci_high"
+    parts = {name: own for name, own in parts.items() if {*own} & {*ours}}
+    taken = {*_LEFT_OUT, *(part for own in parts.values() for part in own if part in ours)}
+    for name in (name for name in names if name not in taken):
+        if name in parts:
+            values, spans = zip(*(_estimate(row[name], *map(row.get, parts[name])) for row in rows), strict=True)
+            yield Column(name, _signed(list(values)), measured=True)
+            yield Column(name, [f"${span}$" * bool(span) for span in spans], measured=True, heading=r"95\% interval")
+        elif name in ours and name in ("risk", "bayes_risk", "exact", "bound", *_BESIDE_THE_ESTIMATE):
+            cells = [_beside(row, name, estimate, bayes_errors.get(row["curve"], 0)) for row in rows]
+            yield Column(name, _signed(cells), measured=name != "bayes_risk")
+        elif name == "curve" or not all(_in_label(row, name) for row in rows):
+            whole = all(type(row[name]) in (int, type(None)) for row in rows)
+            yield Column(name, [_setting(name, row[name], escape) for row in rows], "r" if whole else "l")
+
+
+def _in_label(row: Row, name: str) -> bool:
+    return row[name] is None or f" {name}={brief(row[name])} " in f"{row['curve']} "
+
+
+def _setting(name: str, value: object, escape: Escaper) -> str:
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return f"${rounding.plain(value)}$"
+    return escape(brief(value).replace("_", " ") if name == "quantity" else brief(value))
+
+
+def _estimate(value: float | None, error: float | None, low: float | None, high: float | None) -> tuple[str, str]:
+    """The value and its interval. Without a standard error, a quarter of the interval stands in for one."""
+    if value is None:
+        return "", ""
+    span, place = "", rounding.last_place(value, error)
+    if low is not None and high is not None and high > low:
+        place = rounding.last_place(value, error or (high - low) / 4)
+        # An interval that was widened far beyond its error has no use for the error's digits.
+        span = rounding.interval(low, high, max(place, rounding.leading(high - low, 4)))
+    if error:
+        return rounding.with_error(value, error, place), span
+    return rounding.at(value, place) if value and span else rounding.plain(value, 3 if error is None else 6), span
+
+
+def _beside(row: Row, name: str, estimate: str, bayes_error: float) -> str:
+    if (value := row[name]) is None:
+        return ""
+    if name in ("risk", "bayes_risk"):
+        if name == "risk" and row["std_error"] is None:
+            return rounding.plain(value, 3)
+        error = hypot(bayes_error, row["std_error"] * (name == "risk") if row["std_error"] else 0)
+        return rounding.at(value, rounding.leading(max(error, _BAYES_ERROR), 2))
+    if not value or (name == "exact" and not row["std_error"]):
+        return rounding.plain(value)
+    own, shared = rounding.leading(value, 3), rounding.last_place(row[estimate], row["std_error"])
+    if name in _BESIDE_THE_ESTIMATE:
+        return rounding.at(value, min(max(own, shared), rounding.leading(value, 1)))
+    return rounding.at(value, max(min(own, shared), rounding.leading(value, 6)) if name == "exact" else own)
+
+
+def _signed(cells: list[str]) -> list[str]:
+    """Flush left, which lines up the points of numbers below 10, if all leave room for a minus."""
+    room = r"\phantom{-}" * any(cell.startswith("-") for cell in cells)
+    return [f"${room * (cell[0] != '-')}{cell}$" if cell else "" for cell in cells]

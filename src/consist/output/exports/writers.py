@@ -1,0 +1,26 @@
+"""The formats that `consist report` adds to a folder when it is asked to."""
+
+from collections.abc import Collection, Iterator
+
+from consist.analysis.tables import FILES, Tables
+
+# A folder that has this file of a format gets the format again whenever it is redrawn, so that none is left stale.
+FORMATS = {
+    "png": "excess_risk.png", "pdf": "excess_risk.pdf", "svg": "excess_risk.svg", "tex": "tables.tex",
+    "xlsx": "tables.xlsx",
+}  # fmt: skip
+OF_FIGURES = frozenset({"png", "pdf", "svg"})
+
+
+def files(tables: Tables, formats: Collection[str], math: bool) -> Iterator[tuple[str, bytes | str]]:
+    """Those of the tables."""
+    names = [name.removesuffix(".csv") for name in FILES]
+    if "tex" in formats:
+        from consist.output.exports import tex
+
+        printed = {name: rows for name in names if name != "replicates" and (rows := getattr(tables, name))}
+        yield from tex.files(tables, printed, math)
+    if "xlsx" in formats:
+        from consist.output.exports.workbook import workbook
+
+        yield FORMATS["xlsx"], workbook({name: getattr(tables, name) for name in names})

@@ -1,0 +1,180 @@
+"""What all figures share: panels, axes and legends, sized for the style in force."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib import rcParams, ticker
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+from matplotlib.font_manager import FontProperties
+
+from consist.messages import Note
+from consist.output.figures.sheet import Sheet
+from consist.output.figures.styles import FRAME
+from consist.output.figures.text_layout import fit, inches, legible
+
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MOST_ENTRIES = 48
+_HANDLE, _GAP, _PITCH = 2.2, 1.3, 1.5  # of a legend, in ems
+
+
+@dataclass
+class Drawing:
+    figure: Sheet
+    caption: Note
+
+
+def em(size: float | str = "medium") -> float:
+    """The size of the type in inches, which is the unit of every layout."""
+    return float(FontProperties(size=size).get_size_in_points()) / 72
+
+
+def ink(strength: float = 0.8) -> tuple[float, float, float]:
+    """A grey, between the style's paper at 0 and its text at 1."""
+    paper, text = (np.array(to_rgb(rcParams[name])) for name in ("figure.facecolor", "text.color"))
+    red, green, blue = paper + strength * (text - paper)
+    return red, green, blue
+
+
+def thin() -> float:
+    """The width of a line that is not data."""
+    return float(0.72 * rcParams["lines.linewidth"])
+
+
+def sheet(title: object, width: float, height: float) -> Sheet:
+    """`height` leaves out the title and the legend."""
+    frame, size = FRAME.get(), rcParams["figure.titlesize"]
+    heading = fit(title, 0.97 * width, size) if frame.title and legible(str(title)) else ""
+    height += 1.3 * em(size) * len(heading.splitlines())
+    figure = Sheet((width, frame.height or height), layout="constrained")
+    if heading:
+        figure.suptitle(heading)
+    return figure
+
+
+def panel_name(name: str, panels: int) -> str:
+    """The name of a lone panel goes when the title does."""
+    return name if panels > 1 or FRAME.get().title else ""
+
+
+def panels(title: object, names: Sequence[object], columns: int = 0, **shared: Any) -> tuple[Sheet, list[Axes]]:
+    """Wider than tall, unless the style's width forbids it. `columns` is a wish."""
+    n, frame = len(names), FRAME.get()
+    columns = min(n, columns or (3 if n == 3 else math.ceil(n**0.5 + 0.1 * (n > 4))))
+    if frame.height and n > 2:
+        rcParams["font.size"] *= 0.9 if n == 3 else 0.8 if n <= 6 else 0.65  # for this figure only
+    if frame.width and not frame.height:
+        fitting = int((frame.width / em() - 4) / (11 if shared.get("sharey") else 16))
+        columns = 1 if n == 3 and fitting < 3 else max(1, min(columns, fitting))
+    rows = math.ceil(n / columns)
+    width = frame.width or em() * (50 if columns == 1 else max(60, 21 * columns))
+    shape = 0.58 if n == 1 else 0.45 if columns == 1 else 0.7
+    height = rows * (np.clip(shape * width / columns, 9 * em(), 30 * em()) + 2 * em()) + 2.5 * em()
+    figure = sheet(title, width, height)
+    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for axes, name in zip(grid, names, strict=False):
+        axes.set_title(fit(name, (width - 5 * em()) / columns - em(), rcParams["axes.titlesize"]))
+    for i in range(n, len(grid)):
+        grid[i].remove()
+        grid[i - columns].tick_params(labelbottom=True)
+    return figure, grid[:n]
+
+
+def _shape(axes: Axes) -> tuple[Any, int, int]:
+    spec: Any = axes.get_gridspec()
+    return axes.figure, spec.nrows, spec.ncols
+
+
+def label_y(axes: Axes, text: object) -> None:
+    figure, rows, _ = _shape(axes)
+    room = (figure.get_figheight() - 5 * em()) / rows - (rows > 1) * em()
+    axes.set_ylabel(fit(text, room, rcParams["axes.labelsize"]))
+
+
+def label(grid: Sequence[Axes], x: object, y: object = "") -> None:
+    """Under the lowest panels, and once on the left."""
+    (figure, rows, columns), size = _shape(grid[0]), rcParams["axes.labelsize"]
+    for axes in grid[-columns:]:
+        axes.set_xlabel(fit(x, (figure.get_figwidth() - 4 * em()) / columns, size))
+    if rows == 1:
+        label_y(grid[0], y)
+    elif y:
+        figure.supylabel(fit(y, 0.8 * figure.get_figheight(), size), fontsize=size)
+
+
+def power(value: float, position: Any = None) -> str:
+    if value <= 0 or value == math.inf:
+        return {0: "0", math.inf: "∞"}.get(value, "")
+    exponent = math.floor(math.log10(value) + 1e-9)
+    front = f"{value / 10.0**exponent:.3g}"
+    if exponent in (0, 1) or (front != "1" and -4 < exponent < 4):
+        return f"{value:.3g}" if exponent < 3 else f"{value:.0f}"
+    return ("" if front == "1" else front + "·") + "10" + str(exponent).translate(_RAISED)
+
+
+def most_ticks(axes: Axes, name: str) -> int:
+    """How many labels the x or y axis has room for."""
+    figure, rows, columns = _shape(axes)
+    if name == "x":
+        return int(np.clip((figure.get_figwidth() / em() - 5) / columns / 3.4, 3, 10))
+    return int(np.clip((figure.get_figheight() / em() - 6) / rows / 2.3, 3, 10))
+
+
+def logarithmic(grid: Iterable[Axes], which: str) -> None:
+    """Call it after drawing, since the ticks depend on the range."""
+    each = [(axes, name) for axes in grid for name in which]
+    for axes, name in each:
+        getattr(axes, f"set_{name}scale")("log")
+    for axes, name in each:
+        axis, most = getattr(axes, f"{name}axis"), most_ticks(axes, name)
+        low, high = sorted(axis.get_view_interval())
+        decades = math.log10(high / low)
+        powers = math.floor(math.log10(high)) - math.ceil(math.log10(low)) + 1  # one label alone gives no scale
+        narrow = powers < 2 or decades < min(2.6 if name == "y" else 1.8, max(most / 3, 1.2))
+        axis.set_minor_locator(ticker.NullLocator())
+        if decades < 0.7:
+            axis.set_major_locator(ticker.MaxNLocator(min(most, 5), steps=[1, 2, 5, 10]))
+        elif narrow:
+            axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if most > 3 else (1, 3), numticks=10))
+        else:
+            axis.set_major_locator(ticker.LogLocator(numticks=most + 1))
+        axis.set_major_formatter("{x:g}" if narrow and 1e-4 < low < high < 1e4 else power)
+
+
+def _arranged(names: Iterable[object], room: float, size: float, beside: bool) -> tuple[list[str], int, float]:
+    """The texts of a legend, its number of columns and its height."""
+    texts = [fit(name, room - (_HANDLE + 1.8) * em(size), size) for name in names]
+    widths = np.array([inches(text, size) for text in texts]) + (_HANDLE + 0.8 + _GAP) * em(size)
+    heights = np.array([_PITCH + 1.2 * text.count("\n") for text in texts]) * em(size)
+    fitting = (n for n in range(1, len(texts) + 1) if sum(map(max, np.array_split(widths, n))) <= room and not beside)
+    columns = min(fitting, key=lambda n: math.ceil(len(texts) / n), default=1)
+    return texts, columns, float(max(map(sum, np.array_split(heights, columns))))
+
+
+def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = None) -> None:
+    """Outside the panels, where it hides no data. The figure grows to make room; on a slide, the type shrinks."""
+    if not (entries := dict(list(entries.items())[:_MOST_ENTRIES])):
+        return
+    frame, (width, height) = FRAME.get(), figure.get_size_inches()
+    beside = bool(frame.height) and (len(figure.axes) == 1 and 3 < len(entries) < 20 if beside is None else beside)
+    room, tallest = (0.36 * width, 0.8 * height) if beside else (width, 0.26 * height if frame.height else math.inf)
+    for shrunk in 0.9 ** np.arange(1, 12):
+        size = float(shrunk * 72 * em(rcParams["legend.fontsize"]))
+        texts, columns, tall = _arranged(entries, room, size, beside)
+        if tall <= tallest:
+            break
+    if not frame.height:
+        height += tall + 0.8 * em()
+        figure.set_size_inches(frame.width or max(width, 1.1 * height), height)
+    place: Any = "outside center right" if beside else "outside lower center"  # not shown
+    # Matplotlib drops a label that starts with an underscore, so the texts are set afterwards.
+    made = figure.legend(
+        entries.values(), ["x"] * len(texts), loc=place, ncols=columns, fontsize=size, handlelength=_HANDLE,
+        columnspacing=_GAP, labelspacing=0.4, handletextpad=0.6, borderpad=0.2, borderaxespad=0.3,
+    )  # fmt: skip
+    for text, name in zip(made.get_texts(), texts, strict=True):
+        text.set_text(name)

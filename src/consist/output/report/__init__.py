@@ -1,0 +1,1 @@
+"""The HTML report, and a result as a notebook shows it."""

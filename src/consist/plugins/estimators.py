@@ -1,0 +1,127 @@
+"""Classifiers with scikit-learn's fit and predict, run as they are."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache, partial
+from importlib.metadata import version
+from typing import Any
+
+import numpy as np
+import yaml
+
+from consist.common.arrays import Array
+from consist.common.parameters import Parameter, Values
+from consist.messages import mistake, note, unknown
+from consist.plugins import earlier_fits, seeds
+from consist.plugins.isolation import Private, Shared
+from consist.plugins.recording import users_rule
+from consist.rules.parts.learner import Combine, Learner, Prediction
+from consist.rules.parts.recipe import Recipe, Setting
+from consist.rules.parts.trial import Trial
+
+SCIKIT_LEARN = version("scikit-learn")
+
+
+@dataclass(frozen=True)
+class Estimator(Learner):
+    unfitted: Callable[[], Any]  # makes a new classifier
+    probabilities: bool
+    shared: Shared
+    minus: int  # its name for the label −1
+
+    def predict(self, trial: Trial) -> Prediction:
+        X, y = trial.sample.rows()
+        with self._new(trial) as model:
+            try:
+                with earlier_fits.refitting(model):
+                    model.fit(X, np.where(y > 0, 1, self.minus))
+            except Exception as error:
+                if self.minus and self._takes_zero_and_one(trial):
+                    raise ValueError(note("stored.wants_zero_one", cause=str(error)).words("en")) from error
+                raise
+            return Prediction((self._chance_of_plus if self.probabilities else self._says_plus)(model, trial))
+
+    @contextmanager
+    def _new(self, trial: Trial) -> Iterator[Any]:
+        from threadpoolctl import threadpool_limits
+
+        rng = trial.stream("estimator")
+        with users_rule(rng), Private(self.shared, trial.stream("shared")):
+            model = self.unfitted()
+            # An import inside the user's function brings classes that were not there to be seen.
+            with Private([kind for kind in seeds.own_classes(model) if kind not in self.shared], rng):
+                earlier_fits.forget(model)
+                seeds.reseed(model, rng)
+                with threadpool_limits(1):  # again, since building it may have loaded another library
+                    yield model
+
+    def _takes_zero_and_one(self, trial: Trial) -> bool:
+        X, y = trial.sample.rows()
+        with suppress(Exception), self._new(trial) as model:
+            model.fit(X, np.maximum(y, 0))
+            return True
+        return False
+
+    def _says_plus(self, model: Any, trial: Trial) -> Array:
+        labels = np.asarray(model.predict(trial.test.T.copy()))
+        if labels.shape != (trial.test_points,):
+            raise ValueError(note("stored.labels_shape", returned=str(labels.shape), n=trial.test_points).words("en"))
+        return self._is_plus(labels)
+
+    def _chance_of_plus(self, model: Any, trial: Trial) -> Array:
+        """A sample with one label gives one column."""
+        chances = np.asarray(model.predict_proba(trial.test.T.copy()), float)
+        plus = self._is_plus(np.asarray(getattr(model, "classes_", (self.minus, 1))))
+        within = chances.shape == (trial.test_points, len(plus)) and (np.abs(chances - 0.5) <= 0.5 + 1e-6).all()
+        if not (within and np.allclose(chances.sum(axis=1), 1, atol=1e-3)):
+            raise ValueError(note("stored.bad_probabilities").words("en"))
+        return np.asarray(chances @ plus)
+
+    def _is_plus(self, labels: Array) -> Array:
+        if not np.isin(labels, (self.minus, 1)).all():
+            cause = note("stored.bad_labels" if self.minus else "stored.bad_zero_one")
+            zero_one = np.isin(labels, (0, 1)).all()
+            raise ValueError((note("stored.wants_zero_one", cause=cause) if zero_one else cause).words("en"))
+        return np.asarray(labels == 1)
+
+
+def estimator_for(at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False) -> Estimator:
+    probabilities = at.loss.combine is Combine.AVERAGE
+    if probabilities:
+        with users_rule(rng := np.random.default_rng(0)), Private(shared, rng):
+            model = unfitted()
+        if not hasattr(model, "predict_proba"):
+            raise mistake("rules.no_probabilities", classifier=type(model).__name__)
+    return Estimator(unfitted, probabilities, shared, 0 if zero_one else -1)
+
+
+@cache
+def _classifiers() -> dict[str, type]:
+    from sklearn.utils import all_estimators
+
+    return dict(all_estimators("classifier"))
+
+
+def _sklearn(at: Setting, estimator: str, params: Values) -> Estimator:
+    if estimator not in _classifiers():
+        raise unknown("kinds.classifier", estimator, _classifiers())
+    try:
+        _classifiers()[estimator](**params)._validate_params()
+    except (TypeError, ValueError) as error:
+        raise mistake("rules.params_refused", estimator=estimator, error=str(error)) from None
+    return estimator_for(at, partial(_classifiers()[estimator], **params))
+
+
+SKLEARN = Recipe(
+    "sklearn",
+    "choices.sklearn",
+    (
+        Parameter("estimator", "text", None, "choices.estimator"),
+        Parameter("params", "data", {}, "choices.params"),
+    ),
+    _sklearn,
+    identity=lambda values: {name: yaml.safe_dump(value) for name, value in values.items()},  # keys may be numbers
+    code=SCIKIT_LEARN,
+    has_cells=False,
+)

@@ -1,0 +1,41 @@
+"""Means over X of a function of η, such as R*, by quadrature."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from consist.common.arrays import Array, slices
+from consist.common.streams import stream
+from consist.messages import note
+from consist.problems.base import Problem
+from consist.problems.general import GeneralProblem
+from consist.problems.losses import Loss, ZeroOne
+from consist.records.measurements import Risks
+
+SCRAMBLES = 8
+
+
+def _points(problem: Problem) -> int:
+    return 2**17 if problem.d <= 50 else 2**13
+
+
+def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
+    """For each function of η, an independent estimate of its mean from each scramble of the Sobol points."""
+    n, problem = _points(problem), problem.in_fewest_dimensions()
+    found = np.zeros((len(functions), SCRAMBLES))
+    for scramble in range(SCRAMBLES):
+        x = problem.sobol_points(stream("risks", scramble), n)
+        eta = np.concatenate([problem.eta(x[:, part]) for part in slices(n, 2**14)])
+        found[:, scramble] = [function(eta).mean() for function in functions]
+    return found
+
+
+def risks(problem: Problem, loss: Loss) -> Risks:
+    bayes, nearest = means(problem, loss.bayes, lambda eta: loss.coin_excess(1, eta))
+    if problem.closed_form is not None and loss == ZeroOne():
+        return Risks(problem.closed_form, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
+    drawn = isinstance(problem, GeneralProblem) and not problem.law.even
+    method = note(
+        "stored.monte_carlo" if drawn else "stored.quadrature", scrambles=SCRAMBLES, points=_points(problem)
+    ).words("en")
+    return Risks(float(bayes.mean()), float(bayes.std(ddof=1) / SCRAMBLES**0.5), method, float(nearest.mean()))

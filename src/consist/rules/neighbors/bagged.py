@@ -1,0 +1,92 @@
+"""Bagged 1-NN: each of n trees copies the label of the nearest point of its own subsample.
+
+One tree is as noisy as 1-NN. But with a of the m points each, the trees copy about m/a different neighbours, so their
+vote is a weighted k-NN rule. It is consistent if a → ∞ and a/m → 0 (Biau, Devroye and Lugosi 2008).
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.messages import note
+from consist.rules.fitted_trees.growth import all_points
+from consist.rules.neighbors.knn import sample_tree, walk
+from consist.rules.parts.learner import Cells, Leaves
+from consist.rules.parts.partitioner import Partitioner
+from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
+from consist.rules.parts.resamplers import Resampler
+from consist.rules.parts.trial import Trial
+
+if TYPE_CHECKING:
+    from consist.rules.neighbors.kd_tree import KdTree
+
+_MOST_LISTED = 2**25  # neighbours, of four bytes each
+
+
+@dataclass(frozen=True)
+class Voronoi(Partitioner):
+    """Each point's cell is what lies nearer to it than to any other."""
+
+    def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
+        points, m = trial.sample.own(all_points), trial.sample.m
+        listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
+        for i in trees:
+            chosen, times = resampler.draw(m, trial.stream("sites", i))
+            sites = points.x.T[chosen]
+            site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.own(_test_tree))
+            yield Leaves(site, times, times * points.y[chosen], partial(_with_balls, sites, trial.test), slice(None))
+
+
+def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
+    """How many neighbours of each test point to list for all trees, or 0 if a search for each tree is quicker.
+
+    The first of a tree's a points comes at a rank near m/a, and after three times that with probability e⁻³. Lists
+    pay once the trees see each point twice, unless they are as long as a subsample. Both ways give the same values.
+    """
+    k = 3 * m // a
+    return k if n_trees * a >= 2 * m and 2 * k <= a and k * test_points <= _MOST_LISTED else 0
+
+
+def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
+    from consist.rules.neighbors.kd_tree import build
+    from consist.rules.neighbors.search_kernels import first_site
+
+    site = first_site(trial.own(_lists, k), chosen, trial.sample.m)
+    if len(missed := np.flatnonzero(site < 0)):
+        site[missed] = _sifted(sites, build(trial.test[:, missed]))
+    return site
+
+
+def _lists(trial: Trial, k: int) -> Array:
+    from consist.rules.neighbors.search_kernels import list_nearest
+
+    return list_nearest(trial.sample.own(sample_tree), trial.own(walk), k)
+
+
+def _sifted(sites: Array, queries: "KdTree") -> Array:
+    from consist.rules.neighbors.search_kernels import nearest_site
+
+    return nearest_site(np.ascontiguousarray(sites), queries)
+
+
+def _test_tree(trial: Trial) -> "KdTree":
+    from consist.rules.neighbors.kd_tree import build
+
+    return build(trial.test)
+
+
+def _with_balls(sites: Array, test: Array, cells: Cells) -> Cells:
+    return replace(cells, diameter=2 * np.linalg.norm(sites[cells.name] - test.T, axis=1))
+
+
+BAGGED_NN = Recipe(
+    "bagged_nn",
+    "fitting.bagged_nn",
+    (replace(SUBSAMPLE, default="m^(d/(d+4))", nullable=False, optional=False), N_TREES, COMBINE),
+    trees(Voronoi),
+    caveat=note("rules.ball"),
+)

@@ -1,0 +1,1 @@
+"""Trees whose cuts ignore the data."""

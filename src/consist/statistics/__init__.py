@@ -1,1 +1,0 @@
-"""From replicates to means, intervals and slopes."""

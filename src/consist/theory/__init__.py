@@ -1,1 +1,0 @@
-"""Bounds, exact values and limits, as pure functions."""
