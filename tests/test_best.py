@@ -36,7 +36,7 @@ def test_the_search_ends_within_three_percent_on_random_curves(whole):
         def curve(value, least=least, falls=falls, rises=rises):
             return (value / least) ** -falls / falls + (value / least) ** rises / rises
 
-        found = searched(curve, search.Range(1, 10**12, 100, 1.0, whole), rng.uniform(0.05, 1), rng)
+        found = searched(curve, search.SearchRange(1, 10**12, 100, 1.0, whole), rng.uniform(0.05, 1), rng)
         regrets.append(curve(found.value) / min(map(curve, (int(least), int(least) + 1) if whole else [least])) - 1)
     # A noisy search has no sure bound. One that missed 1 time in 50 would pass all but 1 in 1,000 times.
     assert np.sum(np.array(regrets) > 0.03) <= binom.isf(1e-3, len(regrets), 0.02)
@@ -48,7 +48,7 @@ def test_the_search_finds_the_lowest_tooth_of_a_saw():
     def saw(bins):
         return (1 / bins + bins / 400) * (1 if bins % 7 == 0 else 3)
 
-    where = search.Range(1, 1000, 10, 1.0, whole=True, may_be_jagged=True)
+    where = search.SearchRange(1, 1000, 10, 1.0, whole=True, may_be_jagged=True)
     found = [searched(saw, where, 0.1, np.random.default_rng(seed)).value for seed in range(20)]
     assert sum(value != 21 for value in found) <= binom.isf(1e-3, len(found), 0.02)
 

@@ -7,7 +7,7 @@ from helpers import mean_agrees
 
 from consist.engines.cells.tilts import Tilt, draw_mixed
 from consist.rules.grid_law import GridLaw
-from consist.rules.parts.cell_law import Pull
+from consist.rules.parts.cell_law import Tilting
 from consist.rules.random_trees.centered import BalancedLaw, MidpointCutsLaw
 from consist.rules.random_trees.mondrian import MondrianLaw
 from consist.rules.random_trees.uniform import UniformCutsLaw
@@ -45,12 +45,12 @@ def test_tilted_cells_match_the_step_by_step_process(law):
 
 @pytest.mark.parametrize("law", [UniformCutsLaw(2, 40), MondrianLaw(2, 7.0), MondrianLaw(2, 0.05)], ids=repr)
 def test_the_drift_is_the_mean_offset_of_the_centre(law):
-    cells = law.draw(np.tile(POINT[:, None], 50_000), Pull.none(50_000), np.random.default_rng(0))
+    cells = law.draw(np.tile(POINT[:, None], 50_000), Tilting.none(50_000), np.random.default_rng(0))
     offset = (cells.above - cells.below) / 2
     assert (np.abs(offset.mean(axis=1) - law.drift(POINT).offset) <= 4 * offset.std(axis=1) / 50_000**0.5).all()
 
 
 @pytest.mark.parametrize(("law", "side"), [(GridLaw(1, 10**30), 1e-30), (BalancedLaw(1, 100), 2.0**-100)])
 def test_cells_narrower_than_a_float_keep_their_size(law, side):
-    cells = law.draw(np.array([[0.0, 0.3, 1.0]]), Pull.none(3), np.random.default_rng(0))
+    cells = law.draw(np.array([[0.0, 0.3, 1.0]]), Tilting.none(3), np.random.default_rng(0))
     assert (cells.below + cells.above) / side == pytest.approx(1)

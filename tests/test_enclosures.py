@@ -43,7 +43,7 @@ def escapes(tree, rng, boxes=48, points=24):
         off = values - (found.slope[..., None] * t).sum(axis=0)
         stray = np.fmax.reduce(off, axis=1) - np.fmin.reduce(off, axis=1)
         tame = np.maximum(-found.low, found.high) < 1e50
-        return outside.sum() + np.sum(tame & (stray > 2 * found.rest.sum(axis=0) + slack.max(axis=1)))
+        return outside.sum() + np.sum(tame & (stray > 2 * found.remainder.sum(axis=0) + slack.max(axis=1)))
 
 
 def test_random_formulas_stay_inside_their_enclosures():
@@ -76,4 +76,4 @@ def test_a_spike_shows_in_the_rest_even_within_the_range_of_a_ramp():
     tree = formula.bind(formula.parse("0.8*x1 + 0.1*exp(-((x2 - 0.3)/1e-9)^2)", point=True), {})
     found = enclose(tree, range(2), np.zeros((2, 1)), np.ones((2, 1)))
     assert found.slope[:, 0] == pytest.approx([0.4, 0])
-    assert found.rest[:, 0] == pytest.approx([0, 0.05])
+    assert found.remainder[:, 0] == pytest.approx([0, 0.05])

@@ -11,15 +11,15 @@ from consist.common.arrays import Array
 from consist.messages import note
 from consist.problems.losses import LOSSES
 from consist.records.measurements import Diagnosis
-from consist.records.plan import Curve, Known, Point
-from consist.records.stored import Stored
+from consist.records.plan import Curve, Point, TheoryValue
+from consist.records.stored import StoredRun
 from consist.rules import exact
 
 _ERRORS = ("estimation_error", "approximation_error", "plug_in_error")
 _QUANTILES = {"cell_count_q10": 0.1, "cell_count_median": 0.5, "cell_count_q90": 0.9}
 
 
-def diagnostics(stored: Stored) -> list[Row]:
+def diagnostics(stored: StoredRun) -> list[Row]:
     rows = []
     for curve in stored.plan.curves:
         caveats = (curve.caveat,) if curve.caveat else ()
@@ -54,14 +54,14 @@ def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> l
     if "estimation_error" in measured:
         # Minkowski's inequality, which for the power 1 is the triangle inequality.
         both = sum(measured[name].mean ** (1 / power) for name in ("estimation_error", "approximation_error"))
-        known["plug_in_error"] = Known(bound=both**power)
+        known["plug_in_error"] = TheoryValue(bound=both**power)
         if curve.blind:
-            known["estimation_error"] = Known(bound=exact.least_estimation_bound(counts, point.m, power))
+            known["estimation_error"] = TheoryValue(bound=exact.least_estimation_bound(counts, point.m, power))
     values = {name: (estimate.mean, estimate.std_error) for name, estimate in measured.items()}
     values |= {name: _quantile(counts, level) for name, level in _QUANTILES.items()}
     return [
         {"quantity": name, "value": value, "std_error": None if math.isnan(error) else error}
-        | known.get(name, Known())._asdict()
+        | known.get(name, TheoryValue())._asdict()
         for name, (value, error) in values.items()
     ]
 

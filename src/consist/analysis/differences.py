@@ -12,7 +12,7 @@ from consist.analysis.estimates import Estimate
 from consist.analysis.rows import GAUSSIAN, Row, has, in_doubt, start_of_row
 from consist.messages import note
 from consist.records.plan import Curve, Plan
-from consist.records.stored import Stored, excess
+from consist.records.stored import StoredRun, excess
 
 
 def _baseline(plan: Plan, curve: Curve) -> Curve | None:
@@ -23,7 +23,7 @@ def _baseline(plan: Plan, curve: Curve) -> Curve | None:
     return max(named, key=lambda other: len(other.settings.items() & curve.settings.items()), default=None)
 
 
-def differences(stored: Stored, summary: list[Row]) -> list[Row]:
+def differences(stored: StoredRun, summary: list[Row]) -> list[Row]:
     summaries, rows = {(row["curve"], row["m"]): row for row in summary}, []
     for curve in stored.plan.curves:
         if not (baseline := _baseline(stored.at(curve, curve.points[0]).plan, curve)):

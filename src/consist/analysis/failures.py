@@ -3,7 +3,7 @@
 from consist.analysis.rows import Row
 from consist.messages import note
 from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Risks
-from consist.records.stored import Stored, entries
+from consist.records.stored import StoredRun, entries
 
 _PARTS = {
     Measurement: "stored.excess_risk",
@@ -14,7 +14,7 @@ _PARTS = {
 }
 
 
-def failures(stored: Stored) -> list[Row]:
+def failures(stored: StoredRun) -> list[Row]:
     by_key = {entry.key: entry for entry in entries(stored.plan)}
     rows: list[Row] = []
     for (key, replicate), error in stored.failures.items():

@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from consist.messages import Note, joined, mistake, note
 from consist.records.labels import Unlabelled, distinct
 from consist.records.plan import Curve, Guide, Plan, Point, ProblemInfo
-from consist.records.stored import Stored, entries
+from consist.records.stored import StoredRun, entries
 
 _MOST_CLASHES = 6
 
@@ -21,7 +21,7 @@ class Part:
     """A curve, as one run has it."""
 
     name: str
-    run: Stored
+    run: StoredRun
     curve: Curve
 
     @property
@@ -29,7 +29,7 @@ class Part:
         return self.run.plan.problems[self.curve.problem].key
 
 
-def merged(runs: Mapping[str, Stored]) -> Stored:
+def merged(runs: Mapping[str, StoredRun]) -> StoredRun:
     plans = {name: run.plan for name, run in runs.items()}
     first, *_ = each = list(plans.values())
     if any(plan.loss != first.loss for plan in each):
@@ -78,7 +78,7 @@ def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
     return found
 
 
-def _groups(runs: Mapping[str, Stored], apart: bool) -> Iterator[tuple[list[Part], bool]]:
+def _groups(runs: Mapping[str, StoredRun], apart: bool) -> Iterator[tuple[list[Part], bool]]:
     """The parts of each curve to be, and whether it needs its run's name."""
     alike: dict[object, list[Part]] = {}
     by_points: dict[object, object] = {}  # a param that the curve does not use changes its settings, and no value
@@ -157,8 +157,8 @@ def _clashes(renamed: list[tuple[Part, Curve]]) -> Iterator[Note]:
         yield note("papers.more_clashes", n=len(clashes) - _MOST_CLASHES)
 
 
-def _with_records(plan: Plan, runs: Mapping[str, Stored], renamed: list[tuple[Part, Curve]]) -> Stored:
-    whole = Stored(plan, {entry.key: {} for entry in entries(plan)}, runs=list(runs))
+def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple[Part, Curve]]) -> StoredRun:
+    whole = StoredRun(plan, {entry.key: {} for entry in entries(plan)}, runs=list(runs))
     for run in runs.values():
         whole.unlike |= run.unlike
         for key in run.records.keys() & whole.records.keys():

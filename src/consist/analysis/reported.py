@@ -10,7 +10,7 @@ from consist.analysis.estimates import Estimate
 from consist.analysis.rows import Row
 from consist.messages import Note, foreign, note
 from consist.records.plan import Curve, Point
-from consist.records.stored import Stored
+from consist.records.stored import StoredRun
 
 _MOST_WARNINGS = 5
 # Users may well record a depth or a diameter, and the figures find consist's own quantities by their names.
@@ -20,7 +20,7 @@ _BUILT_IN = re.compile(
 )
 
 
-def warnings(stored: Stored) -> Iterator[Note]:
+def warnings(stored: StoredRun) -> Iterator[Note]:
     """One for each warning, with the number of replicates that gave it. Its numbers may differ between them."""
     counts: dict[str, Counter[str]] = {}
     first: dict[str, str] = {}
@@ -40,7 +40,7 @@ def warnings(stored: Stored) -> Iterator[Note]:
         yield note("own.more_warnings", count=len(counts) - _MOST_WARNINGS)
 
 
-def measurements(stored: Stored, curve: Curve, point: Point) -> dict[str, Row]:
+def measurements(stored: StoredRun, curve: Curve, point: Point) -> dict[str, Row]:
     """The end of a row of diagnostics.csv, by the name that the user recorded."""
     records = [record.recorded or {} for record in stored.replicates(curve, point).values()]
     rows = {}

@@ -6,7 +6,7 @@ from consist.analysis.rows import Row, start_of_row
 from consist.messages import Note, note
 from consist.records.measurements import Risks
 from consist.records.plan import Curve, Point
-from consist.records.stored import Stored, column, excess
+from consist.records.stored import StoredRun, column, excess
 
 _COLUMNS = [
     "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
@@ -15,7 +15,7 @@ _COLUMNS = [
 _SPLIT = ("squared_bias", "variance")  # of the squared loss, where the engine knows them
 
 
-def summary(stored: Stored) -> list[Row]:
+def summary(stored: StoredRun) -> list[Row]:
     curves = stored.plan.curves
     own = [name for curve in curves for point in curve.points for name in point.values]
     loss = {} if stored.plan.loss == "zero_one" else {"loss": stored.plan.loss}
@@ -32,7 +32,7 @@ def summary(stored: Stored) -> list[Row]:
     return [{name: row.get(name) for name in names} for row in rows]
 
 
-def _measured(stored: Stored, curve: Curve, point: Point) -> Row:
+def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
     plan, records = stored.plan, stored.replicates(curve, point)
     problem, wanted = plan.problems[curve.problem], stored.wanted[curve.label, point.m]
     bayes = risks.bayes_risk if (risks := stored.single(Risks, problem.key)) else None
@@ -84,7 +84,7 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
     }
 
 
-def replicates(stored: Stored) -> list[Row]:
+def replicates(stored: StoredRun) -> list[Row]:
     rows = []
     for curve in stored.plan.curves:
         for point in curve.points:

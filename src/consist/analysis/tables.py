@@ -13,13 +13,13 @@ from consist.analysis.failures import failures
 from consist.analysis.rows import LABELS, Row, worded
 from consist.messages import Note, joined, note
 from consist.records import versions
-from consist.records.stored import Stored
+from consist.records.stored import StoredRun
 
 FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
 
 
 class Tables:
-    def __init__(self, stored: Stored) -> None:
+    def __init__(self, stored: StoredRun) -> None:
         self.stored, self.plan = stored, stored.plan
         self.summary = summary.summary(stored)
         self.rates = rates.rates(stored, self.summary)

@@ -8,7 +8,7 @@ import numpy as np
 from consist import formula
 from consist.common.streams import stream
 from consist.config import values
-from consist.config.rules import Entry
+from consist.config.rules import RuleEntry
 from consist.config.sweeps import Sweeps, items
 from consist.messages import ConfigError, Note, joined, note
 from consist.plugins.estimators import SKLEARN
@@ -21,7 +21,7 @@ from consist.rules.parts.recipe import Recipe, Rule
 _SIZES = ("neighbors", "lifetime", "depth", "bins", "subsample")  # what some rules have in place of k
 
 
-def unread(keys: Collection[str], entries: Sequence[Entry]) -> Iterator[Note]:
+def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note]:
     """About a top-level key that rules inherit, when none of these does."""
     for key in ("k", "n_trees", "combine"):
         if key in keys and not any(key in entry.inherits for entry in entries):
@@ -39,7 +39,7 @@ def on_curve(recipe: Recipe, rules: Sequence[Rule], problem: Problem) -> Iterato
     learner = rules[0].learner
     if recipe is PARTITION and all(rule.values["bins"] == 1 for rule in rules):
         yield note("advice.one_bin", d=problem.d)
-    elif isinstance(learner, Ensemble) and learner.partitioner.blind and not problem.bounded:
+    elif isinstance(learner, Ensemble) and learner.partitioner.data_independent and not problem.bounded:
         filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1)
         filled[problem.atoms()] = 1  # the user placed those, and a rare one may not have been drawn
         if filled.min() < 0.1:

@@ -45,7 +45,7 @@ def read_params(node: Node, mistakes: Mistakes) -> dict[str, list[Decimal]]:
 
 
 @dataclass
-class Variant:
+class ProblemVariant:
     """One problem of a sweep."""
 
     problem: Problem
@@ -68,7 +68,7 @@ class Problems:
         self, keys: Mapping[str, Node], root: Node, params: Mapping[str, list[Decimal]],
         registry: Mapping[str, NamedProblem], mistakes: Mistakes,
     ) -> None:  # fmt: skip
-        self.variants: list[Variant] = []
+        self.variants: list[ProblemVariant] = []
         self.written: dict[str, object] = {}
         self.warnings: list[Note] = []
         self.node = keys.get("problem") or keys.get("eta") or root
@@ -155,7 +155,7 @@ class Problems:
         except ConfigError as error:
             raise LawError(self._marginal_node.where, error.note) from None
 
-    def _build(self, source: _Source, d: int, chosen: Chosen, params: dict[str, Decimal]) -> Variant:
+    def _build(self, source: _Source, d: int, chosen: Chosen, params: dict[str, Decimal]) -> ProblemVariant:
         bound = params | {"d": Decimal(d)}
         own = {name: values.resolve(choice, source.sweeps.parameters[name], bound) for name, choice in chosen.items()}
         law = self._law(bound)
@@ -171,4 +171,4 @@ class Problems:
             raise mistake("config.other_d", own=problem.d, given=d)
         if isinstance(problem, ProductProblem | GeneralProblem):
             problem.probe()
-        return Variant(problem, params, own)
+        return ProblemVariant(problem, params, own)

@@ -17,7 +17,7 @@ from consist.rules.parts.recipe import N_TREES, K, Recipe
 
 
 @dataclass
-class Entry:
+class RuleEntry:
     recipe: Recipe
     node: Node
     sweeps: Sweeps
@@ -64,7 +64,7 @@ def read_shared(keys: Mapping[str, Node], root: Node, names: Collection[str], mi
 def read_entry(
     node: Node, keys: Mapping[str, Node], shared: Sweeps, params: Params,
     registry: Mapping[str, Recipe | UserRule], mistakes: Mistakes,
-) -> Entry:  # fmt: skip
+) -> RuleEntry:  # fmt: skip
     thing, body = named(node, "kinds.rule", registry)
     recipe = as_recipe(thing)
     given = mistakes.keys(body, [*(p.name for p in recipe.parameters), *_OPTIONS], "kinds.parameter")
@@ -92,4 +92,4 @@ def read_entry(
     options = defaults | {name: shared.choices[name][0] for name in defaults if name in shared.choices} | own
     written = {recipe.name: stated | own} if stated | own else recipe.name
     inherits = inherited.keys() | sweeps.choices.keys() - stated.keys()
-    return Entry(recipe, node, sweeps, **options, written=written, inherits=inherits)
+    return RuleEntry(recipe, node, sweeps, **options, written=written, inherits=inherits)

@@ -45,7 +45,7 @@ class SampleEngine(Engine):
         )
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
-        view, rng = trial.own(_diagnosed), trial.stream("diagnostics", "cell means")
+        view, rng = trial.cached(_diagnosed), trial.stream("diagnostics", "cell means")
         partitions = [_with_means(cells, view, rng) for cells in rule.learner.cells(view)]
         if any(cells.mean is None for cells in partitions):
             partitions = [replace(cells, mean=None) for cells in partitions]

@@ -8,10 +8,10 @@ from consist.common.streams import digest
 from consist.config.options import Options
 from consist.experiment import resolution
 from consist.experiment.curves import point_of
-from consist.experiment.drafts import Draft
+from consist.experiment.drafts import CurveSpec
 from consist.experiment.planning import Experiment
-from consist.experiment.probes import Probe
-from consist.experiment.search import Found, Range
+from consist.experiment.probes import Pilot
+from consist.experiment.search import Minimum, SearchRange
 from consist.messages import ConfigError
 from consist.problems.losses import ZeroOne
 from consist.records.plan import Choice
@@ -21,8 +21,8 @@ _MOST_TREES = 1000  # more are never worse, so that search would only end at the
 
 
 @dataclass(frozen=True, eq=False)
-class Search:
-    draft: Draft
+class ParameterSearch:
+    draft: CurveSpec
     options: Options
     m: int
 
@@ -39,7 +39,7 @@ class Search:
     def value(self, searched: float) -> float:
         return searched**self.draft.variant.problem.d - 1 if self._by_bins and self.draft.best == "k" else searched
 
-    def probe(self, searched: float) -> Probe:
+    def probe(self, searched: float) -> Pilot:
         """On streams of its own, since the least of several noisy values is biased low."""
         draft, options = self.draft, self.options
         rule, engine = draft.rule(self.m, options, self.value(searched)), draft.entry.engine
@@ -47,28 +47,32 @@ class Search:
         # Below a few hundred points, though, a replicate is all overhead, and a search would need thousands.
         points = max(options.test_points // 4, 1024) if engine == "cells" else max(options.test_points, 256)
         seed = int(digest(options.seed, "pilot"), 16)
-        return Probe(f"{draft.key(rule, options)} pilot", rule, draft.variant.problem, engine, seed, points)
+        return Pilot(f"{draft.key(rule, options)} pilot", rule, draft.variant.problem, engine, seed, points)
 
-    def range(self) -> Range:
+    def range(self) -> SearchRange:
         m, name, d = self.m, self.draft.best, self.draft.variant.problem.d
         parameter = self.draft.entry.sweeps.parameters[name]
         start = self.draft.rule(m, self.options).values["bins" if self._by_bins else name]
         if self._by_bins:
-            found = Range(1, max(2 * round(m ** (1 / d)), start), start, 1.0, whole=True, may_be_jagged=True)
+            found = SearchRange(1, max(2 * round(m ** (1 / d)), start), start, 1.0, whole=True, may_be_jagged=True)
         elif name == "depth" and parameter.kind == "count":
-            found = Range(parameter.low, 2 * m.bit_length() + start, start, 1 + m.bit_length() // 12, True, linear=True)
+            found = SearchRange(
+                parameter.low, 2 * m.bit_length() + start, start, 1 + m.bit_length() // 12, True, linear=True
+            )
         elif parameter.kind == "count":
             high = {"k": m * m, "n_trees": _MOST_TREES}.get(name, m)
-            found = Range(parameter.low, max(high, 4 * start), start, max(1.0, math.log(m) / 12), whole=True)
+            found = SearchRange(parameter.low, max(high, 4 * start), start, max(1.0, math.log(m) / 12), whole=True)
         elif start > 0:
             reach = max(m, 1000) if parameter.low >= 0 else 1000
-            found = Range(max(start / reach, parameter.low), start * reach, start, 1.0, whole=False)
+            found = SearchRange(max(start / reach, parameter.low), start * reach, start, 1.0, whole=False)
         else:
             step = max(-start / 2, 0.25)
-            found = Range(max(start - 64 * step, parameter.low), start + 64 * step, start, step, False, linear=True)
+            found = SearchRange(
+                max(start - 64 * step, parameter.low), start + 64 * step, start, step, False, linear=True
+            )
         return replace(found, low=self._furthest(found, found.low), high=self._furthest(found, found.high))
 
-    def _furthest(self, where: Range, end: float) -> float:
+    def _furthest(self, where: SearchRange, end: float) -> float:
         """The value nearest to this end that the rule and its engine take."""
         good, tried = where.start, end
         for _ in range(64):
@@ -82,16 +86,16 @@ class Search:
         return good
 
 
-def searches(experiment: Experiment) -> Iterator[Search]:
+def searches(experiment: Experiment) -> Iterator[ParameterSearch]:
     for draft in (draft for draft in experiment.drafts if draft.best):
-        yield from (Search(draft, experiment.options, rule.m) for rule in draft.rules)
+        yield from (ParameterSearch(draft, experiment.options, rule.m) for rule in draft.rules)
 
 
-def chosen(experiment: Experiment, outcomes: Mapping[Search, Found]) -> Experiment:
+def chosen(experiment: Experiment, outcomes: Mapping[ParameterSearch, Minimum]) -> Experiment:
     """Each point becomes the one that its chosen value would give, had the user typed it."""
     curves, rules = [], dict(experiment.rules)
     for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True):
-        points, probe = {point.m: point for point in curve.points}, resolution.Probe(draft.variant.problem)
+        points, probe = {point.m: point for point in curve.points}, resolution.Crowding(draft.variant.problem)
         for search, found in ((search, found) for search, found in outcomes.items() if search.draft is draft):
             rule = draft.rule(search.m, experiment.options, search.value(found.value))
             point = point_of(draft, rule, experiment.options, probe, pictured=bool(points[search.m].picture))
@@ -100,7 +104,7 @@ def chosen(experiment: Experiment, outcomes: Mapping[Search, Found]) -> Experime
     return replace(experiment, plan=replace(experiment.plan, curves=curves), rules=rules)
 
 
-def _choice(search: Search, found: Found) -> Choice:
+def _choice(search: ParameterSearch, found: Minimum) -> Choice:
     value, where = search.value(found.value), search.range()
     if search.draft.best == "depth" and where.linear:
         return Choice(value * math.log(2), found.error * math.log(2), found.at_edge, found.jagged)

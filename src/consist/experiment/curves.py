@@ -6,8 +6,8 @@ from consist.common.streams import digest
 from consist.config import values
 from consist.config.options import Options
 from consist.engines import ENGINES, diagnostics, pictures
-from consist.experiment.drafts import Draft
-from consist.experiment.resolution import Probe, lost_digits
+from consist.experiment.drafts import CurveSpec
+from consist.experiment.resolution import Crowding, lost_digits
 from consist.messages import note
 from consist.records.labels import Unlabelled, distinct
 from consist.records.plan import Conditions, Curve, Limit, Outlook, Point, Verdict
@@ -19,7 +19,7 @@ from consist.rules.parts.recipe import Rule
 _PICTURED_CURVES, _PICTURED_SIZES = 6, 4
 
 
-def labels(found: list[Draft], *, telling: bool = True) -> list[tuple[str, str]]:
+def labels(found: list[CurveSpec], *, telling: bool = True) -> list[tuple[str, str]]:
     """Each curve's label, with and without d. It names whatever sets the curve apart from its namesakes.
 
     A `telling` one also names a value that a reader would not expect.
@@ -27,7 +27,7 @@ def labels(found: list[Draft], *, telling: bool = True) -> list[tuple[str, str]]
     return distinct([Unlabelled(d.entry.label, d.settings(), _unexpected(d) if telling else []) for d in found])
 
 
-def _unexpected(draft: Draft) -> list[str]:
+def _unexpected(draft: CurveSpec) -> list[str]:
     """Breiman's own trees are fully grown, and ours stop at k cuts unless they are told not to."""
     entry = draft.entry
     stated = entry.written[entry.recipe.name] if isinstance(entry.written, dict) else {}
@@ -35,10 +35,10 @@ def _unexpected(draft: Draft) -> list[str]:
     return ["k"] if pruned and "k" not in stated and "label" not in stated else []
 
 
-def curves(found: list[Draft], options: Options) -> list[Curve]:
+def curves(found: list[CurveSpec], options: Options) -> list[Curve]:
     drawable = [i for i, draft in enumerate(found) if draft.variant.problem.d <= 2]
     pictured = _evenly(drawable, _PICTURED_CURVES)
-    probe = lru_cache(1)(Probe)  # the drafts of one problem come together
+    probe = lru_cache(1)(Crowding)  # the drafts of one problem come together
     return [
         _curve(draft, *names, options, probe(draft.variant.problem), pictured=i in pictured)
         for i, (draft, names) in enumerate(zip(found, labels(found), strict=True))
@@ -49,7 +49,7 @@ def _evenly(items: list[int], most: int) -> set[int]:
     return {items[round(i * (len(items) - 1) / (most - 1))] for i in range(most if items else 0)}
 
 
-def point_of(draft: Draft, rule: Rule, options: Options, probe: Probe, *, pictured: bool) -> Point:
+def point_of(draft: CurveSpec, rule: Rule, options: Options, probe: Crowding, *, pictured: bool) -> Point:
     key, problem = draft.key(rule, options), draft.variant.problem
     path = digest(options.seed, problem.key) if options.growing_sample else ""
     key = digest(key, "growing") if path else key
@@ -63,7 +63,7 @@ def point_of(draft: Draft, rule: Rule, options: Options, probe: Probe, *, pictur
     )  # fmt: skip
 
 
-def _curve(draft: Draft, label: str, series: str, options: Options, probe: Probe, *, pictured: bool) -> Curve:
+def _curve(draft: CurveSpec, label: str, series: str, options: Options, probe: Crowding, *, pictured: bool) -> Curve:
     entry, problem, first = draft.entry, draft.variant.problem, draft.rules[0]
     drawn = _evenly([m for m in options.m if m <= pictures.LARGEST_M and pictured], _PICTURED_SIZES)
     points = [point_of(draft, rule, options, probe, pictured=rule.m in drawn) for rule in draft.rules]

@@ -12,8 +12,8 @@ from consist.common.streams import digest
 from consist.config import values
 from consist.config.nodes import Mistakes
 from consist.config.options import Options
-from consist.config.problems import Variant
-from consist.config.rules import Entry
+from consist.config.problems import ProblemVariant
+from consist.config.rules import RuleEntry
 from consist.config.sweeps import Chosen, check_size, combinations, unswept, used
 from consist.engines import ENGINES
 from consist.formula import Tree
@@ -25,10 +25,10 @@ _STARTS = {"bins": "m^(1/(d+2))", "depth": "log2(m)/2"}  # of a search, for para
 
 
 @dataclass(eq=False)
-class Draft:
-    entry: Entry
+class CurveSpec:
+    entry: RuleEntry
     number: int  # of its problem
-    variant: Variant
+    variant: ProblemVariant
     chosen: Chosen
     params: dict[str, Decimal]
     rules: list[Rule] = field(default_factory=list)  # one for each m
@@ -99,10 +99,10 @@ def _exact(value: Decimal) -> Decimal:
 
 
 def drafts(
-    entries: list[Entry], variants: list[Variant], params: Mapping[str, list[Decimal]], options: Options,
+    entries: list[RuleEntry], variants: list[ProblemVariant], params: Mapping[str, list[Decimal]], options: Options,
     mistakes: Mistakes,
-) -> list[Draft]:  # fmt: skip
-    found: list[Draft] = []
+) -> list[CurveSpec]:  # fmt: skip
+    found: list[CurveSpec] = []
     for entry in entries:
         with mistakes.at(entry.node):
             for draft in _sweep(entry, variants, params):
@@ -119,11 +119,13 @@ def drafts(
     return sorted(found, key=lambda draft: draft.number)
 
 
-def _sweep(entry: Entry, variants: list[Variant], params: Mapping[str, list[Decimal]]) -> Iterator[Draft]:
+def _sweep(
+    entry: RuleEntry, variants: list[ProblemVariant], params: Mapping[str, list[Decimal]]
+) -> Iterator[CurveSpec]:
     for number, variant in enumerate(variants):
         for chosen in combinations(entry.sweeps.choices):
             if len(searched := [name for name, choice in chosen.items() if choice is values.BEST]) > 1:
                 raise mistake("best.only_one", names=", ".join(searched))
             further = used(chosen) - variant.params.keys()
             for bound in combinations({name: sweep for name, sweep in params.items() if name in further}):
-                yield Draft(entry, number, variant, chosen, unswept(params) | variant.params | bound)
+                yield CurveSpec(entry, number, variant, chosen, unswept(params) | variant.params | bound)

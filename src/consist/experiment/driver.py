@@ -15,10 +15,10 @@ from consist.experiment.tasks import Item, Outcome, Task
 from consist.messages import ConfigError, EtaError, RunError, note
 from consist.records.measurements import Diagnosis, Measurement, as_json
 from consist.records.plan import Plan
-from consist.records.stored import Stored, entries
+from consist.records.stored import StoredRun, entries
 
 
-def missing(experiment: Experiment, stored: Stored) -> list[Task]:
+def missing(experiment: Experiment, stored: StoredRun) -> list[Task]:
     """The next round's tasks. All rules at one (problem, m, replicate) share a task, and so its data."""
     plan, growing = experiment.plan, experiment.options.growing_sample
     work: dict[tuple[int, int], dict[int, list[Item]]] = {}
@@ -38,15 +38,15 @@ def missing(experiment: Experiment, stored: Stored) -> list[Task]:
     ]
 
 
-def read(plan: Plan, store: Store) -> Stored:
-    stored = Stored.read(plan, store.records)
+def read(plan: Plan, store: Store) -> StoredRun:
+    stored = StoredRun.read(plan, store.records)
     unlike = store.get("unlike", {"workers": {}, "keys": []})
     if stored.records.keys() & set(unlike["keys"]):
         stored.unlike = unlike["workers"]
     return stored
 
 
-def _note_unlike(stored: Stored, store: Store, workers: Workers) -> None:
+def _note_unlike(stored: StoredRun, store: Store, workers: Workers) -> None:
     """Their values outlive this run, so their names must too."""
     if workers.unlike.keys() - stored.unlike.keys():
         before = store.get("unlike", {"workers": {}, "keys": []})
@@ -54,7 +54,7 @@ def _note_unlike(stored: Stored, store: Store, workers: Workers) -> None:
         store.set("unlike", {"workers": stored.unlike, "keys": sorted({*before["keys"], *stored.records})})
 
 
-def run(experiment: Experiment, stored: Stored, store: Store, workers: Workers, quiet: bool) -> int:
+def run(experiment: Experiment, stored: StoredRun, store: Store, workers: Workers, quiet: bool) -> int:
     """Returns the number of replicates computed."""
     with closing(Progress(quiet)) as progress:
         while round_ := missing(experiment, stored):

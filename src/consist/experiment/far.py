@@ -3,16 +3,16 @@
 from dataclasses import replace
 
 from consist.config.options import Options
-from consist.experiment.drafts import Draft
+from consist.experiment.drafts import CurveSpec
 from consist.experiment.outlook import same_cells
-from consist.experiment.probes import Probe
+from consist.experiment.probes import Pilot
 from consist.messages import ConfigError
 from consist.rules.parts.recipe import Rule
 
 _TEST_POINTS = 2048
 
 
-def far_probes(draft: Draft, options: Options) -> list[Probe]:
+def far_probes(draft: CurveSpec, options: Options) -> list[Pilot]:
     """Under `cells`, at the three largest sizes 10^(4j), 10^(5j) and 10^(6j) that it takes. There may be none.
 
     Cells that stay as they are end at their approximation error, which shows only once they are very full.
@@ -31,4 +31,4 @@ def far_probes(draft: Draft, options: Options) -> list[Probe]:
     if same_cells(rules) and same_cells([*rules, *(farther := at(9))]):
         rules = farther or rules
     problem = draft.variant.problem
-    return [Probe(draft.key(rule, options), rule, problem, "cells", options.seed, _TEST_POINTS) for rule in rules]
+    return [Pilot(draft.key(rule, options), rule, problem, "cells", options.seed, _TEST_POINTS) for rule in rules]

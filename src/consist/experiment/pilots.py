@@ -8,12 +8,12 @@ import numpy as np
 
 from consist.analysis.estimates import Estimate
 from consist.experiment import best, outlook, search
-from consist.experiment.drafts import Draft
+from consist.experiment.drafts import CurveSpec
 from consist.experiment.far import far_probes
 from consist.experiment.planning import Experiment
 from consist.experiment.pool import Workers
-from consist.experiment.probes import Probe
-from consist.experiment.probing import Prober
+from consist.experiment.probes import Pilot
+from consist.experiment.probing import PilotRunner
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
 from consist.messages import ConfigError, note
@@ -30,7 +30,7 @@ _WORST = 1.0  # the excess that stands for a value at which the rule raises
 
 def scout(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
     with closing(Progress(quiet)) as progress:
-        prober = Prober(store, workers, progress, experiment.places["eta"])
+        prober = PilotRunner(store, workers, progress, experiment.places["eta"])
         progress.purpose = note("progress.searching")
         experiment = choose(experiment, best.searches(experiment), prober)
         progress.purpose = note("progress.far")
@@ -46,15 +46,15 @@ def chosen_again(experiment: Experiment, label: str, m: object, store: Store, wo
         one for one in best.searches(experiment) if one.draft in drafts and str(m) in (str(one.m), str(float(one.m)))
     ]
     with closing(Progress(quiet=True)) as progress:
-        return choose(experiment, wanted, Prober(store, workers, progress, experiment.places["eta"]))
+        return choose(experiment, wanted, PilotRunner(store, workers, progress, experiment.places["eta"]))
 
 
-def choose(experiment: Experiment, searches: Iterable[best.Search], prober: Prober) -> Experiment:
+def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], prober: PilotRunner) -> Experiment:
     """All searches take their steps together, to keep the workers busy."""
     ranges = {one: one.range() for one in searches}
     first = {one: _FIRST_PILOTS[one.draft.entry.engine] for one in ranges}
     steps = {one: search.first_step(where, first[one]) for one, where in ranges.items()}
-    tried: dict[best.Search, dict[float, Estimate]] = {one: {} for one in ranges}
+    tried: dict[best.ParameterSearch, dict[float, Estimate]] = {one: {} for one in ranges}
     while asked := [(one, value, one.probe(value), n) for one, step in steps.items() for value, n in step.items()]:
         prober.measure([(probe, n) for *_, probe, n in asked])
         for one, value, probe, n in asked:
@@ -66,7 +66,7 @@ def choose(experiment: Experiment, searches: Iterable[best.Search], prober: Prob
     return best.chosen(experiment, found)
 
 
-def _by_parity(one: best.Search, found: search.Found, prober: Prober) -> search.Found:
+def _by_parity(one: best.ParameterSearch, found: search.Minimum, prober: PilotRunner) -> search.Minimum:
     """The value or the next. On the same training sets their gap is far more exact than either mean."""
     pair = {value: one.probe(value) for value in (found.value, found.value + 1)}
     prober.measure([(probe, _PAIRED_PILOTS) for probe in pair.values()])
@@ -74,9 +74,9 @@ def _by_parity(one: best.Search, found: search.Found, prober: Prober) -> search.
     return found._replace(value=min(means, key=means.__getitem__, default=found.value))
 
 
-def _with_outlooks(experiment: Experiment, prober: Prober) -> Experiment:
+def _with_outlooks(experiment: Experiment, prober: PilotRunner) -> Experiment:
     curves = list(experiment.plan.curves)
-    far: dict[int, list[Probe]] = {}
+    far: dict[int, list[Pilot]] = {}
     for i, (draft, curve) in enumerate(zip(experiment.drafts, curves, strict=True)):
         if curve.conditions is Conditions.MET or curve.best or experiment.plan.indifferent(curve):
             continue
@@ -98,9 +98,9 @@ def _with_outlooks(experiment: Experiment, prober: Prober) -> Experiment:
     return replace(experiment, plan=replace(experiment.plan, curves=curves))
 
 
-def _with_ending(curve: Curve, draft: Draft, known: Ending) -> Curve:
+def _with_ending(curve: Curve, draft: CurveSpec, known: Ending) -> Curve:
     problem, loss = draft.variant.problem, draft.rules[0].loss
-    functions = known.excess, (lambda eta: loss.coin_excess(1, eta))
+    functions = known.excess, (lambda eta: loss.knn_limit_excess(1, eta))
     try:
         with seeded_globals(np.random.default_rng(0)) if problem.code else nullcontext():
             level, noise = map(Estimate.of, risks.means(problem, *functions))

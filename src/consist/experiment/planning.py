@@ -14,14 +14,14 @@ from consist.config import advice, values
 from consist.config import options as run_options
 from consist.config.doubts import doubts
 from consist.config.nodes import Mistakes, Node, from_python, normal
-from consist.config.problems import Problems, Variant, read_params
+from consist.config.problems import Problems, ProblemVariant, read_params
 from consist.config.registry import RULES
 from consist.config.rules import read_entry, read_shared
 from consist.config.source import Override, Source, opened, read, stem
 from consist.config.sweeps import items
 from consist.engines import pictures
 from consist.experiment.curves import curves, labels
-from consist.experiment.drafts import Draft, drafts
+from consist.experiment.drafts import CurveSpec, drafts
 from consist.messages import Note, mistake, note, unknown
 from consist.plugins.loading import Plugin, place
 from consist.plugins.rules import UserRule
@@ -46,7 +46,7 @@ class Experiment:
     problems: list[Problem]
     rules: dict[str, Rule]  # by the key of their point
     places: dict[str, str]  # where the config gives eta and m, for errors that come later
-    drafts: list[Draft]  # behind each of the plan's curves
+    drafts: list[CurveSpec]  # behind each of the plan's curves
     options: run_options.Options
 
 
@@ -141,7 +141,11 @@ def _names(drawn: list[Curve]) -> list[str]:
 
 
 def _info(
-    variant: Variant, problems: Problems, found: list[Draft], drawn: list[Curve], options: run_options.Options
+    variant: ProblemVariant,
+    problems: Problems,
+    found: list[CurveSpec],
+    drawn: list[Curve],
+    options: run_options.Options,
 ) -> ProblemInfo:
     problem, key = variant.problem, digest("problem", variant.problem.key, variant.problem.code, *options.in_keys)
     swept = {name: formula.show(value) for name, value in variant.params.items()}
@@ -153,7 +157,7 @@ def _info(
 
 
 def _warnings(
-    found: list[Draft], drawn: list[Curve], params: Mapping[str, list[Decimal]], guides: run_options.Guides
+    found: list[CurveSpec], drawn: list[Curve], params: Mapping[str, list[Decimal]], guides: run_options.Guides
 ) -> Iterator[Note]:
     in_use = {name for draft in found for name in draft.params}.union(*map(formula.variables, guides.trees.values()))
     yield from (note("advice.unused_param", name=n) for n in params if n not in in_use and len(params[n]) > 1)

@@ -7,7 +7,7 @@ from consist.rules.parts.recipe import Rule
 
 
 @dataclass(frozen=True)
-class Probe:
+class Pilot:
     key: str  # of its replicates in the store
     rule: Rule
     problem: Problem

@@ -7,23 +7,23 @@ from typing import cast
 from consist.analysis.estimates import Estimate
 from consist.experiment import driver, tasks
 from consist.experiment.pool import Workers
-from consist.experiment.probes import Probe
+from consist.experiment.probes import Pilot
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
 from consist.records.measurements import Measurement, as_json
 from consist.records.stored import excess
 
 
-class Prober:
+class PilotRunner:
     def __init__(self, store: Store, workers: Workers, progress: Progress, place: str) -> None:
         self._store, self._workers, self._progress = store, workers, progress
         self._place = place  # of η in the config
         self._records: dict[str, dict[int, Measurement]] = {}
         self._failed: set[str] = set()
 
-    def measure(self, wanted: list[tuple[Probe, int]]) -> None:
+    def measure(self, wanted: list[tuple[Pilot, int]]) -> None:
         """Make sure of so many replicates of each. Probes at one m share their training sets."""
-        work: dict[tuple[object, ...], tuple[Probe, dict[int, list[tasks.Item]]]] = {}
+        work: dict[tuple[object, ...], tuple[Pilot, dict[int, list[tasks.Item]]]] = {}
         taken: set[tuple[str, int]] = set()
         for probe, n in wanted:
             if probe.key not in self._records:
@@ -50,12 +50,12 @@ class Prober:
                     self._failed.add(key)
             self._progress.advance(task.seconds, len(outcomes), task.m)
 
-    def estimate(self, probe: Probe, n: int) -> Estimate | None:
+    def estimate(self, probe: Pilot, n: int) -> Estimate | None:
         """From the first n replicates, unless one of them raised."""
         have = self._records[probe.key]
         return excess({i: have[i] for i in range(n)}) if all(i in have for i in range(n)) else None
 
-    def hidden(self, probe: Probe, n: int) -> float:
+    def hidden(self, probe: Pilot, n: int) -> float:
         """How much excess `cells` may have missed in them. With no enclosures of η, any."""
         have = [self._records[probe.key][i] for i in range(n)]
         if have[0].unseen is None:

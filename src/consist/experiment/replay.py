@@ -9,10 +9,10 @@ from consist.experiment.tasks import Item, Task
 from consist.messages import ConfigError, mistake, unknown
 from consist.records.measurements import Background, Diagnosis, Measurement, Risks
 from consist.records.plan import Plan
-from consist.records.stored import Stored, entries
+from consist.records.stored import StoredRun, entries
 
 
-def replay(experiment: Experiment, label: str, m: object, replicate: object) -> Stored:
+def replay(experiment: Experiment, label: str, m: object, replicate: object) -> StoredRun:
     """All that a run computes for it, from the same seeds. Nothing is stored, and nothing that it raises is caught."""
     if not str(replicate).isdecimal():
         raise mistake("replay.number", replicate=str(replicate))
@@ -20,7 +20,7 @@ def replay(experiment: Experiment, label: str, m: object, replicate: object) -> 
     # A failure of the Bayes risk names no curve.
     plan = _narrowed(experiment.plan, label, m) if label else experiment.plan
     memory.check(replace(experiment, plan=plan), memory.largest(here=True))
-    stored = Stored.read(plan, lambda key: {})
+    stored = StoredRun.read(plan, lambda key: {})
     for key, kind, curve, point in entries(plan):
         stored.wanted[curve.label, point.m] = number + 1
         own = number if kind in (Measurement, Diagnosis) else 0

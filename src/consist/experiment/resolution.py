@@ -14,7 +14,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.streams import stream
 from consist.messages import Note, note
-from consist.plugins.estimators import Estimator
+from consist.plugins.estimators import EstimatorLearner
 from consist.problems.base import Problem
 from consist.problems.general import GeneralProblem
 from consist.problems.product import ProductProblem
@@ -39,7 +39,7 @@ _SKLEARN_TREES = {  # with their default max_depth
 }  # fmt: skip
 
 
-class Probe:
+class Crowding:
     """Points of X, and how crowded they are."""
 
     def __init__(self, problem: Problem) -> None:
@@ -80,7 +80,7 @@ def _within(ordered: Array, reach: Array | float) -> Array:
     return np.asarray(np.searchsorted(ordered, ordered + reach, "right") - np.searchsorted(ordered, ordered - reach))
 
 
-def lost_digits(rule: Rule, probe: Probe) -> Note | None:
+def lost_digits(rule: Rule, probe: Crowding) -> Note | None:
     """Under the `sample` engine."""
     match rule.learner:
         case Ensemble(RandomCuts() as cuts, resampler):
@@ -97,7 +97,7 @@ def lost_digits(rule: Rule, probe: Probe) -> Note | None:
         case Neighbors() | Ensemble(Voronoi()):
             if _share(np.abs(probe.x) > _FARTHEST) > _MERGED or _too_near(probe, rule.m) > _MERGED:
                 return note("fitting.squares")
-        case Estimator(unfitted=unfitted) if rule.name in ("sklearn", *_SKLEARN_TREES):
+        case EstimatorLearner(unfitted=unfitted) if rule.name in ("sklearn", *_SKLEARN_TREES):
             step, leaves = np.maximum(np.abs(probe.x) * 2.0**-24, _SKLEARN_STEP), _sklearn_leaves(unfitted(), rule.m)
             if leaves and _tied(probe, step, leaves) > _TIED:
                 return note("fitting.singles")
@@ -109,14 +109,14 @@ def _share(affected: Array) -> float:
     return float(affected.max(axis=0).mean())
 
 
-def _too_near(probe: Probe, m: int) -> float:
+def _too_near(probe: Crowding, m: int) -> float:
     """The share of X with a neighbour that differs, but by too little in every coordinate."""
     varying = np.ptp(probe.x, axis=1) > 0
     tiny = (np.abs(probe.x[varying]) < 1e16 / _FARTHEST).all(axis=0)  # larger numbers do not lie so close
     return _share(probe.crowded(probe.x, 1 / _FARTHEST, m) * tiny) if tiny.any() else 0.0
 
 
-def _tied(probe: Probe, step: Array, leaves: int) -> float:
+def _tied(probe: Crowding, step: Array, leaves: int) -> float:
     """The share of X at which a tree with these leaves would cut where it cannot."""
     varying = max(1, int(np.count_nonzero(np.ptp(probe.x, axis=1))))
     return float(probe.crowded(probe.x, step, leaves ** (1 / varying)).mean(axis=1).max())

@@ -30,7 +30,7 @@ Tried = Mapping[float, Estimate]
 
 
 @dataclass(frozen=True)
-class Range:
+class SearchRange:
     """Where to search. Steps are taken in t, which is the logarithm of the value unless that is `linear`."""
 
     low: float
@@ -51,18 +51,18 @@ class Range:
         return min(max(round(value) if self.whole else value, self.low), self.high)
 
 
-class Found(NamedTuple):
+class Minimum(NamedTuple):
     value: float
     error: float  # of its t
     at_edge: bool  # no rise was seen between it and an end of the range
     jagged: bool  # so a lower value may lie between those that were tried
 
 
-def first_step(where: Range, replicates: int) -> dict[float, int]:
+def first_step(where: SearchRange, replicates: int) -> dict[float, int]:
     return {where.value(where.t(where.start) + i * where.step): replicates for i in (-1, 0, 1)}
 
 
-def next_step(where: Range, tried: Tried, replicates: int) -> dict[float, int]:
+def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, int]:
     """The replicates to have next of some values. Nothing means stop."""
     if not tried[_leader(tried)].mean:
         return {}
@@ -78,13 +78,13 @@ def next_step(where: Range, tried: Tried, replicates: int) -> dict[float, int]:
     return {value: 2 * tried[value].n for value in [_leader(tried), *rivals] if rivals and _open(tried[value])}
 
 
-def conclude(where: Range, tried: Tried) -> Found:
+def conclude(where: SearchRange, tried: Tried) -> Minimum:
     bottom, leader = _bottom(tried), _leader(tried)
     found = None if not tried[leader].mean or _races(where, tried, bottom) else _vertex(where, tried, bottom)
     value, error = found or (leader, _scatter(where, tried))
     at_edge = bool(tried[leader].mean) and (_ties(tried, min(tried)) or _ties(tried, max(tried)))
     unseen = where.whole and len([own for own in tried if own <= max(bottom)]) <= max(bottom) - where.low
-    return Found(value, error, at_edge, unseen and _jagged(where, tried))
+    return Minimum(value, error, at_edge, unseen and _jagged(where, tried))
 
 
 def _leader(tried: Tried) -> float:
@@ -119,7 +119,7 @@ def _rivals(tried: Tried) -> list[float]:
     return [v for v in tried if v != leader and _gap(tried, v, leader, 2 + 16 / tried[v].n) < -_REGRET]
 
 
-def _outwards(where: Range, tried: Tried, bottom: list[float]) -> set[float]:
+def _outwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
     """Beyond an end that is no wall yet, in growing steps."""
     values, new = sorted(tried), set()
     for end, sign in (values[0], -1), (values[-1], 1):
@@ -129,7 +129,7 @@ def _outwards(where: Range, tried: Tried, bottom: list[float]) -> set[float]:
     return new
 
 
-def _inwards(where: Range, tried: Tried, bottom: list[float]) -> set[float]:
+def _inwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
     """Halve the gaps beside the leader, until it has a neighbour in the bottom on each side."""
     leader, new = _leader(tried), set()
     for pair in (pair for pair in pairwise(sorted(tried)) if leader in pair):
@@ -139,7 +139,7 @@ def _inwards(where: Range, tried: Tried, bottom: list[float]) -> set[float]:
     return new
 
 
-def _whole_numbers(where: Range, tried: Tried, bottom: list[float]) -> set[float]:
+def _whole_numbers(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
     """Some in a row, to see whether the curve is jagged. If it is, many more, and the smallest."""
     leader = int(_leader(tried))
     if not where.whole or not (where.may_be_jagged or leader <= _SCANNED) or leader > 2**53:
@@ -156,7 +156,7 @@ def _whole_numbers(where: Range, tried: Tried, bottom: list[float]) -> set[float
     return {value for value in wanted if where.low <= value <= where.high}
 
 
-def _jagged(where: Range, tried: Tried) -> bool:
+def _jagged(where: SearchRange, tried: Tried) -> bool:
     """A whole number is clearly worse than some close by on both sides, or better by far. No smooth U allows either."""
 
     def peak(value: float, sign: int) -> bool:
@@ -169,13 +169,13 @@ def _jagged(where: Range, tried: Tried) -> bool:
     return any(shape(value, -1) and shape(value, 1) for value in tried for shape in (peak, pit))
 
 
-def _races(where: Range, tried: Tried, bottom: list[float]) -> bool:
+def _races(where: SearchRange, tried: Tried, bottom: list[float]) -> bool:
     return (where.whole and (bottom[-1] - bottom[0] <= _FEW or _jagged(where, tried))) or not _vertex(
         where, tried, bottom
     )
 
 
-def _vertex(where: Range, tried: Tried, bottom: list[float]) -> tuple[float, float] | None:
+def _vertex(where: SearchRange, tried: Tried, bottom: list[float]) -> tuple[float, float] | None:
     """The lowest point of a parabola through the bottom, with the error of its t, if a parabola fits."""
     if len(bottom) < _COVERED:
         return None
@@ -191,7 +191,7 @@ def _vertex(where: Range, tried: Tried, bottom: list[float]) -> tuple[float, flo
     return where.value(centre - b / (2 * a)), float(gradient @ covariance @ gradient) ** 0.5
 
 
-def _scatter(where: Range, tried: Tried) -> float:
+def _scatter(where: SearchRange, tried: Tried) -> float:
     """The error of the leader's t: the best value is anywhere among those that tie with it, or halfway to the next."""
     values = sorted(tried)
     tied = [i for i, value in enumerate(values) if _ties(tried, value)]

@@ -8,10 +8,10 @@ from consist.analysis.estimates import FEWEST, Estimate
 from consist.common.arrays import Array
 from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
-from consist.records.stored import Stored, column, excess
+from consist.records.stored import StoredRun, column, excess
 
 
-def decide(stored: Stored) -> Stored:
+def decide(stored: StoredRun) -> StoredRun:
     """Set `stored.wanted` from the records so far."""
     for curve in stored.plan.curves:
         for point in curve.points:
@@ -19,7 +19,7 @@ def decide(stored: Stored) -> Stored:
     return stored
 
 
-def _wanted(stored: Stored, curve: Curve, point: Point) -> int:
+def _wanted(stored: StoredRun, curve: Curve, point: Point) -> int:
     n, plan = curve.replicates, stored.plan
     if not plan.precision or plan.indifferent(curve):
         return n

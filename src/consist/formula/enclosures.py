@@ -5,7 +5,7 @@ therefore also carries a plane, as in affine arithmetic (Comba and Stolfi 1993, 
 
     value = centre + Σ slope_j·t_j ± Σ rest_j,   where t_j runs from −1 to 1 along side j of the box.
 
-Planes cancel where ranges cannot. The rest bounds all that is not linear: curvature, a jump, or a spike that no
+Planes cancel where ranges cannot. The remainder bounds all that is not linear: curvature, a jump, or a spike that no
 point has met. It is booked to the axes that cause it, which tells a search where to split.
 """
 
@@ -34,28 +34,33 @@ class Enclosure(NamedTuple):
     low: Array
     high: Array
     slope: Array  # (axes, n): the plane's rise from the box's centre to a face
-    rest: Array  # (axes, n): the sum over axes bounds the distance from the plane
+    remainder: Array  # (axes, n): the sum over axes bounds the distance from the plane
 
 
 class Plane(NamedTuple):
     centre: Any
     slope: ByAxis
-    rest: ByAxis
+    remainder: ByAxis
 
     def times(self, factor: Any) -> "Plane":
         size = np.abs(factor)
-        slope, rest = {j: s * factor for j, s in self.slope.items()}, {j: r * size for j, r in self.rest.items()}
-        return Plane(self.centre * factor, slope, rest)
+        slope, remainder = (
+            {j: s * factor for j, s in self.slope.items()},
+            {j: r * size for j, r in self.remainder.items()},
+        )
+        return Plane(self.centre * factor, slope, remainder)
 
     def plus(self, other: "Plane") -> "Plane":
-        return Plane(self.centre + other.centre, _merged(self.slope, other.slope), _merged(self.rest, other.rest))
+        return Plane(
+            self.centre + other.centre, _merged(self.slope, other.slope), _merged(self.remainder, other.remainder)
+        )
 
     def minus(self, other: "Plane") -> "Plane":
         return self.plus(other.times(-1.0))
 
     def sizes(self) -> ByAxis:
         """How far each axis can move the value."""
-        return _merged({j: np.abs(s) for j, s in self.slope.items()}, self.rest)
+        return _merged({j: np.abs(s) for j, s in self.slope.items()}, self.remainder)
 
 
 @dataclass(frozen=True)
@@ -87,12 +92,12 @@ def enclose(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosu
 
     with np.errstate(all="ignore"):
         whole = visit(tree, "")
-    slope, rest = np.zeros(low.shape), np.zeros(low.shape)
-    for rows, found in (slope, whole.plane.slope), (rest, whole.plane.rest):
+    slope, remainder = np.zeros(low.shape), np.zeros(low.shape)
+    for rows, found in (slope, whole.plane.slope), (remainder, whole.plane.remainder):
         for j, row in found.items():
             rows[j] = row
     n = low.shape[1]
-    return Enclosure(np.full(n, whole.range.low), np.full(n, whole.range.high), slope, rest)
+    return Enclosure(np.full(n, whole.range.low), np.full(n, whole.range.high), slope, remainder)
 
 
 def _constant(value: float) -> _Part:
@@ -129,7 +134,7 @@ def _apply(operation: str, *parts: _Part) -> _Part:
     if plane is None:
         return _Part(image, _level(image, wild, parts), wild)
     # A plane that leaves more open than the range does is worth nothing.
-    useless = unusable | wild | ~(_total(plane.rest) <= (image.high - image.low) / 2)
+    useless = unusable | wild | ~(_total(plane.remainder) <= (image.high - image.low) / 2)
     return _Part(image, _either(useless, _level(image, wild, parts), plane) if np.any(useless) else plane, wild)
 
 
@@ -141,7 +146,7 @@ def _narrowed(image: Interval, plane: Plane, parts: Sequence[_Part], unusable: A
 
 
 def _level(image: Interval, wild: Any, parts: Sequence[_Part]) -> Plane:
-    """The plane with no slope, whose rest is the whole range."""
+    """The plane with no slope, whose remainder is the whole range."""
     centre, radius = (image.low + image.high) / 2, (image.high - image.low) / 2
     if np.any(wild):
         centre, radius = np.where(wild, 0, centre), np.where(wild, _HUGE, radius)
@@ -149,7 +154,7 @@ def _level(image: Interval, wild: Any, parts: Sequence[_Part]) -> Plane:
 
 
 def _axes(part: _Part) -> set[int]:
-    return part.plane.slope.keys() | part.plane.rest.keys()
+    return part.plane.slope.keys() | part.plane.remainder.keys()
 
 
 def _merged(first: ByAxis, second: ByAxis) -> ByAxis:
@@ -173,13 +178,13 @@ def _either(condition: Any, first: Plane, second: Plane) -> Plane:
         return {j: np.where(condition, a.get(j, 0.0), b.get(j, 0.0)) for j in a.keys() | b.keys()}
 
     centre = np.where(condition, first.centre, second.centre)
-    return Plane(centre, pick(first.slope, second.slope), pick(first.rest, second.rest))
+    return Plane(centre, pick(first.slope, second.slope), pick(first.remainder, second.remainder))
 
 
 def _product(a: Plane, b: Plane) -> Plane:
-    if not (a.slope or a.rest):
+    if not (a.slope or a.remainder):
         return b.times(a.centre)
-    if not (b.slope or b.rest):
+    if not (b.slope or b.remainder):
         return a.times(b.centre)
     first, second = a.sizes(), b.sizes()
     halves = _total(first) / 2, _total(second) / 2
@@ -191,9 +196,9 @@ def _tangent(a: _Part, function: Callable[[Any], Any], derivative: Sequence[Any]
     """By the mean value theorem, from the two ends of the derivative's range."""
     middle, radius = (a.range.low + a.range.high) / 2, (a.range.high - a.range.low) / 2
     slope, at_middle = (derivative[0] + derivative[1]) / 2, function(middle)
-    rest = np.abs(derivative[1] - derivative[0]) / 2 * radius + 0 * at_middle  # NaN outside the domain
+    remainder = np.abs(derivative[1] - derivative[0]) / 2 * radius + 0 * at_middle  # NaN outside the domain
     line = a.plane._replace(centre=a.plane.centre - middle).times(slope)
-    return line.plus(Plane(at_middle, {}, _booked(rest, a.plane.sizes())))
+    return line.plus(Plane(at_middle, {}, _booked(remainder, a.plane.sizes())))
 
 
 def _smooth(function: Callable[[Any], Any], derivative: Callable[[Interval, Interval], Any]) -> Callable[..., Plane]:

@@ -14,7 +14,7 @@ from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
 from consist.messages import mistake, note, unknown
 from consist.plugins import earlier_fits, seeds
-from consist.plugins.isolation import Private, Shared
+from consist.plugins.isolation import IsolatedState, Shared
 from consist.plugins.recording import users_rule
 from consist.rules.parts.learner import Combine, Learner, Prediction
 from consist.rules.parts.recipe import Recipe, Setting
@@ -24,7 +24,7 @@ SCIKIT_LEARN = version("scikit-learn")
 
 
 @dataclass(frozen=True)
-class Estimator(Learner):
+class EstimatorLearner(Learner):
     unfitted: Callable[[], Any]  # makes a new classifier
     probabilities: bool
     shared: Shared
@@ -47,10 +47,10 @@ class Estimator(Learner):
         from threadpoolctl import threadpool_limits
 
         rng = trial.stream("estimator")
-        with users_rule(rng), Private(self.shared, trial.stream("shared")):
+        with users_rule(rng), IsolatedState(self.shared, trial.stream("shared")):
             model = self.unfitted()
             # An import inside the user's function brings classes that were not there to be seen.
-            with Private([kind for kind in seeds.own_classes(model) if kind not in self.shared], rng):
+            with IsolatedState([kind for kind in seeds.own_classes(model) if kind not in self.shared], rng):
                 earlier_fits.forget(model)
                 seeds.reseed(model, rng)
                 with threadpool_limits(1):  # again, since building it may have loaded another library
@@ -86,14 +86,16 @@ class Estimator(Learner):
         return np.asarray(labels == 1)
 
 
-def estimator_for(at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False) -> Estimator:
+def estimator_for(
+    at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
+) -> EstimatorLearner:
     probabilities = at.loss.combine is Combine.AVERAGE
     if probabilities:
-        with users_rule(rng := np.random.default_rng(0)), Private(shared, rng):
+        with users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
             model = unfitted()
         if not hasattr(model, "predict_proba"):
             raise mistake("rules.no_probabilities", classifier=type(model).__name__)
-    return Estimator(unfitted, probabilities, shared, 0 if zero_one else -1)
+    return EstimatorLearner(unfitted, probabilities, shared, 0 if zero_one else -1)
 
 
 @cache
@@ -103,7 +105,7 @@ def _classifiers() -> dict[str, type]:
     return dict(all_estimators("classifier"))
 
 
-def _sklearn(at: Setting, estimator: str, params: Values) -> Estimator:
+def _sklearn(at: Setting, estimator: str, params: Values) -> EstimatorLearner:
     if estimator not in _classifiers():
         raise unknown("kinds.classifier", estimator, _classifiers())
     try:

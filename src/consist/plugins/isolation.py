@@ -14,7 +14,7 @@ from consist.plugins.usercode import GENERATORS
 Shared = Sequence[Any]  # classes, generators and estimators
 
 
-class Private:
+class IsolatedState:
     """Inside it, each of them holds a copy of its data, with seeds that follow `rng`. It can be entered again."""
 
     def __init__(self, shared: Shared, rng: np.random.Generator) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.messages import note
-from consist.plugins.isolation import Private, Shared
+from consist.plugins.isolation import IsolatedState, Shared
 from consist.plugins.recording import users_rule
 from consist.rules.parts.trial import Sample
 
@@ -18,7 +18,7 @@ class UserNaming:
     """Training and test points are named in separate calls, so a name must not depend on the rest of its call."""
 
     def __init__(self, fit: Callable[..., Any], shared: Shared, sample: Sample, rng: np.random.Generator) -> None:
-        self._stream, self._private = sample.stream, Private(shared, sample.stream("shared"))
+        self._stream, self._private = sample.stream, IsolatedState(shared, sample.stream("shared"))
         self._form: Array | None = None  # the length and the type of the first name
         with users_rule(self._stream("globals")), self._private:
             self._by_rows = fit(*sample.rows(), rng)

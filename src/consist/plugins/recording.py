@@ -17,7 +17,7 @@ _FOR_DEVELOPERS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning,
 
 
 @dataclass
-class Report:
+class Recording:
     """Of one rule in one replicate."""
 
     warnings: list[str] = field(default_factory=list)
@@ -27,12 +27,12 @@ class Report:
         return {name: math.fsum(values) / len(values) for name, values in self.recorded.items()}
 
 
-_REPORT: ContextVar[Report | None] = ContextVar("report", default=None)
+_REPORT: ContextVar[Recording | None] = ContextVar("report", default=None)
 
 
 @contextmanager
-def reporting() -> Iterator[Report]:
-    token = _REPORT.set(report := Report())
+def reporting() -> Iterator[Recording]:
+    token = _REPORT.set(report := Recording())
     try:
         yield report
     finally:

@@ -27,10 +27,10 @@ def from_tree(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclo
     """`low` and `high` are values of x."""
     found = _in_parts(lambda part: enclose(tree, axes, low[:, part], high[:, part]), low.shape[1], 2**13)
     # η is a probability wherever it is used, whatever its parts might do.
-    radius, rest = (found.high - found.low) / 2, found.rest.sum(axis=0)
+    radius, rest = (found.high - found.low) / 2, found.remainder.sum(axis=0)
     if (loose := rest > radius).any():
-        sizes = np.abs(found.slope[:, loose]) + found.rest[:, loose]
-        found.slope[:, loose], found.rest[:, loose] = 0, sizes * (radius[loose] / sizes.sum(axis=0))
+        sizes = np.abs(found.slope[:, loose]) + found.remainder[:, loose]
+        found.slope[:, loose], found.remainder[:, loose] = 0, sizes * (radius[loose] / sizes.sum(axis=0))
     return found
 
 

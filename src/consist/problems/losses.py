@@ -9,7 +9,7 @@ from typing import ClassVar, Protocol
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.learner import Combine, Trees
+from consist.rules.parts.learner import Combine, TreeMeans
 
 
 class Loss(Protocol):
@@ -23,10 +23,10 @@ class Loss(Protocol):
     def excess(self, estimate: Array, eta: Array) -> Array:
         """At each test point."""
 
-    def tree_excess(self, estimate: Array, trees: Trees, eta: Array) -> Array:
+    def tree_excess(self, estimate: Array, trees: TreeMeans, eta: Array) -> Array:
         """At each test point, the mean over a forest's trees of their own excess."""
 
-    def coin_excess(self, n: int, eta: Array) -> Array:
+    def knn_limit_excess(self, n: int, eta: Array) -> Array:
         """The expected excess from n labels drawn at the point itself: the limit of n-NN (Cover and Hart 1967)."""
 
 
@@ -42,10 +42,10 @@ class ZeroOne(Loss):
     def excess(self, estimate: Array, eta: Array) -> Array:
         return np.asarray(np.abs(2 * eta - 1) * ((estimate >= 0.5) != (eta >= 0.5)))
 
-    def tree_excess(self, estimate: Array, trees: Trees, eta: Array) -> Array:
+    def tree_excess(self, estimate: Array, trees: TreeMeans, eta: Array) -> Array:
         return np.asarray(np.abs((2 * eta - 1) * (trees.votes - (eta >= 0.5))))
 
-    def coin_excess(self, n: int, eta: Array) -> Array:
+    def knn_limit_excess(self, n: int, eta: Array) -> Array:
         from scipy.special import betainc
 
         needed, eta = (n + 1) // 2, np.clip(eta, 0, 1)  # a tie votes +1
@@ -65,10 +65,10 @@ class Squared(Loss):
     def excess(self, estimate: Array, eta: Array) -> Array:
         return np.asarray((estimate - eta) ** 2)
 
-    def tree_excess(self, estimate: Array, trees: Trees, eta: Array) -> Array:
+    def tree_excess(self, estimate: Array, trees: TreeMeans, eta: Array) -> Array:
         return np.asarray(self.excess(estimate, eta) + np.maximum(trees.squares - estimate**2, 0))
 
-    def coin_excess(self, n: int, eta: Array) -> Array:
+    def knn_limit_excess(self, n: int, eta: Array) -> Array:
         return self.bayes(eta) / n
 
 

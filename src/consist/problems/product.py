@@ -50,13 +50,13 @@ class ProductProblem(Problem):
             return bounds.from_probes(self.eta_at_quantiles, low, high, rng)
         return bounds.from_tree(self.tree, self.axes, self.read.at_quantile(low), self.read.at_quantile(high))
 
-    def bends(self, low: Array, high: Array) -> Enclosure:
+    def affine_enclosure(self, low: Array, high: Array) -> Enclosure:
         """The formula's enclosure, with a rest that allows for a plane in x being no plane in the quantiles."""
         assert self.tree is not None
         found = bounds.from_tree(self.tree, self.axes, self.read.at_quantile(low), self.read.at_quantile(high))
         curved = self.read.curved(len(low))
         width, tail = (high - low)[curved], np.minimum(low, 1 - high)[curved]
-        found.rest[curved] += np.abs(found.slope[curved]) * width / np.maximum(tail, width + 1e-300)
+        found.remainder[curved] += np.abs(found.slope[curved]) * width / np.maximum(tail, width + 1e-300)
         return found
 
     def unreached(self) -> float:

@@ -31,7 +31,7 @@ def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
 
 
 def risks(problem: Problem, loss: Loss) -> Risks:
-    bayes, nearest = means(problem, loss.bayes, lambda eta: loss.coin_excess(1, eta))
+    bayes, nearest = means(problem, loss.bayes, lambda eta: loss.knn_limit_excess(1, eta))
     if problem.closed_form is not None and loss == ZeroOne():
         return Risks(problem.closed_form, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
     drawn = isinstance(problem, GeneralProblem) and not problem.law.even

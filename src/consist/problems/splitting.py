@@ -23,7 +23,7 @@ class Enclosed(Protocol):
 
     def eta_at_quantiles(self, v: Array) -> Array: ...
 
-    def bends(self, low: Array, high: Array) -> Enclosure:
+    def affine_enclosure(self, low: Array, high: Array) -> Enclosure:
         """With a rest that bounds its distance from a plane in the quantiles."""
 
 
@@ -56,7 +56,7 @@ def _measured(
     f: Enclosed, low: Array, high: Array, box: Array, weight: Array, share: Array, rng: np.random.Generator
 ) -> _Pieces:
     width, each = high - low, np.arange(len(box))
-    rest = f.bends(low, high).rest
+    rest = f.affine_enclosure(low, high).remainder
     axis = (rest * np.sqrt(np.sqrt(width))).argmax(axis=0)
     axis[width[axis, each] <= _NARROWEST * high[axis, each]] = -1
     value = mirrored_pair(f, low, high, rng)

@@ -51,7 +51,7 @@ class Choice:
     jagged: bool
 
 
-class Known(NamedTuple):
+class TheoryValue(NamedTuple):
     """What the theory says of a quantity."""
 
     exact: float | None = None
@@ -74,7 +74,7 @@ class Point:
     m: int
     key: str
     values: Values  # the rule's resolved parameters
-    known: dict[str, Known]  # by quantity
+    known: dict[str, TheoryValue]  # by quantity
     diagnostics: str  # key, if they are measured
     picture: str  # key, if one is drawn
     doubt: Note | None = None  # about its value, known before any work
@@ -167,7 +167,7 @@ def _outlook(data: Any) -> Outlook:
 
 
 def _point(data: Any) -> Point:
-    known = {quantity: Known(*pair) for quantity, pair in data["known"].items()}
+    known = {quantity: TheoryValue(*pair) for quantity, pair in data["known"].items()}
     doubt = Note.from_json(data["doubt"]) if data.get("doubt") else None
     return _rebuilt(Point, data, known=known, doubt=doubt, choice=data.get("choice") and Choice(**data["choice"]))
 

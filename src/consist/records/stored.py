@@ -16,7 +16,7 @@ from consist.records.versions import Unlike
 R = TypeVar("R", bound=Record)
 
 
-class Entry(NamedTuple):
+class StoreKey(NamedTuple):
     """A key of the store that a plan uses."""
 
     key: str
@@ -25,17 +25,17 @@ class Entry(NamedTuple):
     point: Point
 
 
-def entries(plan: Plan) -> Iterator[Entry]:
+def entries(plan: Plan) -> Iterator[StoreKey]:
     for curve in plan.curves:
         problem = plan.problems[curve.problem]
         for point in curve.points:
             keys = problem.key, problem.background, point.key, point.diagnostics, point.picture
             kinds = Risks, Background, Measurement, Diagnosis, Picture
-            yield from (Entry(key, kind, curve, point) for key, kind in zip(keys, kinds, strict=True) if key)
+            yield from (StoreKey(key, kind, curve, point) for key, kind in zip(keys, kinds, strict=True) if key)
 
 
 @dataclass
-class Stored:
+class StoredRun:
     plan: Plan
     records: dict[str, dict[int, Record]]  # key: replicate: record
     failures: dict[tuple[str, int], str] = field(default_factory=dict)
@@ -47,11 +47,13 @@ class Stored:
     origins: dict[tuple[str, int], Plan] = field(default_factory=dict)
 
     @staticmethod
-    def read(plan: Plan, fetch: Callable[[str], Mapping[int, Any]]) -> "Stored":
+    def read(plan: Plan, fetch: Callable[[str], Mapping[int, Any]]) -> "StoredRun":
         kinds = {entry.key: entry.kind for entry in entries(plan)}
-        return Stored(plan, {key: {i: kind(**data) for i, data in fetch(key).items()} for key, kind in kinds.items()})
+        return StoredRun(
+            plan, {key: {i: kind(**data) for i, data in fetch(key).items()} for key, kind in kinds.items()}
+        )
 
-    def at(self, curve: Curve, point: Point) -> "Stored":
+    def at(self, curve: Curve, point: Point) -> "StoredRun":
         """With the precision, test points and baseline of the run that this point is from."""
         return replace(self, plan=self.origins[curve.label, point.m]) if self.origins else self
 
@@ -80,7 +82,7 @@ def excess(records: Mapping[int, Measurement]) -> Estimate:
     return Estimate.of(column(records, "excess"), variance)
 
 
-def paths(stored: Stored, curve: Curve) -> Paths:
+def paths(stored: StoredRun, curve: Curve) -> Paths:
     """Each point's values by the growing sample that they come from. A curve of several runs may have several."""
     if not any(point.path for point in curve.points):
         return {}

@@ -19,7 +19,7 @@ from consist.rules.neighbors.knn import Neighbors
 from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Combine, Learner
 from consist.rules.parts.recipe import Rule
-from consist.rules.parts.schedules import Limit, asks, grows, vanishes
+from consist.rules.parts.schedules import Requirement, asks, grows, vanishes
 from consist.rules.random_trees.growth import Cut, RandomCuts
 
 _PARTITIONS, _TREES = note("theory.theorem", number="6.4"), note("theory.theorem", number="6.5")
@@ -56,10 +56,10 @@ def _of_estimate(learner: Learner, schedule: Mapping[str, Tree], d: int) -> Verd
     # A tree is consistent or not on the points that it sees, and Lemma 6.5 carries that over to its forest.
     seen, a = ("m", "m") if schedule.get("subsample") is None else ("subsample", schedule["subsample"])
 
-    def slowly(name: str, power: int = 1, shown: str = "") -> tuple[Limit, Limit]:
+    def slowly(name: str, power: int = 1, shown: str = "") -> tuple[Requirement, Requirement]:
         return grows(name, schedule[name]), vanishes(f"{shown or name}/{seen}", schedule[name], a, power)
 
-    def bagged() -> tuple[Limit, ...]:
+    def bagged() -> tuple[Requirement, ...]:
         """Leaves of one point stay noisy, so many trees must hold different points."""
         n_trees = schedule.get("n_trees", Decimal(1))
         return grows("subsample", a), grows("n_trees", n_trees), vanishes("subsample/m", a)

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.records.plan import Known
+from consist.records.plan import TheoryValue
 
 THRESHOLDS = (2, 5, 10, 100)  # the t of the reported P(N < t)
 
@@ -27,29 +27,29 @@ def product(c: float, k: int) -> float:
     return float(poch(float(k + 1), -c) / math.gamma(1 - c)) if k else 1.0
 
 
-def depth(k: int) -> dict[str, Known]:
+def depth(k: int) -> dict[str, TheoryValue]:
     """T is a sum of independent Bernoulli(1/i). Its bound is the one lower bound."""
     from scipy.special import polygamma
 
     if k == 0:
-        return {"depth": Known(0.0)}
+        return {"depth": TheoryValue(0.0)}
     variance = max(harmonic(k) - float(polygamma(1, 1) - polygamma(1, float(k + 1))), 0.0)
-    return {"depth": Known(harmonic(k), math.log(k)), "depth_variance": Known(variance, math.log(k) + 1)}
+    return {"depth": TheoryValue(harmonic(k), math.log(k)), "depth_variance": TheoryValue(variance, math.log(k) + 1)}
 
 
-def depth_tail(k: int) -> Known:
+def depth_tail(k: int) -> TheoryValue:
     """P(|T − E T| ≥ E T / 2), by convolution."""
     law = np.ones(1)
     for i in range(1, k + 1):
         law = np.convolve(law, [1 - 1 / i, 1 / i])[:100]
     far = np.abs(np.arange(len(law)) - harmonic(k)) >= harmonic(k) / 2
-    return Known(float(law[far].sum()), 4 * (math.log(k) + 1) / math.log(k) ** 2)
+    return TheoryValue(float(law[far].sum()), 4 * (math.log(k) + 1) / math.log(k) ** 2)
 
 
-def counts(cells: float, m: int) -> dict[str, Known]:
+def counts(cells: float, m: int) -> dict[str, TheoryValue]:
     """P(N < t) ≤ t · cells / (m + 1), for any partition that ignores the data."""
     names = {1: "empty_cell"} | {t: f"count_below_{t}" for t in THRESHOLDS}
-    return {name: Known(bound=t * cells / (m + 1)) for t, name in names.items()}
+    return {name: TheoryValue(bound=t * cells / (m + 1)) for t, name in names.items()}
 
 
 def estimation_bound(n: Array, t: float) -> Array:
@@ -70,9 +70,9 @@ def cell_deviation_bound(n: Array, p: float | None) -> Array:
     return np.where(n > 0, spread / np.sqrt(np.maximum(n, 1)), if_empty)
 
 
-def mean_deviation(p: float, m: int) -> Known:
+def mean_deviation(p: float, m: int) -> TheoryValue:
     """E|mean of m Bernoulli(p) − p| (Lemma 6.4)."""
     from scipy.stats import binom
 
     ones = np.arange(m + 1)
-    return Known(float(binom.pmf(ones, m, p) @ np.abs(ones / m - p)), math.sqrt(p * (1 - p) / m))
+    return TheoryValue(float(binom.pmf(ones, m, p) @ np.abs(ones / m - p)), math.sqrt(p * (1 - p) / m))

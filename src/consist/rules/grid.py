@@ -23,7 +23,7 @@ from consist.rules.parts.trial import Trial
 @dataclass(frozen=True)
 class Grid(Partitioner):
     bins: int
-    blind = steady = True
+    data_independent = steady = True
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         def names(x: Array) -> Array:

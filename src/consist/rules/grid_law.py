@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.cell_law import Around, CellLaw, Pull
+from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
 
 
 def in_bin(u: Array, bins: Array | float) -> tuple[Array, Array]:
@@ -20,9 +20,9 @@ class GridLaw(CellLaw):
     depth: int | None = None  # if it is a tree that has no choice of cuts
     fixed = True
 
-    def draw(self, u: Array, pull: Pull, rng: np.random.Generator) -> Around:
+    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
         depth = None if self.depth is None else np.full(u.shape[1], self.depth)
-        return Around(*in_bin(u, self.bins), np.ones((len(pull.compared), *u.shape)), depth)
+        return CellDraws(*in_bin(u, self.bins), np.ones((len(pull.compared), *u.shape)), depth)
 
     def names(self, u: Array) -> Array:
         return np.asarray(np.minimum(np.floor(u * self.bins), self.bins - 1))

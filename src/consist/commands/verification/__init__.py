@@ -13,7 +13,7 @@ from consist.experiment.store import Store
 from consist.messages import RunError, mistake
 from consist.output import terminal
 from consist.output.figures import backend  # noqa: F401
-from consist.records.stored import Stored
+from consist.records.stored import StoredRun
 
 __all__ = ["passed", "table", "verify"]
 
@@ -26,7 +26,7 @@ def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[R
         for source, read in EXPERIMENTS:
             experiment = planning.load(source | {"seed": seed})
             with closing(Store(None)) as store:  # never a stored result: it would hide a new bug
-                stored = Stored.read(experiment.plan, store.records)
+                stored = StoredRun.read(experiment.plan, store.records)
                 driver.run(experiment, stored, store, pool, quiet)
             if stored.failures:
                 raise RunError(terminal.failures(failures(stored)))

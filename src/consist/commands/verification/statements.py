@@ -10,7 +10,7 @@ from consist.analysis.rows import Row, start_of_row
 from consist.commands.verification.verdicts import Check
 from consist.common.arrays import Array
 from consist.records.plan import Curve, Point
-from consist.records.stored import Stored, column
+from consist.records.stored import StoredRun, column
 from consist.rules import exact
 
 
@@ -18,24 +18,24 @@ def _where(curve: Curve, point: Point) -> Row:
     return start_of_row(curve) | {"engine": curve.engine, "m": point.m, "k": point.values.get("k")}
 
 
-def _excess(stored: Stored, curve: Curve, point: Point) -> Array:
+def _excess(stored: StoredRun, curve: Curve, point: Point) -> Array:
     return column(stored.replicates(curve, point), "excess")
 
 
-def _points(stored: Stored) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
+def _points(stored: StoredRun) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
     for curve in stored.plan.curves:
         for point in curve.points:
             yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
 
 
-def coin(stored: Stored) -> Iterator[Check]:
+def coin(stored: StoredRun) -> Iterator[Check]:
     """With one cell and a constant η, the estimation error is that of a mean of coin flips."""
     for curve, point, where, measured in _points(stored):
         known = exact.mean_deviation(curve.columns["p"], point.m)
         yield Check("verify.lemma64_coin", where, measured["estimation_error"], known.bound, known.exact)
 
 
-def errors(stored: Stored) -> Iterator[Check]:
+def errors(stored: StoredRun) -> Iterator[Check]:
     for curve, point, where, measured in _points(stored):
         total, estimation = measured["plug_in_error"], measured["estimation_error"]
         yield Check("verify.theorem64_plug_in", where, _excess(stored, curve, point), 2 * total)
@@ -47,7 +47,7 @@ def errors(stored: Stored) -> Iterator[Check]:
             yield Check("verify.theorem64_estimation", where, estimation, bound, t=t)
 
 
-def trees(stored: Stored) -> Iterator[Check]:
+def trees(stored: StoredRun) -> Iterator[Check]:
     yield from errors(stored)
     for curve, point, where, measured in _points(stored):
         known = point.known
@@ -69,7 +69,7 @@ def trees(stored: Stored) -> Iterator[Check]:
             yield Check("verify.theorem65_depth_tail", where, far.mean(axis=1), tail.bound, tail.exact)
 
 
-def false_forms(stored: Stored) -> Iterator[Check]:
+def false_forms(stored: StoredRun) -> Iterator[Check]:
     """Two forms that circulate in notes on the proof. One cut and one point refute both."""
     for _, point, where, measured in _points(stored):
         empty, side = measured["empty_cell"], measured["side"]
@@ -81,7 +81,7 @@ def false_forms(stored: Stored) -> Iterator[Check]:
         yield Check("verify.trap2_right", where, side, bound, value)
 
 
-def forests(stored: Stored) -> Iterator[Check]:
+def forests(stored: StoredRun) -> Iterator[Check]:
     for forest in (curve for curve in stored.plan.curves if curve.rule == "random_forest"):
         same = (forest.problem, "random_tree", forest.settings["bootstrap"])
         tree = next(c for c in stored.plan.curves if (c.problem, c.rule, c.settings["bootstrap"]) == same)
@@ -90,7 +90,7 @@ def forests(stored: Stored) -> Iterator[Check]:
             yield Check("verify.lemma65_forest", _where(forest, point), values, bound)
 
 
-def limits(stored: Stored) -> Iterator[Check]:
+def limits(stored: StoredRun) -> Iterator[Check]:
     """No run can measure a limit. We ask only that the excess is shown to fall to a quarter."""
     for curve in stored.plan.curves:
         first, last = (_excess(stored, curve, point) for point in curve.points)
@@ -101,7 +101,7 @@ def limits(stored: Stored) -> Iterator[Check]:
 _SMOOTH = {"eta": "0.15 + 0.8*mean(x)^2", "test_points": 256}
 _TREES = _SMOOTH | {"d": [1, 2, 5], "rules": "random_tree"}
 _BOTH = {"bootstrap": [False, True]}
-EXPERIMENTS: list[tuple[dict[str, Any], Callable[[Stored], Iterator[Check]]]] = [
+EXPERIMENTS: list[tuple[dict[str, Any], Callable[[StoredRun], Iterator[Check]]]] = [
     (_TREES | {"m": [100, 20_000], "k": [10, 300, 10**4], "replicates": 400}, trees),
     (_TREES | {"m": 10**12, "k": [300, 10**6], "engine": "cells"}, trees),
     (_SMOOTH | {"d": [1, 2], "m": [100, 20_000], "k": [10, 300], "rules": "partition"}, errors),

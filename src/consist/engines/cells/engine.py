@@ -45,7 +45,7 @@ class CellsEngine(Engine):
             return note("laws.not_by_cells")
         if not isinstance(problem, ProductProblem):
             return note("engines.dependent_coordinates")
-        if not isinstance(learner, Ensemble) or not learner.partitioner.blind:
+        if not isinstance(learner, Ensemble) or not learner.partitioner.data_independent:
             return note("engines.follows_the_data")
         if learner.partitioner.law(rule.d) is None:
             return note("engines.no_cell_law")

@@ -44,7 +44,7 @@ def _around(reach: Reach, low: Array, high: Array, rng: np.random.Generator) -> 
     near = reach.problem.enclose(np.maximum(low - rim, 0), np.minimum(high + rim, 1), rng)
     cells = near
     beyond = ((first.below > rim) | (last.above > rim)).any(axis=0)
-    jumpy = reach.fixed & (near.rest.sum(axis=0) > (near.high - near.low) / 4)  # perhaps only on the cells' faces
+    jumpy = reach.fixed & (near.remainder.sum(axis=0) > (near.high - near.low) / 4)  # perhaps only on the cells' faces
     if len(i := np.flatnonzero(beyond | jumpy)):
         start, stop = np.minimum(low + inside - first.below, low), np.maximum(high - inside + last.above, high)
         start, stop = _without_faces(start[:, i], stop[:, i], reach.tails.curved[:, None])
@@ -124,9 +124,9 @@ class WrongVotes:
         bound = most * np.minimum(chance, 1) * (chance > 2 * _NO_CHANCE)
 
         # Halving helps to find the boundary, to find a peak of the stake, and to tell noisy cells from safe ones.
-        sizes = np.abs(near.slope) + near.rest
-        peaked = (near.rest.sum(axis=0) > 0.15 * most) & (most > 0.05 * cells_most)
-        need = np.where(crossed, _parts(sizes), peaked * _parts(near.rest))
+        sizes = np.abs(near.slope) + near.remainder
+        peaked = (near.remainder.sum(axis=0) > 0.15 * most) & (most > 0.05 * cells_most)
+        need = np.where(crossed, _parts(sizes), peaked * _parts(near.remainder))
         by_margin = np.log(chance / (misled + reach.noise_at_most(cells_most, thin)))
         by_density = np.log(chance / (misled + reach.noise_at_most(cells_least, thick)))
         doubt = by_margin * _parts(sizes) + by_density * _parts(np.log(around.densest / around.sparsest))
@@ -140,7 +140,7 @@ class WrongVotes:
             g, other = _mates(reach, low[:, i], high[:, i], 2.5 * reach.band, rng)
             # If two points of one cell lie on opposite sides of the boundary, the vote is wrong at one of them.
             certain[i] += np.mean(np.minimum(np.abs(g), np.abs(other)) * (g * other < 0), axis=0)
-        smooth = near.rest.sum(axis=0) < np.abs(near.slope).sum(axis=0)
+        smooth = near.remainder.sum(axis=0) < np.abs(near.slope).sum(axis=0)
         usual = reach.misled(1.5 * clear) * (cells_crossed | (not reach.fixed))
         usual += reach.noise_at_most((cells_least + least + most) / 3, thin) / 2
         likely = np.minimum((least + most) / 2 * np.minimum(usual, 0.5) ** 0.6, bound**0.5)
@@ -159,10 +159,10 @@ class SquaredErrors:
         around = _around(reach, low, high, rng)
         near, (least, most, _) = around.near, _margins(around.near)
         thin, thick = ((masses / reach.side).prod(axis=0) for masses in (around.sparsest, around.densest))
-        slope, rest = np.abs(near.slope), near.rest.sum(axis=0)
-        rough, sizes = rest > slope.sum(axis=0), slope + near.rest
+        slope, rest = np.abs(near.slope), near.remainder.sum(axis=0)
+        rough, sizes = rest > slope.sum(axis=0), slope + near.remainder
         spans = np.minimum(around.densest * (max(reach.typical, reach.side) / reach.side) / width, 1)  # of one cell
-        within = (_parts(near.rest + 1e-200) * spans).sum(axis=0)
+        within = (_parts(near.remainder + 1e-200) * spans).sum(axis=0)
 
         # A smooth bend could still hide one small jump, and a rough box any number of them.
         bends = rest**2 * np.where(rough, 1, within)
@@ -190,7 +190,7 @@ class SquaredErrors:
         certain += ramp * ~rough / 4
 
         by_density = np.log(around.densest / around.sparsest) * (width > around.sparsest / 2)
-        need = _parts(np.where(rough, sizes, near.rest)) * (bends > certain)
+        need = _parts(np.where(rough, sizes, near.remainder)) * (bends > certain)
         need += _parts(edges * (edges > 32 * certain) * (width > around.densest / 2))
         need += _parts(by_density) * ((scarce > 3 * plenty) & (noisy > ramp))
         bound = bends + ramp + outside + noisy + edges.sum(axis=0)

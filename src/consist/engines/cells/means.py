@@ -48,8 +48,8 @@ class CellMeans:
             self.found = Means(*np.zeros((3, self.n)))
             self._add_nodes(np.arange(self.n), (32,), lambda so_far: np.ones(self.n, bool))
         else:
-            plane = problem.bends(self.low, self.high)
-            self.hidden, self.rise = plane.rest.sum(axis=0), np.abs(plane.slope).sum(axis=0)
+            plane = problem.affine_enclosure(self.low, self.high)
+            self.hidden, self.rise = plane.remainder.sum(axis=0), np.abs(plane.slope).sum(axis=0)
             pair = splitting.mirrored_pair(problem, self.low, self.high, rng)
             self.found = Means(pair, self.hidden / 2, self.hidden.copy())
 

@@ -14,7 +14,7 @@ from consist.engines.cells.forest.trees import Trees
 from consist.engines.cells.tails import Tails, expit, logit
 from consist.engines.cells.tilts import draw_mixed
 from consist.problems.product import ProductProblem
-from consist.rules.parts.cell_law import Pull
+from consist.rules.parts.cell_law import Tilting
 
 _CELLS = 2048
 _BINS = 96  # of the logarithm of a cell's volume
@@ -123,7 +123,7 @@ class Reach:
         read = self.problem.read
         if self.fixed:
             u = read.cube(read.at_quantile(v))
-            below, above, *_ = self.trees.law.draw(u, Pull.none(v.shape[1]), self._rng)
+            below, above, *_ = self.trees.law.draw(u, Tilting.none(v.shape[1]), self._rng)
             return Extent(read.mass(u, -below), read.mass(u, above))
         extent = Extent(*np.full((2, *v.shape), self.side / 2))
         for j in np.flatnonzero(self.tails.curved):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.cell_law import EVERY_AXIS, Around, CellLaw, Pull
+from consist.rules.parts.cell_law import EVERY_AXIS, CellDraws, CellLaw, Tilting
 
 
 class Tilt(NamedTuple):
@@ -20,17 +20,17 @@ class Tilt(NamedTuple):
 
 def draw_mixed(
     law: CellLaw, u: Array, tilts: Sequence[Tilt], axes: Sequence[int], group: int, rng: np.random.Generator
-) -> tuple[Around, Array]:
+) -> tuple[CellDraws, Array]:
     """A cell for each column of u, and a weight for each `group` in turn. Long sides are sought on `axes`."""
     n, tilts = u.shape[1], [tilt for tilt in tilts if tilt.theta and not law.fixed]
     if not tilts:
-        return law.draw(u, Pull.none(n), rng), np.ones(n // group)
+        return law.draw(u, Tilting.none(n), rng), np.ones(n // group)
 
     thetas, shares = np.array([Tilt(0.0), *tilts]).T
     chosen = np.repeat(rng.integers(len(thetas), size=n // group), group)
     theta = np.where(rng.random(n) < shares[chosen], thetas[chosen], 0.0)
     axis = np.where(theta > 0, rng.choice(axes, n), EVERY_AXIS)
-    cells = law.draw(u, Pull(theta, axis, tuple(thetas[1:])), rng)
+    cells = law.draw(u, Tilting(theta, axis, tuple(thetas[1:])), rng)
 
     mixture = np.ones(n // group)
     with np.errstate(all="ignore"):

@@ -14,7 +14,7 @@ from consist import formula
 from consist.config import values
 from consist.config.registry import RULES
 from consist.experiment import planning
-from consist.experiment.drafts import Draft
+from consist.experiment.drafts import CurveSpec
 from consist.experiment.planning import Experiment
 from consist.messages import ConfigError, Note, joined, mistake, note
 from consist.output.explorer import offer
@@ -85,7 +85,7 @@ def _listed(labels: list[str]) -> str:
     return ", ".join(labels if len(labels) <= 4 else [*labels[:3], "…"])
 
 
-def _problem(draft: Draft, written: Mapping[str, Any], sizes: tuple[int, ...]) -> OfferedProblem:
+def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...]) -> OfferedProblem:
     variant = draft.variant
     if variant.problem.d > 2:
         raise mistake("explorer.high_dimension", d=variant.problem.d)
@@ -105,7 +105,7 @@ def _problem(draft: Draft, written: Mapping[str, Any], sizes: tuple[int, ...]) -
     return problem if len(sizes) > 2 else replace(problem, sizes=tuple(sorted({*sizes, *offer.SIZES})))
 
 
-def _named_eta(draft: Draft, written: Any) -> str:
+def _named_eta(draft: CurveSpec, written: Any) -> str:
     own: dict[str, Any] = dict(draft.variant.values)
     name = own.pop("problem", None) or (written if isinstance(written, str) else next(iter(written)))
     if name not in _AS_FORMULAS:
@@ -119,7 +119,7 @@ def _named_eta(draft: Draft, written: Any) -> str:
     return formula.show(formula.bind(tree, bound | {"d": draft.variant.problem.d}))
 
 
-def _state(draft: Draft) -> State:
+def _state(draft: CurveSpec) -> State:
     recipe = draft.entry.recipe
     if recipe.name not in offer.RULES or recipe is not RULES[recipe.name]:
         raise mistake("explorer.other_rule", name=recipe.name, rules=", ".join(offer.RULES))
@@ -143,7 +143,7 @@ def _state(draft: Draft) -> State:
     return state | {"m": within[0]}
 
 
-def _trees(draft: Draft) -> int:
+def _trees(draft: CurveSpec) -> int:
     trees, *others = {rule.n_trees for rule in draft.rules}
     if others or trees > offer.MOST_TREES:
         raise mistake("explorer.many_trees", limit=offer.MOST_TREES)

@@ -30,7 +30,7 @@ class Quantiles:
 
 
 @dataclass(frozen=True)
-class Component:
+class GaussianComponent:
     positive: bool
     weight: float
     mean: Row
@@ -40,7 +40,7 @@ class Component:
 @dataclass(frozen=True)
 class Law:
     quantiles: tuple[Quantiles | None, ...]  # None is uniform
-    components: tuple[Component, ...]
+    components: tuple[GaussianComponent, ...]
     bounded: tuple[bool, ...]
     window: tuple[Row, ...]
 
@@ -60,7 +60,7 @@ def law_of(problem: Problem) -> tuple[Law, Note]:
 
 def independent(marginals: list[Marginal]) -> Law:
     d = len(marginals)
-    identity = Component(True, 1, (0,) * d, tuple(map(tuple, np.eye(d).tolist())))
+    identity = GaussianComponent(True, 1, (0,) * d, tuple(map(tuple, np.eye(d).tolist())))
     tail = math.erfc(_DRAWN_SDS / math.sqrt(2)) / 2
     window = [(0, 1) if law.bounded else _rounded(*law.at_quantile(np.array([tail, 1 - tail]))) for law in marginals]
     return Law(tuple(map(_quantiles, marginals)), (identity,), tuple(law.bounded for law in marginals), tuple(window))
@@ -74,7 +74,7 @@ def _mixture(problem: Mixture) -> Law:
     low, high = (means - reach).min(axis=0), (means + reach).max(axis=0)
     half = (high - low).max() / 2  # the same along both axes, so that a disc is round
     components = [
-        Component(c.positive, c.weight, tuple(c.mean.tolist()), tuple(map(tuple, root.tolist())))
+        GaussianComponent(c.positive, c.weight, tuple(c.mean.tolist()), tuple(map(tuple, root.tolist())))
         for c, root in zip(problem.components, roots, strict=True)
     ]
     window = tuple(_rounded(centre - half, centre + half) for centre in (low + high) / 2)

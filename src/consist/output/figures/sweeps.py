@@ -34,7 +34,7 @@ _MOST_PANELS, _MOST_SIZES = 12, 7
 
 
 @dataclass
-class Cut:
+class SweepSlice:
     """One line: the rows at one m, in the order of the swept value."""
 
     axes: Axes
@@ -63,7 +63,7 @@ def _groups(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
 
 def _against(
     tables: Tables, groups: dict[str, list[Series]], value: Callable[[Series, Row], float], name: Note | str,
-    decorate: Callable[[Cut, ExcessPlot], None] | None = None,
+    decorate: Callable[[SweepSlice, ExcessPlot], None] | None = None,
 ) -> Sheet:  # fmt: skip
     sizes, plot = tables.plan.m, ExcessPlot()
     chosen = sorted({sizes[round(i)] for i in np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_SIZES))})
@@ -77,7 +77,7 @@ def _against(
             if not (ordered := sorted(((x, row) for x, row in pairs if row["m"] == m), key=lambda pair: pair[0])):
                 continue
             look, size = style(rank, len(chosen)), f"m = {canvas.power(m)}"
-            cut = Cut(axes, np.array([x for x, _ in ordered]), [row for _, row in ordered], look["color"], group)
+            cut = SweepSlice(axes, np.array([x for x, _ in ordered]), [row for _, row in ordered], look["color"], group)
             if n := int(np.isfinite(cut.x).sum()):
                 plot.add(axes, cut.x[:n], cut.rows[:n], look, size)
             if n < len(ordered):  # no line leads to ∞
@@ -114,7 +114,7 @@ def _show_zero(axes: Axes, largest: float) -> None:
     axes.set_xlim(-0.4, largest**1.06)
 
 
-def _mark_best(cut: Cut, plot: ExcessPlot) -> None:
+def _mark_best(cut: SweepSlice, plot: ExcessPlot) -> None:
     """The lowest of many noisy points is picked after the fact, so the comparisons share their 5%."""
     from scipy.special import ndtri
 
@@ -178,7 +178,7 @@ def by_n_trees(tables: Tables, series: list[Series]) -> Drawing | None:
     def bounded(group: list[Series]) -> bool:
         return group[0].curve.settings.get("combine") != ("vote" if squared(tables.plan) else "average")
 
-    def bound(cut: Cut, plot: ExcessPlot) -> None:
+    def bound(cut: SweepSlice, plot: ExcessPlot) -> None:
         trees = [row["tree_excess"] for row in cut.rows if row["tree_excess"]]
         if trees and bounded(cut.group):  # the largest forest has the most trees to average
             cut.axes.axhline(factor * trees[-1], **dashed(cut.colour))

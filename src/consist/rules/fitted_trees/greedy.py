@@ -10,7 +10,7 @@ import numpy as np
 
 from consist.common.parameters import Parameter, Values
 from consist.messages import mistake
-from consist.rules.fitted_trees.growth import FittedCuts, Points
+from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, K, Recipe, Setting, trees
 from consist.rules.parts.resamplers import Bootstrap
 
@@ -25,7 +25,7 @@ class GreedyCuts(FittedCuts):
     max_features: int
     honest: bool = False
 
-    def tree(self, points: Points, rng: np.random.Generator) -> "FittedTree":
+    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree":
         from consist.rules.fitted_trees.tree_kernels import grow_greedy
 
         return grow_greedy(

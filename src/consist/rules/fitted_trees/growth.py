@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Points:
+class TrainingPoints:
     """Training points, in the order in which they were drawn."""
 
     x: Array
@@ -35,17 +35,17 @@ class Points:
         """The points in order along each coordinate."""
         return np.argsort(self.x, axis=1).astype(np.uint32, order="C")
 
-    def only(self, chosen: Array, times: Array) -> "Points":
-        return Points(self.x.take(chosen, axis=1), self.y[chosen], times)
+    def only(self, chosen: Array, times: Array) -> "TrainingPoints":
+        return TrainingPoints(self.x.take(chosen, axis=1), self.y[chosen], times)
 
 
-def all_points(sample: Sample) -> Points:
+def all_points(sample: Sample) -> TrainingPoints:
     x, y = zip(*sample.chunks, strict=True)
-    return Points(np.ascontiguousarray(np.hstack(x)), np.concatenate(y), np.ones(sample.m, np.int64))
+    return TrainingPoints(np.ascontiguousarray(np.hstack(x)), np.concatenate(y), np.ones(sample.m, np.int64))
 
 
-def seen(sample: Sample, resampler: Resampler, rng: np.random.Generator) -> Points:
-    points = sample.own(all_points)
+def seen(sample: Sample, resampler: Resampler, rng: np.random.Generator) -> TrainingPoints:
+    points = sample.cached(all_points)
     return points if resampler == ALL_POINTS else points.only(*resampler.draw(sample.m, rng))
 
 
@@ -54,7 +54,7 @@ class FittedCuts(Partitioner, Protocol):
 
     honest: bool = False
 
-    def tree(self, points: Points, rng: np.random.Generator) -> "FittedTree": ...
+    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree": ...
 
     def leaves(self, points: int) -> int:
         """The most that it can have."""
@@ -64,7 +64,7 @@ class FittedCuts(Partitioner, Protocol):
 
         sample, test = trial.sample, np.ascontiguousarray(trial.test)
         for i in trees:
-            fit = sample.own(_fit, self, resampler, i) if i < DESCRIBED_TREES else _fit(sample, self, resampler, i)
+            fit = sample.cached(_fit, self, resampler, i) if i < DESCRIBED_TREES else _fit(sample, self, resampler, i)
             tree, count, positive = fit
             yield Leaves(leaves_of(tree, test), count, positive, partial(_with_boxes, tree, trial.problem), slice(None))
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from consist.common.parameters import Parameter
-from consist.rules.fitted_trees.growth import FittedCuts, Points
+from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 class MedianCuts(FittedCuts):
     depth: int | None
 
-    def tree(self, points: Points, rng: np.random.Generator) -> "FittedTree":
+    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree":
         from consist.rules.fitted_trees.tree_kernels import grow_by_rank
 
         return grow_by_rank(points.x, points.lists, math.inf if self.depth is None else self.depth, True, rng)
@@ -36,7 +36,7 @@ class MedianCuts(FittedCuts):
 class RankCuts(FittedCuts):
     k: int
 
-    def tree(self, points: Points, rng: np.random.Generator) -> "FittedTree":
+    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree":
         from consist.rules.fitted_trees.tree_kernels import grow_by_rank
 
         return grow_by_rank(points.x, points.lists, self.k, False, rng)

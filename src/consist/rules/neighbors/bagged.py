@@ -32,12 +32,12 @@ class Voronoi(Partitioner):
     """Each point's cell is what lies nearer to it than to any other."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        points, m = trial.sample.own(all_points), trial.sample.m
+        points, m = trial.sample.cached(all_points), trial.sample.m
         listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
         for i in trees:
             chosen, times = resampler.draw(m, trial.stream("sites", i))
             sites = points.x.T[chosen]
-            site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.own(_test_tree))
+            site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.cached(_test_tree))
             yield Leaves(site, times, times * points.y[chosen], partial(_with_balls, sites, trial.test), slice(None))
 
 
@@ -55,7 +55,7 @@ def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
     from consist.rules.neighbors.kd_tree import build
     from consist.rules.neighbors.search_kernels import first_site
 
-    site = first_site(trial.own(_lists, k), chosen, trial.sample.m)
+    site = first_site(trial.cached(_lists, k), chosen, trial.sample.m)
     if len(missed := np.flatnonzero(site < 0)):
         site[missed] = _sifted(sites, build(trial.test[:, missed]))
     return site
@@ -64,7 +64,7 @@ def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
 def _lists(trial: Trial, k: int) -> Array:
     from consist.rules.neighbors.search_kernels import list_nearest
 
-    return list_nearest(trial.sample.own(sample_tree), trial.own(walk), k)
+    return list_nearest(trial.sample.cached(sample_tree), trial.cached(walk), k)
 
 
 def _sifted(sites: Array, queries: "KdTree") -> Array:

@@ -48,7 +48,7 @@ def ending(rule: Rule, schedule: Mapping[str, Tree], problem: Problem) -> Ending
 
 
 def _as_knn(neighbors: int, loss: Loss) -> Ending:
-    return Ending(partial(loss.coin_excess, neighbors), note("outlook.cover_hart", neighbors=neighbors))
+    return Ending(partial(loss.knn_limit_excess, neighbors), note("outlook.cover_hart", neighbors=neighbors))
 
 
 def _bagged(forest: Ensemble, schedule: Mapping[str, Tree], loss: Loss) -> Ending | None:

@@ -36,7 +36,9 @@ class Neighbors(Learner):
 
         k, sample = self.neighbors, trial.sample
         weights = optimal_weights(k, trial.problem.d) if self.weighted else None
-        plus, radius = count_nearest(sample.own(sample_tree), sample.own(all_points).y, trial.own(walk), k, weights)
+        plus, radius = count_nearest(
+            sample.cached(sample_tree), sample.cached(all_points).y, trial.cached(walk), k, weights
+        )
         # Weights can tie exactly, and a tie votes +1 whichever way their sum was rounded.
         positive = k * plus.round(10) if self.weighted else plus
         return [Cells(np.full(trial.test_points, k), positive, diameter=2 * radius)]
@@ -51,7 +53,7 @@ def optimal_weights(k: int, d: int) -> Array:
 def sample_tree(sample: Sample) -> "KdTree":
     from consist.rules.neighbors.kd_tree import build
 
-    return build(sample.own(all_points).x)
+    return build(sample.cached(all_points).x)
 
 
 def walk(trial: Trial) -> "KdTree":

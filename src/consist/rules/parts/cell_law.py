@@ -18,7 +18,7 @@ from consist.common.arrays import Array
 EVERY_AXIS = -1
 
 
-class Pull(NamedTuple):
+class Tilting(NamedTuple):
     """How each of n cells is to be tilted."""
 
     theta: Array  # 0 for the true law
@@ -26,15 +26,15 @@ class Pull(NamedTuple):
     compared: tuple[float, ...]  # the values of θ whose density ratios are wanted
 
     @staticmethod
-    def none(n: int) -> "Pull":
-        return Pull(np.zeros(n), np.full(n, EVERY_AXIS), ())
+    def none(n: int) -> "Tilting":
+        return Tilting(np.zeros(n), np.full(n, EVERY_AXIS), ())
 
     def by_axis(self, d: int) -> Array:
         """θ as a (d, n) array."""
         return np.where((self.axis == EVERY_AXIS) | (self.axis == np.arange(d)[:, None]), self.theta, 0.0)
 
 
-class Around(NamedTuple):
+class CellDraws(NamedTuple):
     """One cell around each of n points of the cube."""
 
     below: Array  # (d, n) distances to the faces
@@ -43,7 +43,7 @@ class Around(NamedTuple):
     depth: Array | None = None
 
 
-class Drift(NamedTuple):
+class MeanOffset(NamedTuple):
     offset: Array  # the mean offset of a cell's centre from its point
     reach: float  # a guess at the length of the cells that cause the bias
 
@@ -54,7 +54,7 @@ class CellLaw(ABC):
     fixed: ClassVar[bool] = False  # every tree has the same cells
 
     @abstractmethod
-    def draw(self, u: Array, pull: Pull, rng: np.random.Generator) -> Around:
+    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
         """Independent cells, one for each column of u."""
 
     @property
@@ -70,6 +70,6 @@ class CellLaw(ABC):
         """The θ ≤ 0 under which cells of this volume are common, as far as a tilt can make them so."""
         return 0.0
 
-    def drift(self, u: Array) -> Drift | None:
+    def drift(self, u: Array) -> MeanOffset | None:
         """It makes a forest's bias cheaper to measure, where that is far below a tree's."""
         return None

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.learner import Cells, Combine, Learner, Leaves, Prediction, Trees, share, vote
+from consist.rules.parts.learner import Cells, Combine, Learner, Leaves, Prediction, TreeMeans, share, vote
 from consist.rules.parts.partitioner import DESCRIBED_TREES, Partitioner
 from consist.rules.parts.resamplers import Resampler
 from consist.rules.parts.trial import Trial
@@ -28,7 +28,7 @@ class Ensemble(Learner):
 
     def predict(self, trial: Trial) -> Prediction:
         parts, n = (self.partitioner, self.resampler, self.combine), self.n_trees
-        if (ballot := trial.own(_Ballot, *parts)).trees > n:
+        if (ballot := trial.cached(_Ballot, *parts)).trees > n:
             ballot = _Ballot(trial, *parts)
         ballot.extend_to(n, trial)
         estimate = squares = votes = ballot.plus[ballot.last.place] / n
@@ -36,7 +36,7 @@ class Ensemble(Learner):
             estimate, squares = ballot.sums[ballot.last.place].T / n
             estimate[np.abs(estimate - 0.5) < _TIE] = 0.5
         steady = ballot.last if self.partitioner.steady and n == 1 else None
-        return Prediction(estimate, Trees(votes, squares) if self.forest else None, steady)
+        return Prediction(estimate, TreeMeans(votes, squares) if self.forest else None, steady)
 
     def cells(self, trial: Trial) -> list[Cells]:
         described = range(min(self.n_trees, DESCRIBED_TREES))

@@ -46,7 +46,7 @@ class Leaves:
 
 
 @dataclass(frozen=True)
-class Trees:
+class TreeMeans:
     """Means over a forest's trees at each test point, which give the trees' own excess."""
 
     votes: Array  # for +1
@@ -56,7 +56,7 @@ class Trees:
 @dataclass(frozen=True)
 class Prediction:
     estimate: Array  # of η; the rule says +1 where it is at least ½
-    trees: Trees | None = None
+    trees: TreeMeans | None = None
     steady: Leaves | None = None  # of a lone partition that may be the same in every replicate
 
 

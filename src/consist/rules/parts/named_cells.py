@@ -30,7 +30,7 @@ class NamedCells(Partitioner):
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         for i in trees:
             tree = self.fit, resampler, i
-            seen, names = trial.sample.own(_fit, *tree) if i < DESCRIBED_TREES else _fit(trial.sample, *tree)
+            seen, names = trial.sample.cached(_fit, *tree) if i < DESCRIBED_TREES else _fit(trial.sample, *tree)
             yield tally(seen, trial.test, names, partial(_probe, trial, names))
 
 

@@ -18,7 +18,7 @@ DESCRIBED_TREES = 4  # of a forest, for its diagnostics
 class Partitioner(Protocol):
     """Equal partitioners grow equal trees, so make it a frozen dataclass."""
 
-    blind: ClassVar[bool] = False  # it cuts the cube without looking at the data
+    data_independent: ClassVar[bool] = False  # it cuts the cube without looking at the data
     steady: ClassVar[bool] = False  # its cells may be the same in every replicate
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:

@@ -13,7 +13,7 @@ from consist.records.plan import Conditions, Verdict
 _LONGEST = 300  # characters; sympy can take very long over a large expression
 
 
-class Limit(NamedTuple):
+class Requirement(NamedTuple):
     """One thing that a theorem asks of a schedule."""
 
     text: str
@@ -21,16 +21,16 @@ class Limit(NamedTuple):
     target: str
 
 
-def grows(text: str, size: Tree) -> Limit:
-    return Limit(f"{text} → ∞", size, "oo")
+def grows(text: str, size: Tree) -> Requirement:
+    return Requirement(f"{text} → ∞", size, "oo")
 
 
-def vanishes(text: str, size: Tree, against: Tree = "m", power: int = 1) -> Limit:
+def vanishes(text: str, size: Tree, against: Tree = "m", power: int = 1) -> Requirement:
     """size^power / against → 0."""
-    return Limit(f"{text} → 0", ("/", ("^", size, Decimal(power)), against), "0")
+    return Requirement(f"{text} → 0", ("/", ("^", size, Decimal(power)), against), "0")
 
 
-def asks(theorem: Note, *limits: Limit) -> Verdict:
+def asks(theorem: Note, *limits: Requirement) -> Verdict:
     """Every theorem here asks that some sizes grow, and that the last does so slowly."""
     for limit in limits:
         holds = _tends_to(limit.of, limit.target)

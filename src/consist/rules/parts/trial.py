@@ -21,7 +21,7 @@ class _Owner:
     def __init__(self) -> None:
         self._owned: dict[Hashable, object] = {}
 
-    def own(self, make: Callable[[Self, *Arguments], T], *arguments: *Arguments) -> T:
+    def cached(self, make: Callable[[Self, *Arguments], T], *arguments: *Arguments) -> T:
         """`make(self, *arguments)`, made once for all rules and kept as long as this object."""
         if (make, arguments) not in self._owned:
             self._owned[make, arguments] = make(self, *arguments)

@@ -11,7 +11,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.rules.grid_law import in_bin
-from consist.rules.parts.cell_law import Around, CellLaw, Pull
+from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
 
 _HIGHEST_RATE = 3
 
@@ -25,7 +25,7 @@ def _share_out(cuts: Array | int, rates: Array, rng: np.random.Generator) -> Arr
 class MidpointCutsLaw(CellLaw):
     k: int
 
-    def draw(self, u: Array, pull: Pull, rng: np.random.Generator) -> Around:
+    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
         from consist.rules.random_trees.cut_kernels import count_cuts
 
         rates, compared = 2 ** -pull.by_axis(self.d), 2 ** -np.array(pull.compared, float)[:, None, None]
@@ -33,7 +33,7 @@ class MidpointCutsLaw(CellLaw):
         cuts = _share_out(later, rates, rng)
         ratios = np.exp(np.log(compared) * cuts + (1 - compared) * waited / self.d)
         cuts += rng.integers(self.d, size=len(later)) == np.arange(self.d)[:, None]  # the first is never tilted
-        return Around(*in_bin(u, np.ldexp(1.0, cuts)), ratios, cuts.sum(axis=0))
+        return CellDraws(*in_bin(u, np.ldexp(1.0, cuts)), ratios, cuts.sum(axis=0))
 
     @property
     def cuts(self) -> float:
@@ -48,9 +48,9 @@ class MidpointCutsLaw(CellLaw):
 class BalancedLaw(CellLaw):
     depth: int
 
-    def draw(self, u: Array, pull: Pull, rng: np.random.Generator) -> Around:
+    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
         cuts = _share_out(self.depth, 2 ** -pull.by_axis(self.d), rng)
         # All cells have one volume, so a tilt on every axis changes nothing.
         compared = 2 ** -np.maximum(pull.compared, 0.0)[:, None, None]
         ratios = np.exp(np.log(compared) * cuts - self.depth * np.log1p((compared - 1) / self.d))
-        return Around(*in_bin(u, np.ldexp(1.0, cuts)), ratios, cuts.sum(axis=0))
+        return CellDraws(*in_bin(u, np.ldexp(1.0, cuts)), ratios, cuts.sum(axis=0))

@@ -43,18 +43,18 @@ class Cut(IntEnum):
 class RandomCuts(Partitioner):
     cut: Cut
     budget: float  # k, a Mondrian tree's lifetime, or a balanced tree's depth
-    blind = True
+    data_independent = True
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         from consist.rules.random_trees.tree_kernels import count, grow
 
-        coordinates, present, place = trial.own(_packed_test)
+        coordinates, present, place = trial.cached(_packed_test)
         seeds = trial.stream("trees", self.cut.name, self.budget).integers(2**64, size=trees.stop, dtype=np.uint64)
         # Several trees see a chunk while it is in the cache.
         for part in slices(len(trees), min(32, int(2**20 / self.nodes(trial.problem.d, trial.test_points)))):
             grown = [grow(self.cut.value, float(self.budget), seeds[i], coordinates, present) for i in trees[part]]
             tallies = [np.zeros((len(nodes.axis), 2), np.int64) for nodes, _ in grown]
-            for chunk in trial.sample.own(_packed_sample):
+            for chunk in trial.sample.cached(_packed_sample):
                 for (nodes, _), tally in zip(grown, tallies, strict=True):
                     count(nodes, *chunk, tally)
             for i, (nodes, leaf), tally in zip(trees[part], grown, tallies, strict=True):

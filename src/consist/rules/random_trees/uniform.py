@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.cell_law import Around, CellLaw, Drift, Pull
+from consist.rules.parts.cell_law import CellDraws, CellLaw, MeanOffset, Tilting
 
 _SMALLEST_THETA = -1.5
 
@@ -21,13 +21,13 @@ _SMALLEST_THETA = -1.5
 class UniformCutsLaw(CellLaw):
     k: int
 
-    def draw(self, u: Array, pull: Pull, rng: np.random.Generator) -> Around:
+    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
         from consist.rules.random_trees.cut_kernels import uniform_cuts
 
         thetas = np.array(pull.compared, float)
         below, above, depth, waited, ratios = uniform_cuts(u, float(self.k), pull.axis, pull.theta, thetas, rng)
         ratios *= np.exp(np.outer(thetas / (2 + thetas), waited / self.d))[:, None]
-        return Around(below, above, ratios, depth)
+        return CellDraws(below, above, ratios, depth)
 
     @property
     def cuts(self) -> float:
@@ -38,10 +38,10 @@ class UniformCutsLaw(CellLaw):
         theta = math.sqrt(2 * math.log(self.k + 2) / max(-math.log(volume), 1e-9)) - 2
         return min(max(theta, _SMALLEST_THETA), 0.0)
 
-    def drift(self, u: Array) -> Drift:
+    def drift(self, u: Array) -> MeanOffset:
         from scipy.special import poch
 
         # A cut halves the expected offset on its axis, wherever x lies in the side. That leaves Π(1 − c/i).
         c = 1 / (2 * self.d)
         left = float(poch(float(self.k + 1), -c) / math.gamma(1 - c))
-        return Drift((0.5 - u) * left, (self.k + 1) ** (-c / 2))
+        return MeanOffset((0.5 - u) * left, (self.k + 1) ** (-c / 2))

@@ -11,7 +11,7 @@ from consist.engines.cells.forest.counts import binomial
 from consist.engines.cells.forest.samples import Bootstrapped, Subsampled, Whole
 from consist.engines.cells.tilts import Tilt, draw_mixed
 from consist.problems.product import ProductProblem
-from consist.rules.parts.cell_law import CellLaw, Pull
+from consist.rules.parts.cell_law import CellLaw, Tilting
 from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Cells, Combine
 from consist.rules.parts.recipe import Rule
@@ -90,7 +90,7 @@ class Trees:
     def one_tree(self, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
         """For the diagnostics: an untilted cell around each point, with a drawn count and drawn labels."""
         u = problem.cube(x)
-        below, above, _, depth = self.law.draw(u, Pull.none(u.shape[1]), rng)
+        below, above, _, depth = self.law.draw(u, Tilting.none(u.shape[1]), rng)
         p = (problem.marginal.mass(u, -below) + problem.marginal.mass(u, above)).prod(axis=0)
         low, width = u - below, below + above
         # η̂ is drawn around this η̄, so only the approximation error feels its accuracy.
