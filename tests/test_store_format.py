@@ -114,7 +114,7 @@ def test_a_migration_that_is_killed_loses_nothing():
     sql(f"{many} INSERT INTO records SELECT 'filler', i, '\"{'x' * 300}\"' FROM n")
     before = everything()
     dying = (
-        "import os, pathlib; from consist.run import store, store_format as f; real = f.checksum\n"
+        "import os, pathlib; from consist.experiment import store, store_format as f; real = f.checksum\n"
         "f.checksum = lambda *row: os._exit(9) if row[0] == 'plan' else real(*row)\n"
         "store.Store(pathlib.Path('store.sqlite'))"
     )

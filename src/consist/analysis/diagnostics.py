@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from consist.analysis import reported
+from consist.analysis import bounds, reported
 from consist.analysis.estimates import Estimate
 from consist.analysis.rows import Row, start_of_row
 from consist.common.arrays import Array
@@ -13,7 +13,6 @@ from consist.problems.losses import LOSSES
 from consist.records.measurements import Diagnosis
 from consist.records.plan import Curve, Point, TheoryValue
 from consist.records.stored import StoredRun
-from consist.rules import exact
 
 _ERRORS = ("estimation_error", "approximation_error", "plug_in_error")
 _QUANTILES = {"cell_count_q10": 0.1, "cell_count_median": 0.5, "cell_count_q90": 0.9}
@@ -56,7 +55,7 @@ def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> l
         both = sum(measured[name].mean ** (1 / power) for name in ("estimation_error", "approximation_error"))
         known["plug_in_error"] = TheoryValue(bound=both**power)
         if curve.blind:
-            known["estimation_error"] = TheoryValue(bound=exact.least_estimation_bound(counts, point.m, power))
+            known["estimation_error"] = TheoryValue(bound=bounds.least_estimation_bound(counts, point.m, power))
     values = {name: (estimate.mean, estimate.std_error) for name, estimate in measured.items()}
     values |= {name: _quantile(counts, level) for name, level in _QUANTILES.items()}
     return [

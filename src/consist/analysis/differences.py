@@ -9,10 +9,11 @@ from dataclasses import replace
 import numpy as np
 
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import excess
 from consist.analysis.rows import GAUSSIAN, Row, has, in_doubt, start_of_row
 from consist.messages import note
 from consist.records.plan import Curve, Plan
-from consist.records.stored import StoredRun, excess
+from consist.records.stored import StoredRun
 
 
 def _baseline(plan: Plan, curve: Curve) -> Curve | None:

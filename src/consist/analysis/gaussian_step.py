@@ -1,9 +1,9 @@
 """What a row of the `cells` engine says about a forest's Gaussian step: nothing, a label, or a warning too."""
 
+from consist.analysis.replicates import column
 from consist.analysis.rows import GAUSSIAN
 from consist.messages import Note, note
 from consist.records.measurements import Measurement
-from consist.records.stored import column
 
 _LABELLED_SHARE = 1e-3  # of the excess
 _DOUBTFUL_ERROR = 0.05  # docs/cells.md has the measurements behind it

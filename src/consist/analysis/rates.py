@@ -5,11 +5,12 @@ from dataclasses import replace
 
 from consist.analysis import choices, outlooks, slopes
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import excess, paths
 from consist.analysis.rows import Row, in_doubt, start_of_row
 from consist.analysis.slopes import Trend
 from consist.messages import note
 from consist.records.plan import Curve
-from consist.records.stored import StoredRun, excess, paths
+from consist.records.stored import StoredRun
 
 BENDS = note("rates.bends")
 _REGRET = 0.005  # the typical share by which a search misses the least excess

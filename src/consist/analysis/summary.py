@@ -2,11 +2,12 @@
 
 from consist.analysis import choices, gaussian_step, unseen_loss
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import column, excess
 from consist.analysis.rows import Row, start_of_row
 from consist.messages import Note, note
 from consist.records.measurements import Risks
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun, column, excess
+from consist.records.stored import StoredRun
 
 _COLUMNS = [
     "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",

@@ -1,12 +1,12 @@
 """What the error bar of a row of the `cells` engine does not show. It widens the interval, with a note."""
 
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import column
 from consist.analysis.rows import Row
 from consist.engines.cells.engine import resolution
 from consist.messages import Note, note
 from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Plan, Point
-from consist.records.stored import column
 
 _NOTICEABLE = 0.05  # of the excess
 

@@ -5,13 +5,13 @@ from statistics import fmean
 from typing import cast
 
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import excess
 from consist.experiment import driver, tasks
 from consist.experiment.pool import Workers
 from consist.experiment.probes import Pilot
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
 from consist.records.measurements import Measurement, as_json
-from consist.records.stored import excess
 
 
 class PilotRunner:

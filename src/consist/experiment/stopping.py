@@ -5,10 +5,11 @@ import math
 import numpy as np
 
 from consist.analysis.estimates import FEWEST, Estimate
+from consist.analysis.replicates import column, excess
 from consist.common.arrays import Array
 from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun, column, excess
+from consist.records.stored import StoredRun
 
 
 def decide(stored: StoredRun) -> StoredRun:

@@ -4,11 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, TypeVar, cast
 
-import numpy as np
-
-from consist.analysis.estimates import Estimate
-from consist.analysis.slopes import Paths
-from consist.common.arrays import Array
 from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
 from consist.records.plan import Curve, Plan, Point
 from consist.records.versions import Unlike
@@ -71,22 +66,3 @@ class StoredRun:
     def single(self, kind: type[R], key: str) -> R | None:
         """The record of something that is computed once."""
         return self.first(kind, key, 1).get(0)
-
-
-def column(records: Mapping[int, Measurement], name: str) -> Array:
-    return np.array([getattr(record, name) for record in records.values()], float)
-
-
-def excess(records: Mapping[int, Measurement]) -> Estimate:
-    variance = float(np.mean([record.vote_variance or 0 for record in records.values()]))
-    return Estimate.of(column(records, "excess"), variance)
-
-
-def paths(stored: StoredRun, curve: Curve) -> Paths:
-    """Each point's values by the growing sample that they come from. A curve of several runs may have several."""
-    if not any(point.path for point in curve.points):
-        return {}
-    return {
-        point.m: {(point.path or point.key, i): record.excess for i, record in stored.replicates(curve, point).items()}
-        for point in curve.points
-    }

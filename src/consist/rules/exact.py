@@ -8,7 +8,6 @@ import math
 
 import numpy as np
 
-from consist.common.arrays import Array
 from consist.records.plan import TheoryValue
 
 THRESHOLDS = (2, 5, 10, 100)  # the t of the reported P(N < t)
@@ -50,29 +49,3 @@ def counts(cells: float, m: int) -> dict[str, TheoryValue]:
     """P(N < t) ≤ t · cells / (m + 1), for any partition that ignores the data."""
     names = {1: "empty_cell"} | {t: f"count_below_{t}" for t in THRESHOLDS}
     return {name: TheoryValue(bound=t * cells / (m + 1)) for t, name in names.items()}
-
-
-def estimation_bound(n: Array, t: float) -> Array:
-    """Its mean over the cell counts N bounds E|η̂ − η̄|."""
-    return np.asarray((n == 0) + 0.5 * ((n >= 1) & (n <= t)) + 0.5 / t**0.5)
-
-
-def least_estimation_bound(n: Array, m: int, power: int) -> float:
-    """Of E|η̂ − η̄|^power. N labels have a mean with variance at most 1/(4N), and an empty cell is at most ½ off."""
-    if power == 2:
-        return float(np.mean(0.25 / np.maximum(n, 1)))
-    return float(min(estimation_bound(n, 2.0**i).mean() for i in range(m.bit_length())))
-
-
-def cell_deviation_bound(n: Array, p: float | None) -> Array:
-    """Lemma 6.4's bound on E|η̂ − η̄| in a cell of n points, where η̄ = p. An empty cell says ½. None allows any p."""
-    spread, if_empty = (0.5, 0.5) if p is None else (math.sqrt(p * (1 - p)), abs(p - 0.5))
-    return np.where(n > 0, spread / np.sqrt(np.maximum(n, 1)), if_empty)
-
-
-def mean_deviation(p: float, m: int) -> TheoryValue:
-    """E|mean of m Bernoulli(p) − p| (Lemma 6.4)."""
-    from scipy.stats import binom
-
-    ones = np.arange(m + 1)
-    return TheoryValue(float(binom.pmf(ones, m, p) @ np.abs(ones / m - p)), math.sqrt(p * (1 - p) / m))

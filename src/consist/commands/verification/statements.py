@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from consist.analysis import bounds
 from consist.analysis.diagnostics import by_replicate, kept
+from consist.analysis.replicates import column
 from consist.analysis.rows import Row, start_of_row
 from consist.commands.verification.verdicts import Check
 from consist.common.arrays import Array
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun, column
+from consist.records.stored import StoredRun
 from consist.rules import exact
 
 
@@ -31,7 +33,7 @@ def _points(stored: StoredRun) -> Iterator[tuple[Curve, Point, Row, dict[str, Ar
 def coin(stored: StoredRun) -> Iterator[Check]:
     """With one cell and a constant η, the estimation error is that of a mean of coin flips."""
     for curve, point, where, measured in _points(stored):
-        known = exact.mean_deviation(curve.columns["p"], point.m)
+        known = bounds.mean_deviation(curve.columns["p"], point.m)
         yield Check("verify.lemma64_coin", where, measured["estimation_error"], known.bound, known.exact)
 
 
@@ -43,7 +45,7 @@ def errors(stored: StoredRun) -> Iterator[Check]:
         yield Check("verify.theorem64_triangle", where, total, parts)
         counts = kept(stored.diagnostics(curve, point), "counts")
         for t in 4, 100:
-            bound = exact.estimation_bound(counts, t).mean(axis=1)
+            bound = bounds.estimation_bound(counts, t).mean(axis=1)
             yield Check("verify.theorem64_estimation", where, estimation, bound, t=t)
 
 

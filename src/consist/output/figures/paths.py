@@ -9,6 +9,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 
+from consist.analysis.replicates import paths
 from consist.analysis.tables import Tables
 from consist.common.arrays import Array
 from consist.messages import note
@@ -17,7 +18,6 @@ from consist.output.figures.canvas import Drawing
 from consist.output.figures.proof import of_some, some
 from consist.output.figures.series import SIZE, Series, dashed, key
 from consist.output.figures.text_layout import say
-from consist.records.stored import paths
 
 _MOST_PANELS, _DRAWN = 12, 5
 _FEWEST = 10  # paths, for a quantile of 90%

@@ -15,7 +15,6 @@ from consist.output.figures.canvas import Drawing
 from consist.output.figures.curves import by_dimension
 from consist.output.figures.series import SIZE, Look, Series, band, dashed, key, numbers, squared, style
 from consist.output.figures.text_layout import say
-from consist.rules import exact
 
 _MOST_PANELS = 12
 _ROUNDING = 1e-14
@@ -122,7 +121,7 @@ def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
         axes, rows = panel[one.curve.d], one.quantities["estimation_error"]
         p, power = tables.plan.problems[one.curve.problem].constant, 2 if squared(tables.plan) else 1
         counts = [kept(own, "counts") for at in one.curve.points if (own := tables.stored.diagnostics(one.curve, at))]
-        bound = [np.mean(exact.cell_deviation_bound(n, p) ** power) for n in counts]
+        bound = [np.mean(cell_deviation_bound(n, p) ** power) for n in counts]
         entries[one.curve.series] = quantity(axes, rows, one.style | {"linestyle": "-"})
         axes.plot(numbers(rows, "m"), bound, **dashed(one.style["color"]))
         formula = [["1/(2√N)", "1/(4N)"], ["√(p(1 − p)/N)", "p(1 − p)/N"]][p is not None][power - 1]

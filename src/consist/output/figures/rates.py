@@ -7,6 +7,7 @@ from matplotlib.artist import Artist
 
 from consist.analysis import slopes
 from consist.analysis.rates import to_fit
+from consist.analysis.replicates import paths
 from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
 from consist.messages import note
@@ -15,7 +16,6 @@ from consist.output.figures.canvas import Drawing
 from consist.output.figures.curves import by_dimension, guide_look
 from consist.output.figures.series import SIZE, ExcessPlot, Look, Series, band, excess_label, key, marks, numbers, style
 from consist.output.figures.text_layout import say
-from consist.records.stored import paths
 
 
 def local_slope(tables: Tables, series: list[Series]) -> Drawing | None:
