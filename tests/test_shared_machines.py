@@ -127,7 +127,7 @@ def test_a_plugin_may_ask_numba_to_cache_and_never_gets_stale_code():
 
 
 KERNEL = """
-from consist.kernels import kernel
+from consist.common.jit import kernel
 @kernel
 def scaled(x):
     return 0x12345678 * x

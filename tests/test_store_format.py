@@ -162,7 +162,7 @@ def test_a_file_system_without_locks_gets_advice_and_can_be_read(refusal):
     Path("shim.c").write_text(NO_LOCKS)
     subprocess.run(["cc", "-shared", "-fPIC", f"-DREFUSAL={refusal}", "shim.c", "-o", "shim.so"], check=True)
     script = (
-        "from pathlib import Path; from consist.run.store import Store\n"
+        "from pathlib import Path; from consist.experiment.store import Store\n"
         "print(Store(Path('store.sqlite'), read_only=True).get('files')); Store(Path('store.sqlite'))"
     )
     done = subprocess.run([sys.executable, "-c", script], env={"LD_PRELOAD": "./shim.so"}, capture_output=True)

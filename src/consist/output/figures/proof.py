@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from consist.analysis.bounds import cell_deviation_bound
 from consist.analysis.diagnostics import kept
 from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
