@@ -13,6 +13,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
 from consist.messages import Note
+from consist.problems.responses import Binary, Response
 
 
 def squash(x: Array) -> Array:
@@ -25,6 +26,7 @@ class Problem(ABC):
     d: int
     key: str  # names the law, for the random streams
     text: Note  # describes it, for readers
+    response: Response = Binary()  # noqa: RUF009 (it is frozen)
     code: str = ""  # fingerprint of the user's code, if any defines it
     bounded: bool = False  # X lies in the unit cube
     uniform: bool = False
@@ -33,7 +35,12 @@ class Problem(ABC):
     closed_form: float | None = None  # of R* under 0-1 loss
 
     @abstractmethod
-    def eta(self, x: Array) -> Array: ...
+    def eta(self, x: Array) -> Array:
+        """Return η(x) = E[Y | X = x] at the points x of shape (d, n). It has shape (n,)."""
+
+    def variance(self, x: Array) -> Array:
+        """Return Var(Y | X = x), shape (n,), at the points x of shape (d, n)."""
+        return self.response.variance(self.eta(x))
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:

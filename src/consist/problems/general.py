@@ -44,7 +44,7 @@ class GeneralProblem(Problem):
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         x = self.law.draw(rng, n)
-        return x, rng.random(n) < self.eta(x)
+        return x, self.response.draw(rng, self.eta(x))
 
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
         return self.law.points(rng, n)

@@ -98,7 +98,7 @@ class ProductProblem(Problem):
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         x = self.marginal.draw(rng, (self.d, n))
-        return x, rng.random(n) < self.eta(x)
+        return x, self.response.draw(rng, self.eta(x))
 
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
         return self.marginal.at_quantile(sobol(rng, self.d, n))
