@@ -4,7 +4,7 @@ import statistics
 import tempfile
 from pathlib import Path
 
-from consist.output.explorer import offer, page
+from consist.output.explorer import content, page
 from tests import chromium
 
 CASES = {
@@ -38,7 +38,7 @@ MEASURE = """async (moves) => {
 def main():
     with tempfile.TemporaryDirectory() as folder, chromium.launched() as browser:
         path = Path(folder, "explorer.html")
-        path.write_text(page.html(offer.Offer()), "utf-8")
+        path.write_text(page.html(content.PageContent()), "utf-8")
         print("| Setting | From slider to picture, median | Longest block of the page |\n|---|---|---|")
         for name, (address, moves) in CASES.items():
             tab = browser.new_page(viewport={"width": 1280, "height": 720})

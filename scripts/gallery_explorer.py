@@ -6,7 +6,7 @@ from pathlib import Path
 from PIL import Image
 
 from consist.messages import LANGUAGES, speaking
-from consist.output.explorer import offer, page
+from consist.output.explorer import content, page
 from tests import chromium
 
 FOLDER = Path("results/gallery/explorer")
@@ -16,7 +16,7 @@ def main() -> None:
     FOLDER.mkdir(parents=True, exist_ok=True)
     for lang in LANGUAGES:
         with speaking(lang):
-            (FOLDER / f"explorer.{lang}.html").write_bytes(page.html(offer.Offer()).encode())
+            (FOLDER / f"explorer.{lang}.html").write_bytes(page.html(content.PageContent()).encode())
     with chromium.launched() as browser:
         tab = browser.new_page(viewport={"width": 1440, "height": 810})
         tab.goto((FOLDER / "explorer.en.html").resolve().as_uri())

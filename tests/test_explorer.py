@@ -18,8 +18,8 @@ def explore(text, *options):
     return invoke("explore", "c.yaml", "--out", "page.html", *options)
 
 
-def offer(path="page.html"):
-    return json.loads(re.search(r'id="offer"[^>]*>(.*?)</script>', Path(path).read_text("utf-8"), re.S)[1])
+def content(path="page.html"):
+    return json.loads(re.search(r'id="content"[^>]*>(.*?)</script>', Path(path).read_text("utf-8"), re.S)[1])
 
 
 def test_without_a_config_it_writes_one_small_file_with_several_problems():
@@ -27,21 +27,21 @@ def test_without_a_config_it_writes_one_small_file_with_several_problems():
     assert [path.name for path in Path().iterdir()] == ["explorer.html"]
     assert Path("explorer.html").stat().st_size < 2_000_000
     assert not re.search(r"https?:|//\w+\.\w+/", Path("explorer.html").read_text("utf-8"))
-    assert {problem["d"] for problem in offer("explorer.html")["problems"]} == {1, 2}
+    assert {len(problem["law"]["window"]) for problem in content("explorer.html")["problems"]} == {1, 2}
 
 
 def test_a_config_carries_over():
     rules = "rules: [random_forest: {bootstrap: true}, knn]\n"
     text = "title: 课堂\nlang: zh\nseed: 4\neta: x1^p\nparams: {p: [1, 3], a: 0.4}\nk: m^a\nn_trees: 7\n" + rules
     assert "已生成" in explore(text + "d: 1\nm: [50, 500, 5000]\nmarginal: {beta: [2, 5]}").output
-    found = offer()
+    found = content()
     assert (found["title"], found["lang"], found["seed"], found["omissions"]) == ("课堂", "zh", 4, [])
     assert [(p["eta"], p["sizes"]) for p in found["problems"][:2]] == [(f"x1^{p}", [50, 500, 5000]) for p in (1, 3)]
     forest, neighbors = (curve["state"] for curve in found["curves"][:2])
     assert forest.items() >= {"rule": "random_forest", "m": 50, "k": "m^0.4", "trees": 7, "bootstrap": True}.items()
     assert neighbors["neighbors"] == "m^(4/(d + 4))"
     assert "Wrote" in invoke("explore", "c.yaml", "--out", "page.html", "--lang", "en", "--set", "seed=5").output
-    assert (offer()["lang"], offer()["seed"]) == ("en", 5)
+    assert (content()["lang"], content()["seed"]) == ("en", 5)
 
 
 @pytest.mark.parametrize(
@@ -70,15 +70,15 @@ def test_what_it_cannot_show_is_refused_with_the_reason(change, reason):
 
 def test_a_part_that_it_cannot_show_is_named_in_the_terminal_and_on_the_page():
     result = explore("eta: x1\nd: [2, 5]\nm: [10, 100, 1000, 1e9]\nrules: [partition, cart]")
-    assert [curve["label"] for curve in offer()["curves"]] == ["partition d=2"]
-    assert len(offer()["omissions"]) == 3
-    assert all(omission["en"] in result.stderr for omission in offer()["omissions"])
+    assert [curve["label"] for curve in content()["curves"]] == ["partition d=2"]
+    assert len(content()["omissions"]) == 3
+    assert all(omission["en"] in result.stderr for omission in content()["omissions"])
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("configs/*.yaml")), ids=lambda path: path.stem)
 def test_each_example_is_shown_or_refused(path):
     result = invoke("explore", path, "--out", "page.html")
-    assert offer()["curves"] if result.exit_code == 0 else "explorer" in result.stderr
+    assert content()["curves"] if result.exit_code == 0 else "explorer" in result.stderr
     assert result.exit_code == 0 or path.stem not in ("main", "theorem_6_4", "theorem_6_5", "nearest_neighbors")
 
 
@@ -101,7 +101,7 @@ def test_the_page_asks_only_for_words_that_it_has():
     scripts = modules.linked("view/main.js", "model/worker.js") + modules.source("page.html")
     codes = set(re.findall(r'"((?:explorer|formula|problems|common)\.\w+)"', scripts))
     assert len(codes) > 100
-    assert codes <= offer("explorer.html")["words"].keys()
+    assert codes <= content("explorer.html")["words"].keys()
     # The page fills in {name} and {name!r}, and knows none of Python's formats.
     for area, name in (code.split(".") for code in codes):
         assert not re.search(r"\{\w+:|\{\{", " ".join(catalogue(area)[name].values())), name

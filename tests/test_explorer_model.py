@@ -16,7 +16,7 @@ from consist.analysis.estimates import Estimate
 from consist.experiment import planning
 from consist.messages import ConfigError
 from consist.output.explorer import modules, page
-from consist.output.explorer.admission import admit
+from consist.output.explorer.from_config import content_of
 
 MODULES = modules.linked("view/state.js", "view/schedule.js", "view/traces.js", "model/probe.js", "model/backdrop.js")
 
@@ -27,8 +27,8 @@ def js(browser):
     tab = browser.new_page()
 
     def opened(settings=None):
-        offer = admit(planning.load({"eta": 0.5, "d": 1, "m": 10} if settings is None else settings))
-        tab.set_content(f'<script id="offer" type="application/json">{json.dumps(page.data(offer))}</script>')
+        content = content_of(planning.load({"eta": 0.5, "d": 1, "m": 10} if settings is None else settings))
+        tab.set_content(f'<script id="content" type="application/json">{json.dumps(page.data(content))}</script>')
         tab.evaluate(f"() => {{ Object.assign(window, ...Object.values({MODULES})); }}")
         start = "const setting = scheduleOf(START).setting(problemOf(START), START.m);"
         return lambda code, value=None: tab.evaluate(f"(value) => {{ {start} {code} }}", value)
@@ -254,9 +254,9 @@ def python_values(text, x):
 READ = """return value.texts.map((text) => {
   try {
     const points = value.x.map((row) => Float64Array.from(row));
-    return [...evaluate(parseEta(text, points.length, OFFER.grammar), points)[0]];
+    return [...evaluate(parseEta(text, points.length, CONTENT.grammar), points)[0]];
   } catch (error) {
-    return OFFER.words[noteOf(error).code].zh;
+    return CONTENT.words[noteOf(error).code].zh;
   }
 });"""
 SPELLINGS = [
@@ -301,6 +301,6 @@ def test_counts_round_as_pythons_do(js):
         "1/m",
     ]
     sizes = [*range(1, 70), 125, 1000, 10**5, 10**6]
-    code = "return value[0].map((t) => value[1].map((m) => count(bind(parseSchedule(t, 2, OFFER.grammar), {m}))))"
+    code = "return value[0].map((t) => value[1].map((m) => count(bind(parseSchedule(t, 2, CONTENT.grammar), {m}))))"
     trees = [formula.bind(formula.parse(text, ["m", "d"]), {"d": Decimal(2)}) for text in texts]
     assert js()(code, [texts, sizes]) == [[formula.count(formula.number(tree, m=m)) for m in sizes] for tree in trees]

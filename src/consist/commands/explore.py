@@ -1,4 +1,4 @@
-"""The steps of `consist explore`."""
+"""`consist explore`: read a config, if there is one, and write the interactive page."""
 
 from pathlib import Path
 
@@ -8,27 +8,29 @@ from consist.experiment import folder
 from consist.experiment.planning import Experiment
 from consist.messages import foreign, mistake
 from consist.output.explorer import page
-from consist.output.explorer.admission import admit
-from consist.output.explorer.offer import Offer
+from consist.output.explorer.content import PageContent
+from consist.output.explorer.from_config import content_of
 
 
 def read(source: Path | None, overrides: list[Override], lang: str | None) -> Experiment | None:
+    """Return the checked experiment of a config, or None if no config is given."""
     if overrides and not source:
         raise mistake("explorer.set_needs_config")
     return prepare(source, overrides, (), lang) if source else None
 
 
 def write(experiment: Experiment | None, out: Path) -> None:
-    offer = admit(experiment) if experiment else Offer()
-    text = page.html(offer)
-    _check_free(out)
+    """Write the page to `out`, and warn of each part of the config that the page leaves out."""
+    content = content_of(experiment) if experiment else PageContent()
+    text = page.html(content)
+    _check_replaceable(out)
     folder.make(out.parent)
     folder.write_whole(out, text)
-    warn(offer.omissions)
+    warn(content.omissions)
 
 
-def _check_free(out: Path) -> None:
-    """Only an earlier explorer, or an empty file, is replaced."""
+def _check_replaceable(out: Path) -> None:
+    """Refuse to overwrite `out` unless it is an earlier explorer or an empty file."""
     try:
         with out.open("rb") as file:
             head = file.read(1000)

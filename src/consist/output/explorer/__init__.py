@@ -1,4 +1,5 @@
-"""The explorer: one HTML file in which a class can watch the theorem happen.
+"""The explorer: one HTML file in which a class can watch a rule become consistent as the sample grows.
 
-Python only says what the page offers, and packs it. `model/` computes, in workers, and `view/` draws.
+Python only decides what the page contains (`content`, `from_config`) and packs it into one file (`page`). The rest is
+JavaScript: `model/` draws samples and fits rules in web workers, and `view/` has the controls and the figures.
 """

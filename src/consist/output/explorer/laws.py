@@ -15,22 +15,27 @@ from consist.problems.marginals import Beta, Marginal, Normal
 from consist.problems.mixtures import Mixture
 from consist.problems.product import ProductProblem
 
-_REACH, _KNOTS = 23, 2049  # log odds of ±23 reach past the page's smallest random number, 2⁻³³
-_DRAWN_SDS = 3
-_MOST_COMPONENTS = 50
+# A table has 2049 quantiles, at log odds from −23 to 23. That reaches past the page's smallest random number, 2⁻³³.
+_REACH, _KNOTS = 23, 2049
+_DRAWN_SDS = 3  # how many standard deviations of an unbounded coordinate a picture covers
+_MOST_COMPONENTS = 50  # set by hand: each one is evaluated at every pixel
 _SMOOTH = (Marginal, Beta, Normal)  # a table would smear the jumps of other laws
 
 Row = tuple[float, ...]
 
 
 @dataclass(frozen=True)
-class Quantiles:
+class QuantileTable:
+    """The quantiles of one coordinate of Z, at evenly spaced log odds from −reach to reach."""
+
     reach: float
     values: Row
 
 
 @dataclass(frozen=True)
 class GaussianComponent:
+    """One component of the law: its class, its probability, and the mean and lower triangular root of X."""
+
     positive: bool
     weight: float
     mean: Row
@@ -38,15 +43,17 @@ class GaussianComponent:
 
 
 @dataclass(frozen=True)
-class Law:
-    quantiles: tuple[Quantiles | None, ...]  # None is uniform
+class PageLaw:
+    """The law of X, as model/law.js takes it. Independent marginals are one component that changes nothing."""
+
+    quantiles: tuple[QuantileTable | None, ...]  # None is uniform
     components: tuple[GaussianComponent, ...]
-    bounded: tuple[bool, ...]
-    window: tuple[Row, ...]
+    bounded: tuple[bool, ...]  # whether each coordinate lies in [0, 1]
+    window: tuple[Row, ...]  # the range of each coordinate that a picture covers
 
 
-def law_of(problem: Problem) -> tuple[Law, Note]:
-    """With the words for it."""
+def law_of(problem: Problem) -> tuple[PageLaw, Note]:
+    """Return a problem's law of X and the words that describe it, or refuse a law that the page cannot draw."""
     if type(problem) is Mixture:
         return _mixture(problem), problem.text
     if type(problem) is ProductProblem:
@@ -58,15 +65,18 @@ def law_of(problem: Problem) -> tuple[Law, Note]:
     raise mistake("explorer.other_law")
 
 
-def independent(marginals: list[Marginal]) -> Law:
+def independent(marginals: list[Marginal]) -> PageLaw:
+    """Return the law whose coordinates are independent and have these marginals."""
     d = len(marginals)
     identity = GaussianComponent(True, 1, (0,) * d, tuple(map(tuple, np.eye(d).tolist())))
     tail = math.erfc(_DRAWN_SDS / math.sqrt(2)) / 2
     window = [(0, 1) if law.bounded else _rounded(*law.at_quantile(np.array([tail, 1 - tail]))) for law in marginals]
-    return Law(tuple(map(_quantiles, marginals)), (identity,), tuple(law.bounded for law in marginals), tuple(window))
+    bounded = tuple(law.bounded for law in marginals)
+    return PageLaw(tuple(map(_quantiles, marginals)), (identity,), bounded, tuple(window))
 
 
-def _mixture(problem: Mixture) -> Law:
+def _mixture(problem: Mixture) -> PageLaw:
+    """Return the law of a mixture of Gaussians, with a square window that covers every component."""
     if len(problem.components) > _MOST_COMPONENTS:
         raise mistake("explorer.many_components", count=len(problem.components), limit=_MOST_COMPONENTS)
     roots = [c.root if c.root.ndim == 2 else np.diag(c.root) for c in problem.components]
@@ -78,16 +88,18 @@ def _mixture(problem: Mixture) -> Law:
         for c, root in zip(problem.components, roots, strict=True)
     ]
     window = tuple(_rounded(centre - half, centre + half) for centre in (low + high) / 2)
-    return Law((_quantiles(Normal(0, 1)),) * problem.d, tuple(components), (False,) * problem.d, window)
+    return PageLaw((_quantiles(Normal(0, 1)),) * problem.d, tuple(components), (False,) * problem.d, window)
 
 
-def _quantiles(marginal: Marginal) -> Quantiles | None:
+def _quantiles(marginal: Marginal) -> QuantileTable | None:
+    """Return the table of a marginal's quantiles, or None for the uniform law, which needs none."""
     if type(marginal) is Marginal:
         return None
     levels = 1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, _KNOTS)))
-    return Quantiles(_REACH, tuple(np.maximum.accumulate(marginal.at_quantile(levels)).tolist()))
+    return QuantileTable(_REACH, tuple(np.maximum.accumulate(marginal.at_quantile(levels)).tolist()))
 
 
 def _rounded(low: float, high: float) -> Row:
+    """Return the ends of a range, rounded to about two digits of its length so that they can label an axis."""
     decimals = 1 - math.floor(math.log10(high - low))
     return round(float(low), decimals), round(float(high), decimals)

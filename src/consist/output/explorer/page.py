@@ -1,4 +1,4 @@
-"""An offer as one HTML file, with its scripts, its words in every language, and the tables of the formulas."""
+"""Pack a page into one HTML file: its content, scripts and styles, its words in every language, and the grammar."""
 
 import base64
 import hashlib
@@ -12,15 +12,15 @@ from consist import __version__
 from consist.common import limits
 from consist.formula import parser, slips, spelling, tree
 from consist.messages import LANGUAGES, Note, catalogue, language, mistake, note
-from consist.output.explorer import modules, offer
-from consist.output.explorer.offer import Offer
+from consist.output.explorer import content, modules
+from consist.output.explorer.content import LIMITS, PageContent
 
 SIGNATURE = '<meta name="generator" content="consist explore'  # not shown
-_MOST_BYTES = 2_000_000
+_MOST_BYTES = 2_000_000  # so that the file can be sent to a class by mail
 
 
-def html(own: Offer) -> str:
-    """It starts in the language now spoken."""
+def html(own: PageContent) -> str:
+    """Return the whole page as HTML. It opens in the language that is now spoken."""
     style = "\n".join(modules.source(f"style/{name}.css") for name in ("page", "figures", "controls", "screens"))
     script, worker = modules.linked("view/main.js"), modules.linked("model/worker.js")
     # Only this script and this style may run, no text can become code, and nothing can be fetched.
@@ -30,12 +30,12 @@ def html(own: Offer) -> str:
     page = environment.from_string(modules.source("page.html")).render(
         lang=language(),
         title=own.title or str(note("explorer.title")),
-        needs_scripts="\n".join(_wording(note("explorer.needs_scripts")).values()),
+        needs_scripts="\n".join(map(note("explorer.needs_scripts").words, LANGUAGES)),
         version=__version__,
         policy=f"default-src 'none'; {allowed}",
-        rules=offer.RULES,
+        rules=content.RULES,
         functions=list(tree.FUNCTIONS),
-        offer=data(own),
+        content=data(own),
         style=style,
         script=script,
         worker=worker,
@@ -46,6 +46,7 @@ def html(own: Offer) -> str:
 
 
 def grammar() -> dict[str, object]:
+    """Return the tables of `consist.formula`, from which the page's parser reads a formula as Python's does."""
     return {
         "functions": tree.FUNCTIONS,
         "reductions": tree.REDUCTIONS,
@@ -65,11 +66,13 @@ def grammar() -> dict[str, object]:
     }
 
 
-def data(own: Offer) -> dict[str, object]:
-    problems = [*own.problems, *offer.examples()]
-    laws = list(dict.fromkeys(problem.law for problem in problems))
-    tables = list(dict.fromkeys(table for law in laws for table in law.quantiles))
+def data(own: PageContent) -> dict[str, object]:
+    """Return all that the page's scripts are told, as JSON values. view/content.js describes each entry."""
+    problems = [*own.problems, *content.built_in_problems()]
+    # A table of quantiles is large, and many problems share one, so each law only gives the place of its own.
+    tables = list(dict.fromkeys(table for problem in problems for table in problem.law.quantiles))
     scripts = modules.linked("view/main.js", "model/worker.js")
+    # The words of other areas that the scripts name, such as the messages about a formula.
     borrowed = sorted(set(re.findall(r'"(common|formula|problems|typing)\.(\w+)"', scripts + json.dumps(slips.SLIPS))))
     return {
         "lang": language(),
@@ -78,37 +81,29 @@ def data(own: Offer) -> dict[str, object]:
         "words": {f"explorer.{name}": entry for name, entry in catalogue("explorer").items()}
         | {f"{area}.{name}": catalogue(area)[name] for area, name in borrowed},
         "grammar": grammar(),
-        "limits": {
-            "m": offer.MOST_M,
-            "size": offer.MOST_SIZE,
-            "trees": offer.MOST_TREES,
-            "forestCuts": offer.MOST_FOREST_CUTS,
-        },
+        "limits": LIMITS,
         "tables": [table and asdict(table) for table in tables],
-        "laws": [
-            vars(law) | {"quantiles": [*map(tables.index, law.quantiles)], "components": [*map(asdict, law.components)]}
-            for law in laws
-        ],
         "problems": [
             {
                 "id": problem.id,
-                "name": _wording(problem.name),
-                "lawName": _wording(problem.law_name),
-                "d": len(problem.law.window),
-                "law": laws.index(problem.law),
+                "name": _in_every_language(problem.name),
+                "lawName": _in_every_language(problem.law_name),
+                "law": asdict(problem.law) | {"quantiles": [*map(tables.index, problem.law.quantiles)]},
                 "eta": problem.eta,
                 "sizes": problem.sizes,
             }
             for problem in problems
         ],
         "curves": [{"label": label, "state": state} for label, state in own.curves.items()],
-        "omissions": [_wording(omission) for omission in (*own.warnings, *own.omissions)],
+        "omissions": [_in_every_language(omission) for omission in (*own.warnings, *own.omissions)],
     }
 
 
-def _wording(text: Note) -> dict[str, str]:
+def _in_every_language(text: Note) -> dict[str, str]:
+    """Return a note's text in each language, by the language's code."""
     return {lang: text.words(lang) for lang in LANGUAGES}
 
 
 def _hash(text: str) -> str:
+    """Return the SHA-256 hash by which a content security policy allows exactly this script or style."""
     return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"

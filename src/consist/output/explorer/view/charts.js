@@ -1,7 +1,7 @@
 /** The three plots against m: the excess risk, and the two conditions of Theorem 6.4. */
 
 import { lineKey } from "./keys.js";
-import { offered } from "./offer.js";
+import { problemById } from "./content.js";
 import { INK, MUTED, SERIES } from "./palette.js";
 import { drawPlot } from "./plot.js";
 import { sizeKey } from "./schedule.js";
@@ -52,7 +52,7 @@ export function charts(state, schedule, traces, picture) {
   const now = { m: picture?.setting.m ?? state.m };
   /** @type {(plot: Pick<Plot, "usual" | "series"> & Partial<Plot>) => Pick<Figure, "paint" | "keys" | "source">} */
   const drawn = (own) => {
-    const plot = { sizes: offered(state.problem).sizes, counts: false, now, prompt: "", ...own };
+    const plot = { sizes: problemById(state.problem).sizes, counts: false, now, prompt: "", ...own };
     return { keys: [], source: JSON.stringify(plot), paint: (surface) => drawPlot(surface, plot) };
   };
   // More cuts shrink the cells and fewer fill them. With neighbours it is the other way round.

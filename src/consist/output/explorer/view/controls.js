@@ -5,7 +5,7 @@ import { noteOf } from "../model/mistake.js";
 import { parseSchedule } from "../model/parse.js";
 import { plainFormula } from "../model/spelling.js";
 import { element, find, input, make, write } from "./dom.js";
-import { OFFER, offered } from "./offer.js";
+import { CONTENT, problemById } from "./content.js";
 import { opening, sceneOf, SCENES } from "./scenes.js";
 import { sizeKey } from "./schedule.js";
 import { agrees, choosing, RULES } from "./state.js";
@@ -57,15 +57,15 @@ export function listen(current, set) {
   on("size-slider", "input", (slider) => sized(String(STOPS[slider.valueAsNumber])));
   on("exponent", "input", tied);
   on("tie", "change", (box) => (box.checked ? tied() : sized(input("size-slider").dataset.count ?? "1")));
-  on("m", "change", (field) => ({ m: typedCount(field, OFFER.limits.m) ?? current().m }));
-  on("trees", "change", (field) => ({ trees: typedCount(field, OFFER.limits.trees) ?? current().trees }));
+  on("m", "change", (field) => ({ m: typedCount(field, CONTENT.limits.m) ?? current().m }));
+  on("trees", "change", (field) => ({ trees: typedCount(field, CONTENT.limits.trees) ?? current().trees }));
   typing(input("eta"), (eta) => set({ eta }));
   typing(input("size"), (formula) => set(sized(formula || " "))); // an empty `bins` would hand the field over to k
 }
 
 /** @param {number} index */
 function curveState(index) {
-  const { state } = OFFER.curves[index];
+  const { state } = CONTENT.curves[index];
   return { ...choosing(state.problem ?? ""), ...state };
 }
 
@@ -100,7 +100,7 @@ function typing(field, read) {
 function typedCount(field, most) {
   let [value, complaint] = [NaN, say("explorer.count_range", { most: whole(most) })];
   try {
-    value = Number(parseSchedule(field.value.normalize("NFKC").replace(/,(?=\d{3}\b)/g, ""), 1, OFFER.grammar));
+    value = Number(parseSchedule(field.value.normalize("NFKC").replace(/,(?=\d{3}\b)/g, ""), 1, CONTENT.grammar));
   } catch (error) {
     const { code, values } = noteOf(error);
     complaint = say(code, values);
@@ -118,16 +118,16 @@ export function translate() {
   for (const node of document.querySelectorAll("[data-label]")) {
     for (const name of ["aria-label", "title"]) node.setAttribute(name, say(node.getAttribute("data-label") ?? ""));
   }
-  document.title = OFFER.title || say("explorer.title");
+  document.title = CONTENT.title || say("explorer.title");
   write("title", document.title);
   for (const { name } of SCENES) write(`scene-${name}`, say(`explorer.scene_${name}`));
   const groups = [2, 1].map((d) => {
-    const problems = OFFER.problems.filter((problem) => problem.d === d);
+    const problems = CONTENT.problems.filter((problem) => problem.d === d);
     return make("optgroup", { label: `d = ${d}` }, ...problems.map(({ id, name }) => new Option(spoken(name), id)));
   });
   select("problem").replaceChildren(...groups);
-  select("curve").replaceChildren(...OFFER.curves.map(({ label }, i) => new Option(label, String(i))));
-  element("omissions").replaceChildren(...OFFER.omissions.map((wording) => make("li", {}, spoken(wording))));
+  select("curve").replaceChildren(...CONTENT.curves.map(({ label }, i) => new Option(label, String(i))));
+  element("omissions").replaceChildren(...CONTENT.omissions.map((wording) => make("li", {}, spoken(wording))));
 }
 
 /**
@@ -135,12 +135,12 @@ export function translate() {
  * @param {Schedule | null} schedule null while its formula has a mistake
  */
 export function showControls(state, schedule) {
-  const problem = offered(state.problem);
-  const curve = OFFER.curves.findIndex((_, i) => agrees(state, { ...curveState(i), m: state.m }));
+  const problem = problemById(state.problem);
+  const curve = CONTENT.curves.findIndex((_, i) => agrees(state, { ...curveState(i), m: state.m }));
   const scene = curve < 0 ? sceneOf(state) : undefined;
   for (const { name } of SCENES) element(`scene-${name}`).setAttribute("aria-pressed", String(name === scene?.name));
   element("scene-config").setAttribute("aria-pressed", String(curve >= 0));
-  element("scene-config").hidden = element("curve-field").hidden = !OFFER.curves.length;
+  element("scene-config").hidden = element("curve-field").hidden = !CONTENT.curves.length;
   write("story", say(scene ? `explorer.story_${scene.name}` : `explorer.about_${state.rule}`));
   select("curve").selectedIndex = curve;
   select("problem").value = state.problem;
@@ -154,8 +154,8 @@ export function showControls(state, schedule) {
   input("trees").disabled = input("trees-slider").disabled = state.rule !== "random_forest";
   showText("m", whole(state.m));
   showText("trees", String(state.trees));
-  showSlider("m-slider", state.m, 1, OFFER.limits.m);
-  showSlider("trees-slider", state.trees, 1, OFFER.limits.trees);
+  showSlider("m-slider", state.m, 1, CONTENT.limits.m);
+  showSlider("trees-slider", state.trees, 1, CONTENT.limits.trees);
 
   const key = sizeKey(state);
   write("size-name", say(`explorer.size_${key}`));
@@ -166,7 +166,7 @@ export function showControls(state, schedule) {
 
 /** @param {string} formula */
 function doubtOf(formula) {
-  const [typed, power, below] = SLIPPED_POWER.exec(plainFormula(formula, OFFER.grammar.spelling)) ?? [];
+  const [typed, power, below] = SLIPPED_POWER.exec(plainFormula(formula, CONTENT.grammar.spelling)) ?? [];
   if (!typed || Number(power) >= Number(below)) return "";
   return say("typing.power", { typed, read: `(m^${power})/${below}`, meant: `m^(${power}/${below})` });
 }

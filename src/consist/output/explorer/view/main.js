@@ -5,7 +5,7 @@ import { charts, curveKeys, curveName } from "./charts.js";
 import { listen, showControls, translate } from "./controls.js";
 import { element, find, write } from "./dom.js";
 import { showFigures, showKeys } from "./figures.js";
-import { offered } from "./offer.js";
+import { problemById } from "./content.js";
 import { pictures } from "./pictures.js";
 import { Player, traceKey } from "./player.js";
 import { pointAt } from "./pointer.js";
@@ -143,7 +143,7 @@ function step() {
 function savePicture() {
   const all = figures();
   const setting = viewer.shown?.picture.setting;
-  const problem = offered(state.problem);
+  const problem = problemById(state.problem);
   const eta = state.eta ? `η(x) = ${state.eta}` : spoken(problem.name);
   const heading = [`${curveName(state)} · m = ${whole(setting?.m ?? state.m)}`, `${eta} · ${spoken(problem.lawName)}`];
   const rows = [

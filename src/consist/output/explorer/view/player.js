@@ -3,7 +3,7 @@
 import { Mistake, noteOf } from "../model/mistake.js";
 import { cost } from "../model/replicate.js";
 import { Lane } from "./lane.js";
-import { offered } from "./offer.js";
+import { problemById } from "./content.js";
 import { SERIES } from "./palette.js";
 import { problemOf, scheduleOf, sizeKey } from "./schedule.js";
 import { replicatesFor, summarise } from "./traces.js";
@@ -102,7 +102,7 @@ export class Player {
     const same = this.traces.find((trace) => trace.key === key);
     if (same?.state.seed === state.seed) return same;
 
-    const [problem, schedule, { sizes }] = [problemOf(state), scheduleOf(state), offered(state.problem)];
+    const [problem, schedule, { sizes }] = [problemOf(state), scheduleOf(state), problemById(state.problem)];
     // A count that is held at the page's limit would bend the curve, so such an m is left out.
     const omitted = sizes.filter((m) => schedule.at(m).capped);
     const settings = sizes.filter((m) => !omitted.includes(m)).map((m) => schedule.setting(problem, m));

@@ -3,7 +3,7 @@
 import { element } from "./dom.js";
 import { sizeOf } from "./figures.js";
 import { frameOf } from "./frame.js";
-import { lawOf } from "./offer.js";
+import { lawOf } from "./content.js";
 
 /** @import {State} from "./state.js" */
 

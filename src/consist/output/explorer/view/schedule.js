@@ -4,7 +4,7 @@ import { bind, count } from "../model/evaluate.js";
 import { Mistake } from "../model/mistake.js";
 import { parseEta, parseSchedule } from "../model/parse.js";
 import { CONSTANT, exceeds, orderOf } from "../model/order.js";
-import { lawOf, OFFER, offered } from "./offer.js";
+import { lawOf, CONTENT, problemById } from "./content.js";
 
 /** @import {Problem} from "../model/problem.js" */
 /** @import {Setting} from "../model/rules.js" */
@@ -25,16 +25,16 @@ export function sizeKey({ rule, bins }) {
  * @returns {Problem}
  */
 export function problemOf({ problem, eta }) {
-  const { d, eta: own } = offered(problem);
-  return { d, law: lawOf(problem), eta: eta.trim() || own ? parseEta(eta, d, OFFER.grammar) : null };
+  const { d, eta: own } = problemById(problem);
+  return { d, law: lawOf(problem), eta: eta.trim() || own ? parseEta(eta, d, CONTENT.grammar) : null };
 }
 
 /** @param {State} state */
 export function scheduleOf(state) {
   const { rule, seed } = state;
-  const { d } = offered(state.problem);
+  const { d } = problemById(state.problem);
   const key = sizeKey(state);
-  const tree = parseSchedule(state[key], d, OFFER.grammar);
+  const tree = parseSchedule(state[key], d, CONTENT.grammar);
   if (typeof tree === "number" && tree < 0) throw new Mistake("explorer.negative");
   const trees = rule === "random_forest" ? state.trees : 1;
   const bootstrap = state.bootstrap && rule.startsWith("random");
@@ -43,8 +43,8 @@ export function scheduleOf(state) {
   const largest = (m) => {
     if (key === "neighbors") return m;
     return key === "bins"
-      ? root(OFFER.limits.size + 1, d)
-      : Math.min(OFFER.limits.size, Math.floor(OFFER.limits.forestCuts / trees));
+      ? root(CONTENT.limits.cuts + 1, d)
+      : Math.min(CONTENT.limits.cuts, Math.floor(CONTENT.limits.forestCuts / trees));
   };
 
   /**

@@ -1,13 +1,13 @@
 /** Everything that the reader can set, and its place in the address. */
 
-import { OFFER, offered } from "./offer.js";
+import { CONTENT, problemById } from "./content.js";
 
 /** @import {Rule} from "../model/rules.js" */
 
 /**
  * @typedef {object} State
  * @property {string} lang
- * @property {string} problem the id of an offered problem, which gives d and the law of X
+ * @property {string} problem the id of a problem in the menu, which gives d and the law of X
  * @property {string} eta
  * @property {Rule} rule
  * @property {number} m
@@ -27,12 +27,12 @@ export const RULES = ["partition", "random_tree", "random_forest", "knn"];
 export const FIGURES = ["truth", "rule", "error", "excess", "diameter", "count"];
 
 /** @param {string} problem */
-export const choosing = (problem) => ({ problem, eta: offered(problem).eta });
+export const choosing = (problem) => ({ problem, eta: problemById(problem).eta });
 
 /** @type {State} */
 export const START = {
-  lang: OFFER.lang,
-  ...choosing(OFFER.problems[0].id),
+  lang: CONTENT.lang,
+  ...choosing(CONTENT.problems[0].id),
   rule: "partition",
   m: 500,
   k: "m^0.7",
@@ -40,11 +40,11 @@ export const START = {
   neighbors: "m^0.5",
   trees: 25,
   bootstrap: false,
-  seed: OFFER.seed,
+  seed: CONTENT.seed,
   x1: 0.56,
   x2: 0.44,
   zoom: "",
-  ...OFFER.curves[0]?.state,
+  ...CONTENT.curves[0]?.state,
 };
 
 /** @type {(low: number, high: number) => (value: number) => boolean} */
@@ -53,10 +53,10 @@ const between = (low, high) => (value) => Number.isInteger(value) && low <= valu
 /** @type {{[Key in keyof State]?: (value: State[Key]) => boolean}} A formula is checked when it is used. */
 const VALID = {
   lang: (lang) => lang === "en" || lang === "zh",
-  problem: (id) => offered(id).id === id,
+  problem: (id) => problemById(id).id === id,
   rule: (rule) => RULES.includes(rule),
-  m: between(1, OFFER.limits.m),
-  trees: between(1, OFFER.limits.trees),
+  m: between(1, CONTENT.limits.m),
+  trees: between(1, CONTENT.limits.trees),
   seed: between(0, 2 ** 32 - 1),
   x1: (x) => x >= 0 && x <= 1,
   x2: (x) => x >= 0 && x <= 1,
@@ -74,7 +74,7 @@ export const agrees = (state, part) => keysOf(part).every((key) => state[key] ==
 
 /** @param {State} state */
 export function toAddress(state) {
-  const usual = { ...START, eta: offered(state.problem).eta };
+  const usual = { ...START, eta: problemById(state.problem).eta };
   const changed = keysOf(state).filter((key) => state[key] !== usual[key]);
   return `#${changed.map((key) => `${key}=${encodeURIComponent(state[key])}`).join("&")}`;
 }

@@ -1,9 +1,9 @@
 /** Codes and numbers to text, in the page's language. */
 
-import { OFFER } from "./offer.js";
+import { CONTENT } from "./content.js";
 
 /** @import {Note} from "../model/mistake.js" */
-/** @import {Wording} from "./offer.js" */
+/** @import {Wording} from "./content.js" */
 
 /** @param {Wording} wording */
 export const spoken = (wording, suffix = "") => wording[document.documentElement.lang.slice(0, 2) + suffix];
@@ -17,7 +17,7 @@ export function say(code, values = {}) {
   /** @param {string} template with Python's placeholders */
   const fill = (template) =>
     template.replace(/\{(\w+)(!r)?\}/g, (_, name, quoted) => (quoted ? `'${values[name]}'` : `${values[name]}`));
-  const [cause, hint] = [spoken(OFFER.words[code]), spoken(OFFER.words[code], "_hint")];
+  const [cause, hint] = [spoken(CONTENT.words[code]), spoken(CONTENT.words[code], "_hint")];
   return hint ? say("explorer.hinted", { cause: fill(cause), hint: fill(hint) }) : fill(cause);
 }
 

@@ -1,6 +1,7 @@
-"""From a config to what the page offers.
+"""Turn a config into the problems and curves of a page.
 
-Everything here is a whitelist: what the page does not know is left out with its reason, never shown as something else.
+Only what is listed here reaches the page. Any other key, problem, rule or parameter is left out with its reason, so a
+feature that the page lacks is never shown as something else.
 """
 
 from collections.abc import Mapping
@@ -17,24 +18,26 @@ from consist.experiment import planning
 from consist.experiment.drafts import CurveSpec
 from consist.experiment.planning import Experiment
 from consist.messages import ConfigError, Note, joined, mistake, note
-from consist.output.explorer import offer
+from consist.output.explorer import content
+from consist.output.explorer.content import LIMITS, PageContent, PageProblem, PageState
 from consist.output.explorer.laws import law_of
-from consist.output.explorer.offer import Offer, OfferedProblem, State
 from consist.problems.mixtures import Mixture
 from consist.rules.parts.recipe import Rule
 
-_MOST_CURVES = 60
+_MOST_CURVES = 60  # set by hand: a longer menu is of no use in a class
 # Keys that the page follows, and keys that only say how `simulate` measures or reports the same excess risk.
 _FOLLOWED = {"eta", "problem", "params", "marginal", "d", "m", "k", "n_trees", "rules", "seed", "name", "title", "lang"}
 _FOLLOWED |= {"combine"}  # each forest inherits it, and is checked there
-_HARMLESS = {"engine", "replicates", "test_points", "precision", "max_replicates", "diagnostics", "baseline", "guides"}
-_HARMLESS |= {"outlook", "growing_sample"}
+_MEASURING = {"engine", "replicates", "test_points", "precision", "max_replicates", "diagnostics", "baseline", "guides"}
+_MEASURING |= {"outlook", "growing_sample"}
+# The parameters of each rule that the page follows. Any other must have its default.
 _PARAMETERS = {
     "partition": ("bins", "k"),
     "random_tree": ("k", "bootstrap"),
     "random_forest": ("k", "n_trees", "bootstrap"),
     "knn": ("neighbors",),
 }
+# The named problems whose η the page takes as a formula. {sum} and {floors} run over the first J coordinates.
 _AS_FORMULAS = {
     "mease_wyner": "where({sum} > J/2, 1 - q, q)",
     "checkerboard": "where(({floors}) % 2, 1 - q, q)",
@@ -42,50 +45,51 @@ _AS_FORMULAS = {
 }
 
 
-def admit(experiment: Experiment) -> Offer:
+def content_of(experiment: Experiment) -> PageContent:
+    """Return the problems and curves of a config that the page can show, with a note on each part that it cannot.
+
+    A config that leaves nothing to show is refused.
+    """
     plan = experiment.plan
     written = yaml.safe_load(plan.config)
     _check_keys(written)
-    sizes = tuple(m for m in plan.m if m <= offer.MOST_M)
+    sizes = tuple(m for m in plan.m if m <= LIMITS["m"])
     if not sizes:
-        raise mistake("explorer.every_m_too_large", limit=offer.MOST_M)
+        raise mistake("explorer.every_m_too_large", limit=LIMITS["m"])
 
-    problems: dict[int, OfferedProblem] = {}
-    curves: dict[str, State] = {}
+    problems: dict[int, PageProblem] = {}
+    curves: dict[str, PageState] = {}
     left_out: dict[Note, list[str]] = {}
     for curve, draft in zip(plan.curves, experiment.drafts, strict=True):
         try:
             if len(curves) == _MOST_CURVES:
                 raise mistake("explorer.many_curves", limit=_MOST_CURVES)
             problem = problems.get(draft.number) or _problem(draft, written, sizes)
-            curves[curve.label] = _state(draft) | {"problem": problem.id, "eta": problem.eta}
+            curves[curve.label] = _curve_state(draft) | {"problem": problem.id, "eta": problem.eta}
             problems[draft.number] = problem
         except ConfigError as error:
             left_out.setdefault(error.note, []).append(curve.label)
 
-    reasons = [note("common.about", subject=_listed(labels), note=reason) for reason, labels in left_out.items()]
+    reasons = [note("common.about", subject=", ".join(labels), note=reason) for reason, labels in left_out.items()]
     if not curves:
         raise mistake("explorer.nothing_to_show", reasons=joined("common.lines", reasons))
     omissions = [note("explorer.left_out", reason=reason) for reason in reasons]
     if len(sizes) < len(plan.m):
-        omissions.append(note("explorer.large_m_left_out", limit=offer.MOST_M))
-    return Offer(plan.title, plan.seed % 2**32, list(problems.values()), curves, omissions, plan.warnings)
+        omissions.append(note("explorer.large_m_left_out", limit=LIMITS["m"]))
+    return PageContent(plan.title, plan.seed % 2**32, list(problems.values()), curves, omissions, plan.warnings)
 
 
 def _check_keys(written: Mapping[str, Any]) -> None:
-    """Any other key must be as it is in a config that does not mention it."""
+    """Refuse a config in which a key that the page does not know has anything but its default value."""
     plain = yaml.safe_load(planning.load({"eta": 0.5, "d": 1, "m": 10}).plan.config)
-    for key in sorted(written.keys() - _FOLLOWED - _HARMLESS):
+    for key in sorted(written.keys() - _FOLLOWED - _MEASURING):
         if written[key] != plain.get(key):
             reason = note("explorer.other_key", key=key, value=str(written[key]))
             raise mistake("explorer.nothing_to_show", reasons=reason)
 
 
-def _listed(labels: list[str]) -> str:
-    return ", ".join(labels if len(labels) <= 4 else [*labels[:3], "…"])
-
-
-def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...]) -> OfferedProblem:
+def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...]) -> PageProblem:
+    """Return a curve's problem as the page takes it, with `sizes` as the values of m that Play visits."""
     variant = draft.variant
     if variant.problem.d > 2:
         raise mistake("explorer.high_dimension", d=variant.problem.d)
@@ -94,18 +98,19 @@ def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...
     law, law_name = law_of(variant.problem)
     if "eta" in written:
         tree = formula.parse(str(written["eta"]), ["d", *written.get("params", {})], point=True)
-        eta = _spelt(tree, variant.params)
+        eta = _with_params(tree, variant.params)
     else:
         eta = "" if isinstance(variant.problem, Mixture) else _named_eta(draft, written["problem"])
     settings = [f"{name} = {formula.show(value)}" for name, value in variant.params.items()]
     settings += [f"{name} = {value}" for name, value in variant.values.items()]
     name = note("explorer.own_problem_with" if settings else "explorer.own_problem", settings=", ".join(settings))
-    problem = OfferedProblem(f"config{draft.number + 1}", name, eta, law, law_name, sizes)
-    # One or two sizes make no curve.
-    return problem if len(sizes) > 2 else replace(problem, sizes=tuple(sorted({*sizes, *offer.SIZES})))
+    problem = PageProblem(f"config{draft.number + 1}", name, eta, law, law_name, sizes)
+    # One or two values of m would make no curve, so the usual ones join them.
+    return problem if len(sizes) > 2 else replace(problem, sizes=tuple(sorted({*sizes, *content.SIZES})))
 
 
 def _named_eta(draft: CurveSpec, written: Any) -> str:
+    """Return the η of a named problem as a formula in x. `written` is the value of the key `problem`."""
     own: dict[str, Any] = dict(draft.variant.values)
     name = own.pop("problem", None) or (written if isinstance(written, str) else next(iter(written)))
     if name not in _AS_FORMULAS:
@@ -119,12 +124,13 @@ def _named_eta(draft: CurveSpec, written: Any) -> str:
     return formula.show(formula.bind(tree, bound | {"d": draft.variant.problem.d}))
 
 
-def _state(draft: CurveSpec) -> State:
+def _curve_state(draft: CurveSpec) -> PageState:
+    """Return the settings of the page's controls that show a curve's rule, at its first m within the limits."""
     recipe = draft.entry.recipe
-    if recipe.name not in offer.RULES or recipe is not RULES[recipe.name]:
-        raise mistake("explorer.other_rule", name=recipe.name, rules=", ".join(offer.RULES))
+    if recipe.name not in content.RULES or recipe is not RULES[recipe.name]:
+        raise mistake("explorer.other_rule", name=recipe.name, rules=", ".join(content.RULES))
     defaults = {parameter.name: parameter.default for parameter in recipe.parameters} | {"combine": "vote"}
-    state: State = {"rule": recipe.name, "bins": "", "bootstrap": False}
+    state: PageState = {"rule": recipe.name, "bins": "", "bootstrap": False}
     for name, choice in draft.chosen.items():
         if name not in _PARAMETERS[recipe.name]:
             if choice not in (None, defaults[name]):  # a parameter's default leaves the rule as the page knows it
@@ -134,32 +140,35 @@ def _state(draft: CurveSpec) -> State:
         elif not values.is_formula(choice) or not formula.variables(choice) <= {"m", "d", *draft.params}:
             raise mistake("explorer.other_key", key=name, value=values.spelt(choice))
         elif name == "n_trees":
-            state["trees"] = _trees(draft)
+            state["trees"] = _number_of_trees(draft)
         else:
-            state[name] = _spelt(choice, draft.params)
+            state[name] = _with_params(choice, draft.params)
     within = [rule.m for rule in draft.rules if _within_limits(rule)]
     if not within:
-        raise mistake("explorer.too_large", m=offer.MOST_M, size=offer.MOST_SIZE, cuts=offer.MOST_FOREST_CUTS)
+        raise mistake("explorer.too_large", m=LIMITS["m"], size=LIMITS["cuts"], cuts=LIMITS["forestCuts"])
     return state | {"m": within[0]}
 
 
-def _trees(draft: CurveSpec) -> int:
+def _number_of_trees(draft: CurveSpec) -> int:
+    """Return a forest's number of trees, which the page needs to be the same at every m."""
     trees, *others = {rule.n_trees for rule in draft.rules}
-    if others or trees > offer.MOST_TREES:
-        raise mistake("explorer.many_trees", limit=offer.MOST_TREES)
+    if others or trees > LIMITS["trees"]:
+        raise mistake("explorer.many_trees", limit=LIMITS["trees"])
     return int(trees)
 
 
 def _within_limits(rule: Rule) -> bool:
+    """Return True if the page can fit this rule: neither its m nor its number of cuts is over the limit."""
     own: dict[str, Any] = dict(rule.values)
     cuts = own["k"] if "k" in own else own.get("bins", 1) ** rule.d - 1
-    return bool(rule.m <= offer.MOST_M and cuts <= min(offer.MOST_SIZE, offer.MOST_FOREST_CUTS // rule.n_trees))
+    return bool(rule.m <= LIMITS["m"] and cuts <= min(LIMITS["cuts"], LIMITS["forestCuts"] // rule.n_trees))
 
 
-def _spelt(tree: formula.Tree, params: Mapping[str, Decimal]) -> str:
-    """With the params put in, and nothing worked out, so that it still reads as it was typed."""
+def _with_params(tree: formula.Tree, params: Mapping[str, Decimal]) -> str:
+    """Return a formula as text, with the values of the params put in and nothing else worked out."""
 
     def put(part: formula.Tree) -> formula.Tree:
+        """Return this part of the formula with each param replaced by its value."""
         if isinstance(part, tuple):
             return (part[0], *map(put, part[1:]))
         if isinstance(part, str) and part in params:

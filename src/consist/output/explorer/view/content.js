@@ -6,41 +6,41 @@
 
 /** @typedef {Record<string, string>} Wording A text in each language, and perhaps a hint. */
 /**
- * @typedef {object} OfferedProblem
+ * @typedef {object} PageProblem
  * @property {string} id
  * @property {Wording} name
  * @property {Wording} lawName
  * @property {number} d
- * @property {number} law its place among the laws
+ * @property {Omit<Law, "quantiles"> & {quantiles: number[]}} law with the places of its quantiles among the tables
  * @property {string} eta empty for a mixture of Gaussians
  * @property {number[]} sizes the values of m that Play visits
  */
 /**
- * @typedef {object} Offer
+ * @typedef {object} PageContent
  * @property {string} lang
  * @property {string} title of the config, if it has one
  * @property {number} seed
  * @property {Record<string, Wording>} words by code
  * @property {Grammar} grammar
- * @property {{m: number, size: number, trees: number, forestCuts: number}} limits
+ * @property {{m: number, cuts: number, trees: number, forestCuts: number}} limits
  * @property {Law["quantiles"]} tables
- * @property {(Omit<Law, "quantiles"> & {quantiles: number[]})[]} laws each with its places among the tables
- * @property {OfferedProblem[]} problems
+ * @property {PageProblem[]} problems
  * @property {{label: string, state: Partial<State>}[]} curves of the config
  * @property {Wording[]} omissions the config's warnings, and its parts that are not shown
  */
 
-/** @type {Offer} */
-export const OFFER = JSON.parse(document.getElementById("offer")?.textContent ?? "");
+/** @type {PageContent} */
+export const CONTENT = JSON.parse(document.getElementById("content")?.textContent ?? "");
+for (const problem of CONTENT.problems) problem.d = problem.law.window.length;
 
 /** @param {string} id */
-export const offered = (id) => OFFER.problems.find((problem) => problem.id === id) ?? OFFER.problems[0];
+export const problemById = (id) => CONTENT.problems.find((problem) => problem.id === id) ?? CONTENT.problems[0];
 
 /**
  * @param {string} id of a problem
  * @returns {Law}
  */
 export function lawOf(id) {
-  const law = OFFER.laws[offered(id).law];
-  return { ...law, quantiles: law.quantiles.map((place) => OFFER.tables[place]) };
+  const law = problemById(id).law;
+  return { ...law, quantiles: law.quantiles.map((place) => CONTENT.tables[place]) };
 }
