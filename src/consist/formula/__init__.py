@@ -1,4 +1,7 @@
-"""Formulas: text to a tree, and a tree to numbers. Nothing here runs the user's text as code."""
+"""Formulas: text to a tree, and a tree to numbers. Nothing here runs the user's text as code.
+
+`parser` makes the tree. `scalars` evaluates it in exact decimals, `arrays` at many points, and `enclosures` on boxes.
+"""
 
 from consist.formula.arrays import evaluate, in_dimension
 from consist.formula.parser import parse

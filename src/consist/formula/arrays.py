@@ -1,4 +1,4 @@
-"""Formulas of the point x, for many points at once."""
+"""Formulas of the point x, evaluated with NumPy at many points at once."""
 
 from collections.abc import Callable, Mapping
 from decimal import Decimal
@@ -7,11 +7,13 @@ from typing import Any
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.formula.intervals import sigmoid
 from consist.formula.tree import REDUCTIONS, Tree
 from consist.messages import mistake
 
 
 def _indicator(test: Callable[..., Any]) -> Callable[..., Any]:
+    """Return a function that gives 1.0 where `test` is true, and 0.0 elsewhere."""
     return lambda *arguments: test(*arguments).astype(float)
 
 
@@ -23,14 +25,17 @@ _TESTS: dict[str, Callable[..., Any]] = {
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": np.add, "-": np.subtract, "*": np.multiply, "/": np.divide, "%": np.mod, "neg": np.negative,
     "^": lambda a, b: a**b,
-    "sigmoid": lambda a: 1 / (1 + np.exp(-a)),
+    "sigmoid": sigmoid,
     "norm": np.linalg.norm,
     **{name: _indicator(test) for name, test in _TESTS.items()},
 }  # fmt: skip
 
 
 def evaluate(tree: Tree, values: Mapping[str, Array]) -> Any:
-    """`values` holds a vector for each of x1, x2, … and a (d, n) array for x."""
+    """Return the formula's values at n points, shape (n,), or one number if it has no variables.
+
+    `values` holds an array of shape (n,) for each of x1, x2, …, and one of shape (d, n) for x.
+    """
     if isinstance(tree, Decimal):
         return np.float64(tree)
     if isinstance(tree, str):
@@ -41,28 +46,31 @@ def evaluate(tree: Tree, values: Mapping[str, Array]) -> Any:
 
 
 def in_dimension(tree: Tree, d: int) -> Tree:
-    """Check the use of x and x1, x2, … in d dimensions. When d = 1, x becomes x1."""
-    tree, whole = _resolve(tree, d)
-    if whole:
+    """Return the formula as it reads in d dimensions, where x becomes x1 if d = 1.
+
+    It refuses a coordinate beyond d, and a bare x that no sum or other reduction turns into a number.
+    """
+    tree, is_vector = _resolve(tree, d)
+    if is_vector:
         raise mistake("formula.bare_x", d=d)
     return tree
 
 
 def _resolve(tree: Tree, d: int) -> tuple[Tree, bool]:
-    """The tree, and whether its value has one entry for each coordinate."""
+    """Return the formula in d dimensions, and whether its value is a vector with an entry for each coordinate."""
     if tree == "x":
         return ("x1", False) if d == 1 else (tree, True)
     if isinstance(tree, str) and int(tree[1:]) > d:
         raise mistake("formula.beyond_d", name=tree, d=d)
     if not isinstance(tree, tuple):
         return tree, False
-    arguments, whole = zip(*(_resolve(argument, d) for argument in tree[1:]), strict=True)
-    if tree[0] == "*" and Decimal(0) in arguments and not any(whole):  # so that a param at 0 can leave a constant
+    arguments, is_vector = zip(*(_resolve(argument, d) for argument in tree[1:]), strict=True)
+    if tree[0] == "*" and Decimal(0) in arguments and not any(is_vector):  # a param at 0 can leave a constant
         return Decimal(0), False
     if tree[0] not in REDUCTIONS:
-        return (tree[0], *arguments), any(whole)
+        return (tree[0], *arguments), any(is_vector)
     if d == 1:
         return ("abs", *arguments) if tree[0] == "norm" else arguments[0], False
-    if not whole[0]:
+    if not is_vector[0]:
         raise mistake("formula.nothing_to_reduce", name=tree[0])
     return (tree[0], *arguments), False

@@ -1,4 +1,4 @@
-"""Text to a tree, through Python's expression grammar and a whitelist."""
+"""Text to a tree. Python's parser reads the expression, and only the operations listed here are taken from it."""
 
 import ast
 import re
@@ -28,7 +28,10 @@ _NUMERALS = re.compile(r"[\d.]*[零一二两三四五六七八九十百千万亿
 
 
 def parse(text: str, names: Collection[str] = (), *, point: bool = False) -> Tree:
-    """Parse a formula in `names`, and with `point` also in x and x1, x2, …"""
+    """Return the tree of a formula in `names`, and with `point` also in x and x1, x2, …
+
+    A formula that cannot be read raises a ConfigError, which gives the fix if the slip is a common one.
+    """
     if len(text) > limits.FORMULA_LENGTH:
         raise mistake("formula.too_long", length=len(text), limit=limits.FORMULA_LENGTH)
     try:
@@ -38,22 +41,22 @@ def parse(text: str, names: Collection[str] = (), *, point: bool = False) -> Tre
 
 
 def _tree(text: str, names: Collection[str], point: bool) -> Tree:
+    """Return the tree of a formula, after making its characters plain and checking its spelling."""
     _check_raised(text, names)
     source = plain_formula(text)
     _check_spelling(source, names)
     try:
         body = ast.parse(_MODULE.sub("", source).translate(_AS_PYTHON), mode="eval").body
     except (RecursionError, MemoryError):
-        raise _too_deep() from None
+        raise mistake("formula.too_deep", limit=limits.FORMULA_DEPTH) from None
     except SyntaxError as error:
-        raise mistake(
-            "formula.unreadable", formula=_brief(source), cause=foreign(error.msg.partition(";")[0])
-        ) from None
+        cause = foreign(error.msg.partition(";")[0])
+        raise mistake("formula.unreadable", formula=_brief(source), cause=cause) from None
     return _Translator(names, point).visit(body, 0)
 
 
 def _check_raised(text: str, names: Collection[str]) -> None:
-    """Before the text is made plain, which would turn 0·5 into a product and mᵈ into a name."""
+    """Refuse a raised dot or letter, before plain spelling turns 0·5 into a product and mᵈ into a name."""
     if dot := _RAISED_DOT.search(text):
         raise mistake("formula.raised_dot", text=dot[0], left=dot[1], right=dot[2])
     for word in re.findall(r"[\w⁻⁺]+", text):
@@ -62,6 +65,7 @@ def _check_raised(text: str, names: Collection[str]) -> None:
 
 
 def _check_spelling(source: str, names: Collection[str]) -> None:
+    """Refuse characters and words that no formula allows, or that Python's parser would misread."""
     for c in source:
         if not (c.isalpha() or c in "0123456789_ +-*/%^().,<>=!√∛"):
             code = next((code for these, code in _CHARACTER_MISTAKES.items() if c in these), "formula.character")
@@ -80,22 +84,24 @@ def _check_spelling(source: str, names: Collection[str]) -> None:
 
 
 def _brief(source: str) -> str:
+    """Return the start of the formula in quotes, for a message."""
     return repr(source if len(source) <= 60 else source[:60] + "…")
 
 
-def _too_deep() -> ConfigError:
-    return mistake("formula.too_deep", limit=limits.FORMULA_DEPTH)
-
-
 class _Translator:
+    """Turns Python's syntax tree into ours, and refuses all that is not arithmetic."""
+
     def __init__(self, names: Collection[str], point: bool) -> None:
+        """Allow the variables `names`, and with `point` also x and x1, x2, …"""
         self.names, self.point = names, point
 
     def visit(self, node: ast.expr, depth: int) -> Tree:
+        """Return our tree for a node that is `depth` levels down."""
         if depth > limits.FORMULA_DEPTH:
-            raise _too_deep()
+            raise mistake("formula.too_deep", limit=limits.FORMULA_DEPTH)
 
         def each(*nodes: ast.expr, levels: int = 1) -> list[Tree]:
+            """Return the trees of these children, which end up `levels` further down."""
             return [self.visit(child, depth + levels) for child in nodes]
 
         match node:
@@ -106,7 +112,7 @@ class _Translator:
             case ast.UnaryOp(ast.UAdd(), operand):
                 return each(operand)[0]
             case ast.UnaryOp(ast.Invert(), ast.UnaryOp(ast.UAdd(), operand, col_offset=at)) if (
-                at == node.col_offset + 1
+                at == node.col_offset + 1  # ∛ was written as ~+, and √ as ~ with a space
             ):
                 return ("^", *each(operand), ("/", Decimal(1), Decimal(3)))
             case ast.UnaryOp(ast.Invert(), operand):
@@ -132,6 +138,7 @@ class _Translator:
         raise mistake("formula.not_arithmetic", kind=type(node).__name__)
 
     def variable(self, name: str) -> Tree:
+        """Return the variable or the constant of this name, or raise an error that says what was likely meant."""
         if name in self.names:
             return name
         if name in CONSTANTS or name == "π":
@@ -153,6 +160,7 @@ class _Translator:
         raise unknown("kinds.name", name, [*self.names, *CONSTANTS, *(["x1", "x2", "x"] if self.point else [])])
 
     def call(self, name: str, arguments: list[Tree]) -> Tree:
+        """Return the tree of a function's call, after checking its name and the number of its arguments."""
         if name in self.names or name in CONSTANTS or re.fullmatch(r"x[0-9]*", name):
             raise mistake("formula.not_function", name=name)
         if name not in FUNCTIONS:
@@ -167,4 +175,5 @@ class _Translator:
 
 
 def _chain(operation: str, operands: list[Tree]) -> Tree:
+    """Return the tree that joins the operands from left to right by one operation of two arguments."""
     return reduce(lambda left, right: (operation, left, right), operands)

@@ -1,4 +1,4 @@
-"""m^2/3 is (m^2)/3, but whoever types it mostly means m^(2/3)."""
+"""Powers that lack their brackets: m^2/3 is (m^2)/3, but whoever types it mostly means m^(2/3)."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -9,16 +9,19 @@ from consist.formula.parser import parse
 from consist.formula.spelling import plain_formula
 from consist.formula.tree import Tree, show, variables
 
-_CLOSED = "_closed"
+_CLOSED = "_closed"  # a variable that marks where a bracket closed
 
 
 class Doubt(NamedTuple):
+    """A power of m that is followed by a division, and its two readings."""
+
     typed: str  # m^2/3
     read: str  # (m^2)/3
     meant: str  # m^(2/3)
 
 
 def doubtful_powers(text: str, names: Collection[str]) -> list[Doubt]:
+    """Return each power of m in this formula whose writer probably forgot the brackets of its exponent."""
     # A tree has forgotten its brackets, so a marker stands between a closing bracket and a division.
     marked = re.sub(r"\) ?/", f")*{_CLOSED}/", plain_formula(text))
     found = _doubts(parse(marked, [*names, _CLOSED]))
@@ -26,6 +29,7 @@ def doubtful_powers(text: str, names: Collection[str]) -> list[Doubt]:
 
 
 def show_beyond_doubt(tree: Tree) -> str:
+    """Return the formula as text, with brackets that keep a later reader from doubting its powers."""
     text = show(tree)
     for doubt in _doubts(tree):
         text = re.sub(rf"(?<![\w.^]){re.escape(doubt.typed)}", doubt.read, text)
@@ -33,6 +37,7 @@ def show_beyond_doubt(tree: Tree) -> str:
 
 
 def _doubts(tree: Tree) -> Iterator[Doubt]:
+    """Yield each part of the tree that has the form m^a/b, where a/b looks like an exponent."""
     if not isinstance(tree, tuple):
         return
     for argument in tree[1:]:
@@ -41,18 +46,17 @@ def _doubts(tree: Tree) -> Iterator[Doubt]:
         power, below = tree[1:]
         while isinstance(power, tuple) and power[0] in ("*", "/", "neg"):
             power = power[-1]  # the factor just before the slash
-        if (
-            isinstance(power, tuple)
-            and power[0] == "^"
-            and "m" in variables(power[1])
-            and _is_exponent(power[2], below)
-        ):
+        is_power_of_m = isinstance(power, tuple) and power[0] == "^" and "m" in variables(power[1])
+        if is_power_of_m and _is_exponent(power[2], below):
             typed, rest = show(("/", power, below)), len(show(power))
             yield Doubt(typed, f"({typed[:rest]}){typed[rest:]}", show(("^", power[1], ("/", power[2], below))))
 
 
 def _is_exponent(above: Tree, below: Tree) -> bool:
-    """Whether above/below looks like one: 2/3, 1/d or s/(2*s + d), but not 0.5/2, 2/2, 2/1000 or 2/log(m)."""
+    """Return whether above/below looks like an exponent.
+
+    2/3, 1/d and s/(2*s + d) do. 0.5/2, 2/2, 2/1000 and 2/log(m) do not.
+    """
     if isinstance(above, tuple) and above[0] == "neg":
         above = above[1]
     if "m" in variables(below):

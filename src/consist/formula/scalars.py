@@ -13,19 +13,22 @@ _CONTEXT = Context(prec=60, Emax=9999, Emin=-9999, traps=[])
 
 
 def _snapped(a: Decimal, rounding: str) -> Decimal:
+    """Return the floor or the ceiling of a, or the integer that a misses only by rounding, as 1000^(1/3) does."""
     nearest = a.to_integral_value(ROUND_HALF_UP)
     return nearest if abs(a - nearest) <= abs(a) * Decimal("1e-12") else a.to_integral_value(rounding)
 
 
 def _in_floats(function: Callable[[float], float]) -> Callable[[Decimal], float]:
+    """Return a form of the function that takes a decimal, works in floats, and gives NaN at infinity."""
     return lambda a: function(float(a)) if math.isfinite(a) else math.nan
 
 
-def _choosing(function: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Decimal, Decimal], Decimal]:
+def _keeping_nan(function: Callable[[Decimal, Decimal], Decimal]) -> Callable[[Decimal, Decimal], Decimal]:
+    """Return a form of min or max that gives NaN if either argument is NaN, as NumPy does."""
     return lambda a, b: a + b if a.is_nan() or b.is_nan() else function(a, b)
 
 
-_minimum, _maximum = _choosing(min), _choosing(max)
+_minimum, _maximum = _keeping_nan(min), _keeping_nan(max)
 _OPERATIONS: dict[str, Callable[..., Any]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "neg": operator.neg,
     "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
@@ -48,7 +51,7 @@ _OPERATIONS: dict[str, Callable[..., Any]] = {
 
 
 def bind(tree: Tree, values: Mapping[str, Decimal | int]) -> Tree:
-    """Put in the given variables, and work out every part that then has none."""
+    """Return the formula with the given variables put in, and with every part that then has none worked out."""
     if isinstance(tree, str):
         return Decimal(values[tree]) if tree in values else tree
     if isinstance(tree, Decimal):
@@ -61,12 +64,13 @@ def bind(tree: Tree, values: Mapping[str, Decimal | int]) -> Tree:
 
 
 def number(tree: Tree, **values: int) -> Decimal:
+    """Return the value of a formula, given the values of all its variables."""
     value = bind(tree, values)
     assert isinstance(value, Decimal), "the parser admits only the names that its caller binds"
     return value
 
 
 def count(value: Decimal) -> int:
-    """The nearest integer, halves up, and at least 1."""
+    """Return the nearest integer, with halves rounded up, and at least 1."""
     settled = Context(prec=50).plus(value)  # so that 5/3 * 1.5 is a half
     return max(1, int(settled.to_integral_value(ROUND_HALF_UP)))

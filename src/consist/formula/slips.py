@@ -30,6 +30,7 @@ SLIPS = {
 
 
 def slip(text: str, names: Collection[str]) -> ConfigError | None:
+    """Return the error for the first known slip in this formula, or None. `names` are its own variables."""
     source = re.sub(r"\w+", lambda word: "x" if word[0] in names else word[0], plain_formula(text))
     for code, pattern in SLIPS.items():
         if found := re.search(pattern, source):

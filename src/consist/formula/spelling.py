@@ -39,18 +39,18 @@ PRODUCTS = (rf"({_FACTOR_START}[0-9.]+) ?(?=[√∛π])", rf"({_FACTOR_START}π)
 
 
 def plain(text: str) -> str:
-    """Character by character. Chinese and Greek letters stay."""
+    """Return the text with ASCII for each character that stands for some. Chinese and Greek letters stay."""
     text = _EXPONENT.sub(lambda match: f"^({match[0].translate(_LOWERED)})", text)
     return unicodedata.normalize("NFKC", _CHARACTER.sub(lambda match: CHARACTERS[match[0]], text))
 
 
 def unquoted(text: str) -> str:
-    """YAML takes curly quotes for part of the value."""
+    """Return the text without the quotes around it. YAML takes curly quotes for part of the value."""
     return re.sub(r"""^(["']) ?(.*?) ?\1$""", r"\2", text)
 
 
 def plain_formula(text: str) -> str:
-    """In the parser's alphabet, which beyond ASCII has only letters, √ and ∛."""
+    """Return the formula in the parser's alphabet, which beyond ASCII has only letters, √ and ∛."""
     text = unquoted(" ".join(plain(text.strip().rstrip("。；")).split()))
     text = _LARGE_NUMBER.sub(_in_digits, text)
     for product in PRODUCTS:
@@ -59,4 +59,5 @@ def plain_formula(text: str) -> str:
 
 
 def _in_digits(match: re.Match[str]) -> str:
+    """Return the digits of a number that ends in Chinese powers of ten, such as 15000 for 1.5万."""
     return f"{Decimal(f'{match[1]}e{sum(POWERS_OF_TEN[word] for word in match[2])}'):f}"

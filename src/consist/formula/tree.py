@@ -16,30 +16,35 @@ FUNCTIONS = dict.fromkeys((*_UNARY, "sigmoid", *REDUCTIONS), 1) | {"where": 3, "
 
 
 def variables(tree: Tree) -> set[str]:
+    """Return the names of the variables in a formula."""
     if isinstance(tree, tuple):
         return set().union(*map(variables, tree[1:]))
     return {tree} if isinstance(tree, str) else set()
 
 
 def may_jump(tree: Tree) -> bool:
-    """Whether it uses an operation that can make it discontinuous."""
+    """Return whether the formula uses an operation that can make it discontinuous."""
     steps = ("<", "<=", ">", ">=", "==", "!=", "and", "or", "not", "where", "%", "sign", "floor", "ceil")
     return isinstance(tree, tuple) and (tree[0] in steps or any(map(may_jump, tree[1:])))
 
 
 def canonical(tree: Tree) -> str:
-    """Text that does not depend on how the formula was spelt."""
+    """Return a text that does not depend on how the formula was spelt, for the store's keys."""
     if isinstance(tree, tuple):
         return f"{tree[0]}({','.join(map(canonical, tree[1:]))})"
     return tree if isinstance(tree, str) else repr(float(tree))
 
 
+# How tightly each operator binds, as in Python.
 _STRENGTH = {"or": 1, "and": 2, "not": 3, "+": 5, "-": 5, "*": 6, "/": 6, "%": 6, "neg": 7, "^": 8}
 _STRENGTH |= dict.fromkeys(("<", "<=", ">", ">=", "==", "!="), 4)
 
 
 def show(tree: Tree, within: float = 0) -> str:
-    """The formula in one standard spelling, which parses back to the same value."""
+    """Return the formula in one standard spelling, which parses back to the same value.
+
+    It is put in brackets if it binds less tightly than `within`, the strength of the operator around it.
+    """
     if isinstance(tree, str):
         return tree
     if isinstance(tree, Decimal):

@@ -1,7 +1,10 @@
 """Problem: what is the law of (X, Y)?
 
-It is a law μ of X together with a known η(x) = P(Y = +1 | X = x). The Bayes rule says +1 where η ≥ ½, and no rule has a
-lower risk than its R* = E min(η, 1 − η) (the textbook, section 6.1).
+It is a law μ of X together with a known regression function η(x) = E[Y | X = x]. For a binary label, η(x) is
+P(Y = +1 | X = x). The Bayes rule then says +1 where η ≥ ½, and no rule has a lower risk than its R* = E min(η, 1 − η)
+(the textbook, section 6.1).
+
+A set of n points is always an array of shape (d, n).
 """
 
 from abc import ABC, abstractmethod
@@ -15,24 +18,29 @@ from consist.common.parameters import Parameter
 from consist.messages import Note
 from consist.problems.responses import Binary, Response
 
+PROBE_POINTS = 4096  # at which η is checked before any work; later values are checked as they come
+NOISE_OVER_ERROR = 5  # a cell's mean of η is this much more precise than its mean of Y, so it adds 4% to a variance
+
 
 def squash(x: Array) -> Array:
-    """The fixed increasing map by which rules on the cube see an unbounded coordinate."""
+    """Return ½ + arctan(x)/π, the fixed increasing map by which rules on the cube see an unbounded coordinate."""
     return np.asarray(0.5 + np.arctan(x) / np.pi)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Problem(ABC):
+    """A law of (X, Y) that we can draw from, and whose η we can evaluate anywhere."""
+
     d: int
-    key: str  # names the law, for the random streams
+    key: str  # names the law, for the store and the random streams
     text: Note  # describes it, for readers
     response: Response = Binary()  # noqa: RUF009 (it is frozen)
     code: str = ""  # fingerprint of the user's code, if any defines it
     bounded: bool = False  # X lies in the unit cube
-    uniform: bool = False
+    uniform: bool = False  # X is uniform on the unit cube
     constant: float | None = None  # η, if it is the same everywhere
-    continuous: bool | None = None  # None when we cannot tell
-    closed_form: float | None = None  # of R* under 0-1 loss
+    continuous: bool | None = None  # whether η is; None when we cannot tell
+    closed_form: float | None = None  # R* under 0-1 loss, if a formula gives it
 
     @abstractmethod
     def eta(self, x: Array) -> Array:
@@ -44,33 +52,40 @@ class Problem(ABC):
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
-        """Independent points, and whether each label is +1."""
+        """Return n independent pairs (X, Y), as x of shape (d, n) and y of shape (n,)."""
 
     @abstractmethod
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
-        """Points of law μ, spread evenly by a scrambled Sobol sequence."""
+        """Return n points of law μ, shape (d, n), spread evenly by a scrambled Sobol sequence."""
 
     @abstractmethod
     def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
-        """η̄ over boxes of the cube, with an error well below `noise`."""
+        """Return the mean of η under μ in each of n boxes of the cube, shape (n,).
+
+        `low` and `width` have shape (d, n). `noise` is the standard error of the mean of Y in each box, and the error
+        of the result is kept well below it.
+        """
 
     def cube(self, x: Array) -> Array:
+        """Return the points x as the rules that cut the unit cube see them, with the same shape (d, n)."""
         return x if self.bounded else squash(x)
 
     def atoms(self) -> list[int]:
-        """The coordinates that are seen to take some value with a positive chance."""
+        """Return the coordinates, counted from 0, that are seen to take some value with a positive probability."""
         return []
 
     def in_fewest_dimensions(self) -> "Problem":
-        """A problem with the same law of η(X), in as few dimensions as we know how."""
+        """Return a problem with the same law of η(X), in as few dimensions as we know how, for quadrature."""
         return self
 
 
 @dataclass(frozen=True, eq=False)
 class NamedProblem:
+    """A family of problems that a config can ask for by name."""
+
     name: str
-    doc: str
-    build: Callable[..., Problem]  # from d (0 if not given) and the parameters
+    doc: str  # the code of its description, in words/choices.toml
+    build: Callable[..., Problem]  # from d (0 if not given), the law of X if it takes one, and the parameters
     parameters: tuple[Parameter, ...] = ()
-    fixes_d: bool = False
-    takes_marginal: bool = False
+    fixes_d: bool = False  # the config need not give d
+    takes_marginal: bool = False  # the config may give the law of X

@@ -1,4 +1,8 @@
-"""Enclosures of η on boxes of quantiles: guaranteed for a formula, and guessed from probes for a function."""
+"""Enclosures of η on boxes: the range of its values, and a plane that it stays close to.
+
+The `cells` engine uses them to find where η may hide a jump or a spike. For a formula they are guaranteed, by affine
+arithmetic (see `formula.enclosures`). For a Python function they are only estimated, from its values at a few points.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -12,23 +16,24 @@ from consist.formula import Tree
 from consist.formula.enclosures import Enclosure, enclose
 
 _ALL_CORNERS = 5  # axes, up to which every corner is probed, so that no plane can cut a box unseen
-_INNER_PROBES = 8
-_EDGE = 1e-13  # a function need not be defined on the faces of the cube
+_INNER_PROBES = 8  # random points in each box, besides its corners; set by hand
+_EDGE = 1e-13  # probes keep this far from the faces of the cube, where a function need not be defined
+_BOXES, _VALUES = 2**13, 2**18  # enclosed or probed at a time, so that the arrays stay in the processor's cache
 
 
 def _in_parts(work: Callable[[slice], Enclosure], n: int, size: int) -> Enclosure:
-    """Parts that fit the processor's cache."""
+    """Return the enclosures of n boxes, from `work` on `size` boxes at a time, with the ranges cut to [0, 1]."""
     found = [work(part) for part in slices(n, size)]
-    low, high, slope, rest = (np.concatenate(field, axis=-1) for field in zip(*found, strict=True))
-    return Enclosure(np.clip(low, 0, 1), np.clip(high, 0, 1), slope, rest)
+    low, high, slope, remainder = (np.concatenate(field, axis=-1) for field in zip(*found, strict=True))
+    return Enclosure(np.clip(low, 0, 1), np.clip(high, 0, 1), slope, remainder)
 
 
 def from_tree(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosure:
-    """`low` and `high` are values of x."""
-    found = _in_parts(lambda part: enclose(tree, axes, low[:, part], high[:, part]), low.shape[1], 2**13)
-    # η is a probability wherever it is used, whatever its parts might do.
-    radius, rest = (found.high - found.low) / 2, found.remainder.sum(axis=0)
-    if (loose := rest > radius).any():
+    """Return guaranteed enclosures of a formula on n boxes, whose corners in x have shape (len(axes), n)."""
+    found = _in_parts(lambda part: enclose(tree, axes, low[:, part], high[:, part]), low.shape[1], _BOXES)
+    # Cutting the range can leave it narrower than the remainder. A level plane is then the tighter one.
+    radius = (found.high - found.low) / 2
+    if (loose := found.remainder.sum(axis=0) > radius).any():
         sizes = np.abs(found.slope[:, loose]) + found.remainder[:, loose]
         found.slope[:, loose], found.remainder[:, loose] = 0, sizes * (radius[loose] / sizes.sum(axis=0))
     return found
@@ -36,6 +41,7 @@ def from_tree(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclo
 
 @cache
 def _corners(axes: int) -> Array:
+    """Return corners of [−1, 1]^axes as columns: all of them if they are few, and else random opposite pairs."""
     if axes <= _ALL_CORNERS:
         return np.array(list(product((-1.0, 1.0), repeat=axes))).T
     half = stream("corners").choice((-1.0, 1.0), (axes, 2 ** (_ALL_CORNERS - 1)))
@@ -43,18 +49,24 @@ def _corners(axes: int) -> Array:
 
 
 def from_probes(eta: Callable[[Array], Array], low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
-    """What corners and a few random points show. `eta` takes quantiles."""
+    """Return estimated enclosures of `eta`, a function of quantiles, on n boxes with corners of shape (axes, n).
+
+    The plane is the least-squares fit at the corners. The range and the remainder are those seen at the corners and at
+    a few random points, so a narrow feature can be missed.
+    """
     corners = _corners(len(low))
     t = np.hstack([corners, rng.uniform(-1, 1, (len(low), _INNER_PROBES))])
     fit = np.linalg.pinv(corners)
 
     def probed(part: slice) -> Enclosure:
+        """Return the enclosures of one slice of the boxes."""
         centre, radius = (low[:, part] + high[:, part]) / 2, (high[:, part] - low[:, part]) / 2
         v = np.clip(centre[..., None] + radius[..., None] * t[:, None], _EDGE, 1 - _EDGE)
         values = eta(v.reshape(len(v), -1)).reshape(v.shape[1:])
         slope = values[:, : corners.shape[1]] @ fit
-        rest = np.ptp(values - slope @ t, axis=1) / 2
-        blame = np.abs(slope.T) + (rest + 1e-300) * radius / radius.sum(axis=0)
-        return Enclosure(values.min(axis=1), values.max(axis=1), slope.T, blame / blame.sum(axis=0) * rest)
+        remainder = np.ptp(values - slope @ t, axis=1) / 2
+        # Steep axes and long sides are the likeliest causes of the remainder.
+        share = np.abs(slope.T) + (remainder + 1e-300) * radius / radius.sum(axis=0)
+        return Enclosure(values.min(axis=1), values.max(axis=1), slope.T, share / share.sum(axis=0) * remainder)
 
-    return _in_parts(probed, low.shape[1], 2**18 // t.size)
+    return _in_parts(probed, low.shape[1], _VALUES // t.size)

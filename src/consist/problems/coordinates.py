@@ -1,4 +1,7 @@
-"""Independent coordinates, each with a law of its own. Every method treats row j of its arrays by law j."""
+"""Independent coordinates, each with a law of its own.
+
+Together they act as one `Marginal`, whose methods treat row j of their arrays by law j.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,10 +16,13 @@ from consist.problems.marginals import Marginal
 
 @dataclass(frozen=True)
 class Coordinates(Marginal):
+    """The product of several laws on the line, one for each coordinate."""
+
     laws: tuple[Marginal, ...]
 
     @property
     def bounded(self) -> bool:  # type: ignore[override]
+        """Return whether every coordinate lies in [0, 1]."""
         return all(law.bounded for law in self.laws)
 
     def __str__(self) -> str:
@@ -47,6 +53,7 @@ class Coordinates(Marginal):
         return self._by_law(lambda law: law.mass, u, reach)
 
     def _by_law(self, method: Callable[[Marginal], Callable[..., Array]], *arrays: Array) -> Array:
+        """Return `method(law)` of the arrays, where each row is given to its own law. The result has their shape."""
         found = np.empty(np.broadcast_shapes(*(array.shape for array in arrays)))
         for law in set(self.laws):
             rows = np.array([own == law for own in self.laws])  # a mask, so that a wrong number of rows raises
@@ -55,4 +62,5 @@ class Coordinates(Marginal):
 
 
 def independent(laws: Sequence[Marginal]) -> Marginal:
+    """Return the law of independent coordinates with these laws, which is the one law if they all share it."""
     return laws[0] if len(set(laws)) == 1 else Coordinates(tuple(laws))

@@ -13,32 +13,34 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.streams import stream
 from consist.messages import Note
-from consist.problems.base import Problem, squash
+from consist.problems.base import NOISE_OVER_ERROR, PROBE_POINTS, Problem, squash
 from consist.problems.joint import Ends, JointLaw
 from consist.problems.marginals import Marginal
 from consist.problems.product import ProductProblem, in_words
 
 _BATCH, PROBES = 2**14, 2**18  # points for the means of η over cells: at a time, and at most
-_FEWEST_HITS = 16
+_FEWEST_HITS = 16  # points in the median cell, below which their variance says too little; set by hand
 # 100 × 0.29 is 28.999…, so rounding alone would put that atom in the cell below its face. We lift it over.
 _LIFT = 1 + 1e-13
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class GeneralProblem(Problem):
+    """A problem whose coordinates may be dependent, have atoms, or come from a Python function."""
+
     law: JointLaw
-    eta_of: Problem  # only its η counts
-    spans: list[Ends]  # of each coordinate: the stretch that becomes [0, 1]
+    eta_of: Problem  # gives η; its own law of X is not used
+    spans: list[Ends]  # of each coordinate: the interval that is mapped onto [0, 1]
 
     def eta(self, x: Array) -> Array:
         return self.eta_of.eta(x)
 
     def probe(self) -> Array:
-        """Look for a bad value of η before any work, only where X can be."""
-        return self.eta(self.law.draw(stream("probe"), 4096))
+        """Return η at some fixed draws of X, so that a bad value raises its error before any work."""
+        return self.eta(self.law.draw(stream("probe"), PROBE_POINTS))
 
     def atoms(self) -> list[int]:
-        """Rounding alone can make two draws equal, so it takes three."""
+        """Return the coordinates in which three draws are equal. Rounding alone can make two equal."""
         x = np.sort(self.law.draw(stream("probe"), min(2**14, 2**21 // self.d)), axis=1)
         return np.flatnonzero((x[:, 2:] == x[:, :-2]).any(axis=1)).tolist()
 
@@ -60,24 +62,30 @@ class GeneralProblem(Problem):
         return np.asarray(np.clip(u, 0, 1, out=u))
 
     def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
-        """From the points of law μ that fall in each box. NaN where none does, and everywhere if too few do."""
-        sums, most = np.zeros((3, low.shape[1])), PROBES // _BATCH
+        """Return the mean of η over the Monte Carlo points that fall in each box, shape (n,).
+
+        It is NaN for a box that no point falls in, and for all boxes if the points are too few for the precision.
+        """
+        sums, most, wanted = np.zeros((3, low.shape[1])), PROBES // _BATCH, (noise / NOISE_OVER_ERROR) ** 2
         for batches in range(1, most + 1):
             x = self.law.points(rng, _BATCH)
             sums += _sums_in_boxes(self.cube(x), self.eta(x), low, low + width)
             hits, (mean, square) = sums[0], sums[1:] / np.maximum(sums[0], 1)
             variance = np.maximum(square - mean**2, 0) / np.maximum(hits - 1, 1)
-            # How many times as many points it would take, for enough hits and for an error of a fifth of the noise.
-            short = max(_FEWEST_HITS / max(np.median(hits), 0.1), np.mean(variance / (noise / 5) ** 2))
-            if short <= 1:
+            # How many times as many points it would take, for enough hits and for a small enough error.
+            shortfall = max(_FEWEST_HITS / max(np.median(hits), 0.1), np.mean(variance / wanted))
+            if shortfall <= 1:
                 return np.where(hits > 0, mean, np.nan)
-            if batches * short > 2 * most:
+            if batches * shortfall > 2 * most:
                 break
         return np.full(low.shape[1], np.nan)
 
 
 def _sums_in_boxes(u: Array, eta: Array, low: Array, high: Array) -> Array:
-    """Of 1, η and η². A box holds its lower faces, and its upper ones only at the cube's edge."""
+    """Return the totals of 1, η and η² over the points u in each of n boxes, shape (3, n).
+
+    A box holds its lower faces, and its upper ones only at the cube's edge.
+    """
     high = np.where(high > 1 - 1e-15, np.inf, high)
     order = np.argsort(u[0])
     u, eta = u[:, order], eta[order]
@@ -91,6 +99,7 @@ def _sums_in_boxes(u: Array, eta: Array, low: Array, high: Array) -> Array:
 
 
 def _span(ends: Ends) -> Ends:
+    """Return the interval to map onto [0, 1] for a coordinate with these ends, or None if it is unbounded."""
     if ends is None:
         return None
     low, high = ends
@@ -100,7 +109,7 @@ def _span(ends: Ends) -> Ends:
 
 
 def under(law: Marginal | JointLaw, build: Callable[[Marginal], ProductProblem]) -> ProductProblem | GeneralProblem:
-    """`build` makes the problem from the law that all coordinates share, if there is one."""
+    """Return the problem in which X has this law, and η is that of the problem that `build` makes from a marginal."""
     if isinstance(law, Marginal):
         return build(law)
     problem, spans = build(Marginal()), [_span(ends) for ends in law.ends()]

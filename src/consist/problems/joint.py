@@ -21,47 +21,56 @@ from consist.problems.marginals import Marginal
 
 Ends = tuple[float, float] | None  # of one coordinate; None if it is unbounded
 Coordinate = Marginal | formula.Tree  # a law of its own, or a formula in u1, u2, …
+_PROBES, _NEAR_FACES = 2**13, 512  # points at which formulas are checked before any work: in all, and near a face
 
 
 class JointLaw(ABC):
+    """A law of the whole point X that we can draw from."""
+
     even = False  # `points` are Sobol points, and not just independent ones
 
     @abstractmethod
     def key(self) -> str:
-        """Names the law, for the store and the random streams."""
+        """Return a text that names the law, for the store and the random streams."""
 
     def code(self) -> str:
-        """The fingerprint of the user's code, if any defines it."""
+        """Return the fingerprint of the user's code, if any defines the law."""
         return ""
 
     @abstractmethod
-    def text(self) -> Note: ...
+    def text(self) -> Note:
+        """Return a description of the law, for readers."""
 
     @abstractmethod
-    def ends(self) -> list[Ends]: ...
+    def ends(self) -> list[Ends]:
+        """Return the least and the largest value of each coordinate, or None for one that is unbounded."""
 
     @abstractmethod
-    def draw(self, rng: np.random.Generator, n: int) -> Array: ...
+    def draw(self, rng: np.random.Generator, n: int) -> Array:
+        """Return n independent points, shape (d, n)."""
 
     def points(self, rng: np.random.Generator, n: int) -> Array:
-        """Spread as evenly as we can."""
+        """Return n points of this law, shape (d, n), spread as evenly as the law allows."""
         return self.draw(rng, n)
 
 
 @dataclass(frozen=True)
 class Formulas(JointLaw):
+    """A law in which each coordinate is a formula in independent uniforms u1, u2, …, or has a law of its own."""
+
     coordinates: Sequence[Coordinate]
     places: Sequence[str]  # of each in the config, since a worker may be the first to meet a bad value
     even = True
 
     @cached_property
     def _uniforms(self) -> tuple[str, ...]:
+        """Return the names of the uniforms that the formulas use, in order."""
         trees = [c for c in self.coordinates if not isinstance(c, Marginal)]
         return tuple(sorted(set().union(*map(formula.variables, trees)), key=lambda name: int(name[1:])))
 
     @cached_property
     def _inputs(self) -> int:
-        """A coordinate with a law of its own takes one more uniform, for its quantile."""
+        """Return how many uniforms make one point. A coordinate with a law of its own takes one, as its quantile."""
         return max(len(self._uniforms) + sum(isinstance(c, Marginal) for c in self.coordinates), 1)
 
     def key(self) -> str:
@@ -82,14 +91,15 @@ class Formulas(JointLaw):
         return self._image(sobol(rng, self._inputs, n))
 
     def probe(self) -> None:
-        """Look for a value that is not finite before any work, inside the cube of uniforms and near its faces."""
+        """Raise a LawError now if a formula is not finite at some fixed points, inside the cube or near its faces."""
         rng = stream("probe")
-        u = rng.random((self._inputs, 2**13))
-        near = 1e-7 * (1 + rng.random((self._inputs, 512)))
-        u[:, -512:] = np.choose(rng.integers(3, size=near.shape), [near, 1 - near, u[:, -512:]])
+        u = rng.random((self._inputs, _PROBES))
+        near = 1e-7 * (1 + rng.random((self._inputs, _NEAR_FACES)))
+        u[:, -_NEAR_FACES:] = np.choose(rng.integers(3, size=near.shape), [near, 1 - near, u[:, -_NEAR_FACES:]])
         self._image(u)
 
     def _image(self, u: Array) -> Array:
+        """Return the points, shape (d, n), to which the formulas map the uniforms u of shape (inputs, n)."""
         x, quantiles = np.empty((len(self.coordinates), u.shape[1])), iter(u[len(self._uniforms) :])
         for j, law in enumerate(self.coordinates):
             if isinstance(law, Marginal):
@@ -101,6 +111,7 @@ class Formulas(JointLaw):
         return x
 
     def _not_finite(self, j: int, tree: formula.Tree, value: float, u: Array) -> "LawError":
+        """Return the error which says that coordinate j is not finite where the uniforms are u."""
         own = formula.variables(tree)
         point = ", ".join(f"{name} = {v:.9g}" for name, v in zip(self._uniforms, u, strict=False) if name in own)
         code, said = "laws.not_finite_at" if own else "laws.not_finite", str(value).replace("nan", "NaN")
@@ -111,15 +122,17 @@ class LawError(ConfigError):
     """The law of X gave something that is no point. It knows its own place in the config."""
 
     def __init__(self, where: str, cause: Note) -> None:
+        """Keep the place in the config and the cause apart, so that the error can join a list of others."""
         super().__init__(note("common.at", where=where, note=note("common.about", subject="marginal", note=cause)))
         self.where, self.cause = where, cause
 
     def __reduce__(self) -> tuple[type, tuple[str, Note]]:
+        """Return how to rebuild the error after a worker has pickled it."""
         return LawError, (self.where, self.cause)
 
 
 def describe(coordinates: Sequence[Coordinate]) -> Note:
-    """Neighbours with one law are named together."""
+    """Return the laws of the coordinates in words. Neighbours with one law are named together."""
     parts = []
     for law, run in groupby(enumerate(coordinates, 1), lambda pair: pair[1]):
         first, *more = (f"x{j}" for j, _ in run)
@@ -128,10 +141,10 @@ def describe(coordinates: Sequence[Coordinate]) -> Note:
             parts.append(note("laws.own_law", names=names, law=law.text()))
         else:
             parts.append(note("laws.formula", names=names, formula=formula.show(law)))
-    return _balanced(parts)
+    return _joined_by_halves(parts)
 
 
-def _balanced(parts: list[Note]) -> Note:
-    """Joined by halves, since a thousand nested notes would overflow the stack."""
+def _joined_by_halves(parts: list[Note]) -> Note:
+    """Return the notes joined by semicolons, as a balanced tree: a thousand nested notes would overflow the stack."""
     half = len(parts) // 2
-    return joined("common.semicolons", [_balanced(parts[:half]), _balanced(parts[half:])]) if half else parts[0]
+    return joined("common.semicolons", map(_joined_by_halves, (parts[:half], parts[half:]))) if half else parts[0]

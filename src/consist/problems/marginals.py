@@ -4,6 +4,7 @@ x is the coordinate, u its place in the cube, and v its quantile. Rules cut in u
 mass is its volume there, and its mean of η is a plain integral. A marginal's `str` is part of the store's keys.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
@@ -16,56 +17,70 @@ from consist.messages import Note, mistake, note
 from consist.problems.base import squash
 
 EDGE = 1e-16  # the smallest tail that a quantile near 1 can name
+_SHORT = 1e-7  # of the distance to a face: below it, density × length is more exact than a difference of two tails
+_SHAPES = 0.1, 1e4  # the shapes of a beta law at which tests/test_problems.py checks its spline
 
 
 @dataclass(frozen=True)
 class Marginal:
-    """Uniform on [0, 1]; the other laws override it."""
+    """The uniform law on [0, 1], and the base of the other laws. Its methods act on each entry of an array."""
 
     bounded = True
 
     def __str__(self) -> str:
+        """Return the law's name in the store's keys, which must never change."""
         return "uniform on [0, 1]"  # not shown: it is part of the store's keys
 
     def text(self) -> Note:
+        """Return a description of the law, for readers."""
         return note("problems.uniform")
 
     def on(self, axes: Sequence[int]) -> "Marginal":
-        """The law for an array that holds only these coordinates."""
+        """Return the law for an array that holds only these coordinates."""
         return self
 
     def curved(self, rows: int) -> Array:
-        """For each row of such an array, whether its law is not uniform."""
+        """Return, for each row of an array of points, whether its law is other than uniform. The shape is (rows,)."""
         return np.full(rows, type(self) is not Marginal)
 
     def cube(self, x: Array) -> Array:
+        """Return u, the place in [0, 1] at which rules see each value x."""
         return x if self.bounded else squash(x)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        """Return independent values x, in an array of this shape."""
         return rng.random(shape)
 
     def at_quantile(self, v: Array) -> Array:
+        """Return the value x below which the law has the mass v: the inverse of its distribution function."""
         return v
 
     def quantile_of(self, u: Array) -> Array:
+        """Return v, the mass below each place u in the cube."""
         return u
 
     def mass(self, u: Array, reach: Array) -> Array:
-        """Of the stretch from u to u + reach."""
+        """Return the mass between the places u and u + reach in the cube. `reach` may be negative, or tiny."""
         return np.asarray(np.abs(reach))
 
 
-class _Curved(Marginal):
-    def density(self, u: Array) -> Array:
-        raise NotImplementedError
+class _Nonuniform(Marginal, ABC):
+    """A law that is given by its density and its tails."""
 
+    @abstractmethod
+    def density(self, u: Array) -> Array:
+        """Return the density of the place in the cube, at u."""
+
+    @abstractmethod
     def tail(self, u: Array, upper: Array) -> Array:
-        """The mass above u where `upper`, and elsewhere below it."""
-        raise NotImplementedError
+        """Return the mass above the place u where `upper` is true, and elsewhere the mass below it."""
+
+    def quantile_of(self, u: Array) -> Array:
+        return self.tail(u, np.array(False))
 
     def mass(self, u: Array, reach: Array) -> Array:
         # A difference of quantiles runs out of digits on a short stretch, and near 1.
-        short = np.abs(reach) < 1e-7 * np.minimum(u, 1 - u)
+        short = np.abs(reach) < _SHORT * np.minimum(u, 1 - u)
         upper = u > self.cube(self.at_quantile(np.array(0.5)))
         # A stretch that ends within rounding of a face ends on it: a beta law can hold 2.5% of its mass there.
         end = u + reach
@@ -76,12 +91,15 @@ class _Curved(Marginal):
 
 
 @dataclass(frozen=True)
-class Beta(_Curved):
+class Beta(_Nonuniform):
+    """The beta law on [0, 1], with the shapes a and b."""
+
     a: float
     b: float
 
     def __post_init__(self) -> None:
-        if not (0.1 <= min(self.a, self.b) <= max(self.a, self.b) <= 1e4):
+        """Refuse shapes for which the quantiles would be inexact."""
+        if not _SHAPES[0] <= min(self.a, self.b) <= max(self.a, self.b) <= _SHAPES[1]:
             raise mistake("problems.beta_shapes")
 
     def __str__(self) -> str:
@@ -102,11 +120,6 @@ class Beta(_Curved):
         logit = ((c[0][piece] * t + c[1][piece]) * t + c[2][piece]) * t + c[3][piece]
         return np.asarray(np.minimum(1 / (1 + np.exp(-logit)), 1 - EDGE))
 
-    def quantile_of(self, u: Array) -> Array:
-        from scipy.special import betainc
-
-        return np.asarray(betainc(self.a, self.b, u))
-
     def tail(self, u: Array, upper: Array) -> Array:
         from scipy.special import betainc
 
@@ -116,17 +129,20 @@ class Beta(_Curved):
     def density(self, u: Array) -> Array:
         from scipy.special import betaln
 
-        logarithm = (self.a - 1) * np.log(u) + (self.b - 1) * np.log1p(-u) - betaln(self.a, self.b)
-        return np.asarray(np.exp(logarithm))
+        return np.asarray(np.exp((self.a - 1) * np.log(u) + (self.b - 1) * np.log1p(-u) - betaln(self.a, self.b)))
 
 
 @cache
 def _logit_spline(a: float, b: float) -> tuple[float, float, Any]:
-    """logit x against logit v is nearly straight, and its spline is far cheaper than the exact inverse."""
+    """Return a cubic spline of logit x against logit v: its first knot, its step, and coefficients (4, pieces).
+
+    The curve is nearly straight, and its spline is far cheaper than the exact inverse of the beta distribution
+    function.
+    """
     from scipy.interpolate import CubicSpline
     from scipy.special import betaincinv, betaln, expit
 
-    t, step = np.linspace(-38, 38, 2**14, retstep=True)
+    t, step = np.linspace(-38, 38, 2**14, retstep=True)  # logit(EDGE) is −36.8
     tail, own, other = expit(-np.abs(t)), np.where(t < 0, a, b), np.where(t < 0, b, a)
     near = betaincinv(own, other, tail)  # distance from the nearer end
     # For a shape just over 1, SciPy gives up in the last tail, where the leading term of the series is exact.
@@ -137,12 +153,15 @@ def _logit_spline(a: float, b: float) -> tuple[float, float, Any]:
 
 
 @dataclass(frozen=True)
-class Normal(_Curved):
+class Normal(_Nonuniform):
+    """The normal law with this mean and standard deviation."""
+
     mean: float
     sd: float
     bounded = False
 
     def __post_init__(self) -> None:
+        """Refuse a law that would fill too little of the cube for its points to be told apart."""
         if not self.sd > 0:
             raise mistake("problems.normal_sd")
         if np.ptp(squash(self.mean + self.sd * np.array([-1, 1]))) < 1e-5:
@@ -162,11 +181,6 @@ class Normal(_Curved):
 
         return np.asarray(self.mean + self.sd * ndtri(np.clip(v, EDGE, 1 - EDGE)))
 
-    def quantile_of(self, u: Array) -> Array:
-        from scipy.special import ndtr
-
-        return np.asarray(ndtr((unsquash(u) - self.mean) / self.sd))
-
     def tail(self, u: Array, upper: Array) -> Array:
         from scipy.special import ndtr
 
@@ -178,6 +192,7 @@ class Normal(_Curved):
 
 
 def unsquash(u: Array) -> Array:
+    """Return the value x that rules see at the place u in the cube: the inverse of `squash`."""
     return np.asarray(np.tan(np.pi * (np.clip(u, 0, 1) - 0.5)))
 
 

@@ -14,10 +14,12 @@ from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.marginals import unsquash
 
+_NODES = 256  # Sobol points for the mass of a box under a full covariance; set by hand, and checked against draws
+
 
 @dataclass(frozen=True)
 class Gaussians:
-    """The law of X in one class."""
+    """The law of X in one class: a mixture, with a mean, a weight and a root of the covariance for each part."""
 
     means: Sequence[Array]
     weights: Array
@@ -26,28 +28,35 @@ class Gaussians:
 
 @dataclass(frozen=True)
 class Component:
+    """One Gaussian of the law of X, with the class that it belongs to."""
+
     positive: bool
     weight: float  # in the law of X
     mean: Array
     root: Array  # of the covariance: standard deviations, or a lower Cholesky factor
 
     def from_standard(self, z: Array) -> Array:
+        """Return points of this Gaussian, shape (d, n), from standard normal points z of the same shape."""
         return np.asarray(self.mean[:, None] + (self.root @ z if self.root.ndim == 2 else self.root[:, None] * z))
 
     def log_density(self, x: Array) -> Array:
-        """Weighted, and up to a constant that all components share."""
+        """Return the log of weight × density at the points x, shape (n,), up to a constant shared by all."""
         centred, full = x - self.mean[:, None], self.root.ndim == 2
         z = np.linalg.solve(self.root, centred) if full else centred / self.root[:, None]
         scale = np.log(self.root.diagonal() if full else self.root).sum()
         return np.asarray(np.log(self.weight) - scale - (z * z).sum(axis=0) / 2)
 
     def mass(self, low: Array, high: Array, rng: np.random.Generator) -> Array:
-        """Of boxes, one coordinate at a time given the earlier ones; exact if they are independent."""
+        """Return weight × probability of each of n boxes in x, shape (n,), from corners of shape (d, n).
+
+        It multiplies the conditional probabilities of one coordinate after another, and averages over Sobol points for
+        the earlier ones. With independent coordinates it is exact.
+        """
         from scipy.special import ndtr, ndtri
 
         full = self.root.ndim == 2
         root = self.root if full else np.diag(self.root)
-        v = sobol(rng, len(root), 256 if full else 1)
+        v = sobol(rng, len(root), _NODES if full else 1)
         z = np.zeros((len(root), low.shape[1], v.shape[1]))
         mass = np.full(z.shape[1:], self.weight)
         for j in range(len(root)):
@@ -60,6 +69,8 @@ class Component:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Mixture(Problem):
+    """A problem in which each class is a mixture of Gaussians."""
+
     components: Sequence[Component]
     reduced: Problem | None = None  # the same law of η(X) in fewer dimensions
 
@@ -68,11 +79,13 @@ class Mixture(Problem):
         return self._positive_share(np.exp(logs - logs.max(axis=0)))
 
     def _positive_share(self, masses: Array) -> Array:
+        """Return the share of the class +1, shape (n,), in masses of shape (components, n), or ½ where all are 0."""
         total = masses.sum(axis=0)
         positive = masses[[c.positive for c in self.components]].sum(axis=0)
         return np.asarray(np.divide(positive, total, out=np.full_like(total, 0.5), where=total > 0))
 
     def _place(self, choice: Array, z: Array) -> tuple[Array, Array]:
+        """Return points and labels, from uniforms `choice` that pick the components and standard normal points z."""
         which = np.searchsorted(np.cumsum([c.weight for c in self.components])[:-1], choice, side="right")
         for i, component in enumerate(self.components):
             z[:, which == i] = component.from_standard(z[:, which == i])
@@ -96,6 +109,7 @@ class Mixture(Problem):
 
 
 def mixture(text: Note, positive: Gaussians, negative: Gaussians, prior: float = 0.5) -> Mixture:
+    """Return the problem with these laws of X in the two classes, where `prior` is P(Y = +1)."""
     parts = [
         Component(label, float(share * weight), mean, root)
         for label, share, law in [(True, prior, positive), (False, 1 - prior, negative)]
@@ -107,7 +121,7 @@ def mixture(text: Note, positive: Gaussians, negative: Gaussians, prior: float =
 
 
 def _two_gaussians(first: Component, second: Component) -> float:
-    """R* when the covariances are equal, so that the log odds are normal in each class."""
+    """Return R* for two Gaussians with one covariance, where the log odds are normal in each class."""
     from statistics import NormalDist
 
     root = first.root if first.root.ndim == 2 else np.diag(first.root)

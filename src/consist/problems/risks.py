@@ -1,4 +1,7 @@
-"""Means over X of a function of η, such as R*, by quadrature."""
+"""Means over X of a function of η, such as the Bayes risk R*.
+
+The method is randomised quasi-Monte Carlo: each scramble of the Sobol points gives an independent, unbiased estimate.
+"""
 
 from collections.abc import Callable
 
@@ -12,15 +15,16 @@ from consist.problems.general import GeneralProblem
 from consist.problems.losses import Loss, ZeroOne
 from consist.records.measurements import Risks
 
-SCRAMBLES = 8
+SCRAMBLES = 8  # independent estimates, whose spread gives the standard error
 
 
 def _points(problem: Problem) -> int:
+    """Return how many points a scramble has. In many dimensions it has fewer, to save time and memory."""
     return 2**17 if problem.d <= 50 else 2**13
 
 
 def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
-    """For each function of η, an independent estimate of its mean from each scramble of the Sobol points."""
+    """Return estimates of E g(η(X)) for each function g, one from each scramble, shape (functions, SCRAMBLES)."""
     n, problem = _points(problem), problem.in_fewest_dimensions()
     found = np.zeros((len(functions), SCRAMBLES))
     for scramble in range(SCRAMBLES):
@@ -31,11 +35,11 @@ def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
 
 
 def risks(problem: Problem, loss: Loss) -> Risks:
+    """Return R* with its standard error and its method, and the limit of 1-NN's excess (Cover and Hart 1967)."""
     bayes, nearest = means(problem, loss.bayes, lambda eta: loss.knn_limit_excess(1, eta))
     if problem.closed_form is not None and loss == ZeroOne():
         return Risks(problem.closed_form, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
     drawn = isinstance(problem, GeneralProblem) and not problem.law.even
-    method = note(
-        "stored.monte_carlo" if drawn else "stored.quadrature", scrambles=SCRAMBLES, points=_points(problem)
-    ).words("en")
-    return Risks(float(bayes.mean()), float(bayes.std(ddof=1) / SCRAMBLES**0.5), method, float(nearest.mean()))
+    method = note("stored.monte_carlo" if drawn else "stored.quadrature", scrambles=SCRAMBLES, points=_points(problem))
+    error = float(bayes.std(ddof=1) / SCRAMBLES**0.5)
+    return Risks(float(bayes.mean()), error, method.words("en"), float(nearest.mean()))
