@@ -22,7 +22,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import consist
 from consist.experiment import planning
-from consist.plugins.usercode import fingerprint
+from consist.plugins.fingerprints import fingerprint
 
 pytestmark = pytest.mark.usefixtures("no_figures")
 ONE = SMALL | {"m": 40, "replicates": 6}

@@ -11,7 +11,7 @@ from sklearn.neighbors import KNeighborsClassifier
 from threadpoolctl import threadpool_info
 
 import consist
-from consist.plugins.usercode import fingerprint
+from consist.plugins.fingerprints import fingerprint
 
 
 def excess(result):
@@ -116,6 +116,11 @@ def test_fingerprints_follow_closures_arguments_and_arrays():
     )
     unreadable = scaled(x for x in ())
     assert fingerprint(unreadable) != fingerprint(unreadable)
+
+
+def test_the_fingerprint_of_record_is_the_one_in_stored_keys(monkeypatch):
+    monkeypatch.setattr(consist, "__version__", "0.2.0")
+    assert fingerprint(consist.record) == "056b29f975a888460f2c2672905eb601"
 
 
 def test_wrong_labels_and_wrong_shapes_are_named():

@@ -1,10 +1,11 @@
 """The decorators that turn a user's function into a rule or a problem."""
 
 from functools import partial
+from itertools import starmap
 from typing import Any
 
 from consist.common.parameters import Values
-from consist.plugins.parameters import Default, declared
+from consist.plugins.parameters import Default, declare
 from consist.plugins.problems import from_callable
 from consist.plugins.recording import record as record
 from consist.plugins.rules import Function, UserRule
@@ -31,13 +32,12 @@ def classifier_rule(function: Function | None = None, /, **defaults: Default) ->
 
 def eta_problem(function: Function | None = None, /, **defaults: Default) -> Any:
     """Make a problem of `f(X, **parameters)`, which returns η at each row of X."""
-
-    def decorate(function: Function) -> NamedProblem:
-        build = partial(from_callable, function)
-        return NamedProblem(function.__name__, "", build, declared(defaults), takes_marginal=True)
-
-    return decorate(function) if function else decorate
+    if function is None:
+        return partial(eta_problem, **defaults)
+    parameters = tuple(starmap(declare, defaults.items()))
+    return NamedProblem(function.__name__, "", partial(from_callable, function), parameters, takes_marginal=True)
 
 
 def _rule(defaults: Values, partitions: bool, function: Function) -> UserRule:
-    return UserRule(function.__name__, declared(defaults), function, partitions)
+    """Return the rule that has the name of `function`, and a parameter for each default."""
+    return UserRule(function.__name__, tuple(starmap(declare, defaults.items())), function, partitions)

@@ -1,4 +1,9 @@
-"""A classifier may have been fitted before the run. No replicate should carry on from those data unnoticed."""
+"""Undoing a fit that was made before the run, so that no replicate learns from those data unnoticed.
+
+scikit-learn's `clone` is not enough. It does not know a plain class, and it would also empty a part that the user
+trained on purpose. So we empty only what the user's `fit` would add to, which we read from its bytecode. Fitting a
+second copy would show the same, but would double the time of a replicate and run the user's code twice.
+"""
 
 import dis
 import inspect
@@ -13,85 +18,83 @@ from typing import Any
 import numpy as np
 
 from consist.messages import note
-from consist.plugins.seeds import parts, users_classes
-from consist.plugins.usercode import seeded_globals
+from consist.plugins.attributes import parts, users_classes
+from consist.plugins.generators import seeded_globals
 
-_GROWING = ("append", "extend", "insert", "add", "update", "setdefault")
+_ADDING = ("append", "extend", "insert", "add", "update", "setdefault")  # the methods that add to a container
 
 
-def forget(model: object) -> None:
-    """Undo an earlier fit if the next could carry on from it. Any other is overwritten, or was made on purpose."""
-    stepwise = any(step.argval == "partial_fit" for part in parts(model) for step in _steps_of_fit(part))
+def undo_earlier_fit(model: object) -> None:
+    """Reset each part of `model` whose next fit would carry on from an earlier one.
+
+    Any other fitted part stays: the next fit overwrites it, or it was trained on purpose.
+    """
+    incremental = any(step.argval == "partial_fit" for part in parts(model) for step in _bytecode_of_fit(part))
     for part in parts(model):
-        goes_on = getattr(part, "warm_start", False) is True or (stepwise and hasattr(part, "partial_fit"))
-        if goes_on and _learnt(part):
+        carries_on = getattr(part, "warm_start", False) is True or (incremental and hasattr(part, "partial_fit"))
+        if carries_on and _fitted_attributes(part):
             from sklearn.base import clone
 
             part.__dict__ = vars(clone(part))
-        elif names := _blanked(part):
-            _warn("stored.forgotten", f"{type(part).__name__}.{names[0]}")
+        elif names := _empty_what_fit_fills(part):
+            warnings.warn(note("stored.forgotten", name=f"{type(part).__name__}.{names[0]}").words("en"), stacklevel=1)
 
 
 @contextmanager
-def refitting(model: object) -> Iterator[None]:
-    """Around a fit. It warns of each fitted estimator that the fit leaves as it was."""
-    before = [(part, learnt, _contents(learnt)) for part in parts(model) if (learnt := _learnt(part))]
+def warn_unless_refitted(model: object) -> Iterator[None]:
+    """Warn of each estimator inside `model` that is fitted before the block, and that the block leaves unchanged."""
+    before = [(part, fitted, _snapshot(fitted)) for part in parts(model) if (fitted := _fitted_attributes(part))]
     yield
     kept = {id(part) for part in parts(model)} if before else set()
-    for part, _, contents in before:  # it holds the old values, so that no new one gets the same id
-        if id(part) in kept and _contents(_learnt(part)) == contents:
-            _warn("stored.fitted_before", type(part).__name__)
+    for part, _, snapshot in before:  # it holds the old values, so that no new one gets the same id
+        if id(part) in kept and _snapshot(_fitted_attributes(part)) == snapshot:
+            warnings.warn(note("stored.fitted_before", name=type(part).__name__).words("en"), stacklevel=1)
 
 
-def _warn(code: str, name: str) -> None:
-    warnings.warn(note(code, name=name).words("en"), stacklevel=1)
-
-
-def _learnt(part: object) -> dict[str, object]:
-    """By scikit-learn's convention, in an estimator of its kind."""
+def _fitted_attributes(part: object) -> dict[str, object]:
+    """Return what a scikit-learn estimator has learnt: by its convention, the attributes whose names end in `_`."""
     held = getattr(part, "__dict__", {}) if hasattr(type(part), "fit") and hasattr(type(part), "get_params") else {}
     return {n: v for n, v in held.items() if n.endswith("_") and not n.startswith("_") and v is not None}
 
 
-def _contents(learnt: dict[str, object]) -> list[tuple[int, bytes]]:
-    return [(id(value), value.tobytes() if isinstance(value, np.ndarray) else b"") for value in learnt.values()]
+def _snapshot(fitted: dict[str, object]) -> list[tuple[int, bytes]]:
+    """Return a value that changes if one of these attributes is replaced, or if an array among them is overwritten."""
+    return [(id(value), value.tobytes() if isinstance(value, np.ndarray) else b"") for value in fitted.values()]
 
 
-def _blanked(part: Any) -> list[str]:
-    """Empty what the user's fit fills, wherever a new object of that class has nothing yet."""
-    steps, held = _steps_of_fit(part), getattr(part, "__dict__", {})
+def _empty_what_fit_fills(part: Any) -> list[str]:
+    """Empty the attributes that the user's `fit` sets or adds to and that a new object lacks. Return their names."""
+    steps, held = _bytecode_of_fit(part), getattr(part, "__dict__", {})
     filled = {step.argval for step in steps if step.opname == "STORE_ATTR"}
-    filled |= {step.argval for step, then in pairwise(steps) if step.opname == "LOAD_ATTR" and then.argval in _GROWING}
-    if not (names := [name for name in held if name in filled and not _is_blank(held[name])]):
+    filled |= {step.argval for step, then in pairwise(steps) if step.opname == "LOAD_ATTR" and then.argval in _ADDING}
+    names = [name for name in held if name in filled and not _is_empty(held[name])]
+    if not names or (new := _new_instance(part)) is None:
         return []
-    new, blanked = _new_like(part), []
     looks_first = any(step.argval in ("hasattr", "getattr") for step in steps)
-    for name in names:
-        if name in getattr(new, "__dict__", {}) and _is_blank(vars(new)[name]):
-            held[name] = vars(new)[name]
-        elif new is not None and name not in vars(new) and (looks_first or hasattr(new, name)):
-            del held[name]
-        else:
-            continue
-        blanked.append(name)
-    return blanked
+    emptied = {name: vars(new)[name] for name in names if name in vars(new) and _is_empty(vars(new)[name])}
+    removed = [name for name in names if name not in vars(new) and (looks_first or hasattr(new, name))]
+    held.update(emptied)
+    for name in removed:
+        del held[name]
+    return [name for name in names if name in emptied or name in removed]
 
 
-def _is_blank(value: object) -> bool:
+def _is_empty(value: object) -> bool:
+    """Return whether a value is None, zero, an empty container or an array of zeros."""
     if isinstance(value, np.ndarray):
         return not value.any()
     return value is None or (isinstance(value, int | float | list | dict | set | deque) and not value)
 
 
-def _new_like(part: object) -> Any:
-    """From the attributes that have the names of its arguments, as scikit-learn's clone does. None if that fails."""
+def _new_instance(part: object) -> Any:
+    """Return a new object of this class, whose arguments are the attributes of the same names. None if that fails."""
     with suppress(Exception), seeded_globals(np.random.default_rng(0)):
         return type(part)(**{name: getattr(part, name) for name in inspect.signature(type(part)).parameters})
     return None
 
 
-def _steps_of_fit(part: object) -> list[dis.Instruction]:
-    """The bytecode of the user's fit, and of the methods that it names."""
+def _bytecode_of_fit(part: object) -> list[dis.Instruction]:
+    """Return the instructions of a `fit` that the user wrote, and of the user's methods that it calls."""
     members = [pair for kind in users_classes(part) for pair in vars(kind).items() if isinstance(pair[1], FunctionType)]
     steps, named = list[dis.Instruction](), ["fit"]
     for name in named:

@@ -1,4 +1,4 @@
-"""Classifiers with scikit-learn's fit and predict, run as they are."""
+"""Estimators with scikit-learn's `fit` and `predict` as learners, and the rule `sklearn`, which names one."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -13,28 +13,31 @@ import yaml
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
 from consist.messages import mistake, note, unknown
-from consist.plugins import earlier_fits, seeds
+from consist.plugins.attributes import parts, users_classes
+from consist.plugins.earlier_fits import undo_earlier_fit, warn_unless_refitted
 from consist.plugins.isolation import IsolatedState, Shared
-from consist.plugins.recording import users_rule
+from consist.plugins.recording import running_users_rule
+from consist.plugins.seeds import reseed
 from consist.rules.parts.learner import Combine, Learner, Prediction
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.trial import Trial
 
-SCIKIT_LEARN = version("scikit-learn")
-
 
 @dataclass(frozen=True)
 class EstimatorLearner(Learner):
+    """A learner that fits a new estimator to each training set."""
+
     unfitted: Callable[[], Any]  # makes a new classifier
     probabilities: bool
     shared: Shared
     minus: int  # its name for the label −1
 
     def predict(self, trial: Trial) -> Prediction:
+        """Fit a new estimator to the trial's sample, and return its estimate of η at the test points."""
         X, y = trial.sample.rows()
-        with self._new(trial) as model:
+        with self._new_model(trial) as model:
             try:
-                with earlier_fits.refitting(model):
+                with warn_unless_refitted(model):
                     model.fit(X, np.where(y > 0, 1, self.minus))
             except Exception as error:
                 if self.minus and self._takes_zero_and_one(trial):
@@ -43,34 +46,38 @@ class EstimatorLearner(Learner):
             return Prediction((self._chance_of_plus if self.probabilities else self._says_plus)(model, trial))
 
     @contextmanager
-    def _new(self, trial: Trial) -> Iterator[Any]:
+    def _new_model(self, trial: Trial) -> Iterator[Any]:
+        """Yield an unfitted estimator that has this replicate's seeds, and shares no data with other replicates."""
         from threadpoolctl import threadpool_limits
 
         rng = trial.stream("estimator")
-        with users_rule(rng), IsolatedState(self.shared, trial.stream("shared")):
+        with running_users_rule(rng), IsolatedState(self.shared, trial.stream("shared")):
             model = self.unfitted()
             # An import inside the user's function brings classes that were not there to be seen.
-            with IsolatedState([kind for kind in seeds.own_classes(model) if kind not in self.shared], rng):
-                earlier_fits.forget(model)
-                seeds.reseed(model, rng)
+            classes = dict.fromkeys(kind for part in parts(model) for kind in users_classes(part))
+            with IsolatedState([kind for kind in classes if kind not in self.shared], rng):
+                undo_earlier_fit(model)
+                reseed(model, rng)
                 with threadpool_limits(1):  # again, since building it may have loaded another library
                     yield model
 
     def _takes_zero_and_one(self, trial: Trial) -> bool:
+        """Return whether `fit` succeeds when the labels are 0 and 1."""
         X, y = trial.sample.rows()
-        with suppress(Exception), self._new(trial) as model:
+        with suppress(Exception), self._new_model(trial) as model:
             model.fit(X, np.maximum(y, 0))
             return True
         return False
 
     def _says_plus(self, model: Any, trial: Trial) -> Array:
+        """Return whether the fitted model predicts +1, at each of the n test points."""
         labels = np.asarray(model.predict(trial.test.T.copy()))
         if labels.shape != (trial.test_points,):
             raise ValueError(note("stored.labels_shape", returned=str(labels.shape), n=trial.test_points).words("en"))
         return self._is_plus(labels)
 
     def _chance_of_plus(self, model: Any, trial: Trial) -> Array:
-        """A sample with one label gives one column."""
+        """Return the fitted model's probability of +1, at each of the n test points."""
         chances = np.asarray(model.predict_proba(trial.test.T.copy()), float)
         plus = self._is_plus(np.asarray(getattr(model, "classes_", (self.minus, 1))))
         within = chances.shape == (trial.test_points, len(plus)) and (np.abs(chances - 0.5) <= 0.5 + 1e-6).all()
@@ -79,6 +86,7 @@ class EstimatorLearner(Learner):
         return np.asarray(chances @ plus)
 
     def _is_plus(self, labels: Array) -> Array:
+        """Return whether each of the model's labels is +1, and refuse any label that it was not given."""
         if not np.isin(labels, (self.minus, 1)).all():
             cause = note("stored.bad_labels" if self.minus else "stored.bad_zero_one")
             zero_one = np.isin(labels, (0, 1)).all()
@@ -86,12 +94,13 @@ class EstimatorLearner(Learner):
         return np.asarray(labels == 1)
 
 
-def estimator_for(
+def estimator_learner(
     at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
 ) -> EstimatorLearner:
+    """Return the learner that fits `unfitted()`. It uses `predict_proba` if the loss scores an estimate of η."""
     probabilities = at.loss.combine is Combine.AVERAGE
     if probabilities:
-        with users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
+        with running_users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
             model = unfitted()
         if not hasattr(model, "predict_proba"):
             raise mistake("rules.no_probabilities", classifier=type(model).__name__)
@@ -100,19 +109,21 @@ def estimator_for(
 
 @cache
 def _classifiers() -> dict[str, type]:
+    """Return scikit-learn's classifiers by name."""
     from sklearn.utils import all_estimators
 
     return dict(all_estimators("classifier"))
 
 
-def _sklearn(at: Setting, estimator: str, params: Values) -> EstimatorLearner:
+def _build_sklearn(at: Setting, estimator: str, params: Values) -> EstimatorLearner:
+    """Return the learner for scikit-learn's classifier of this name, after it has checked its `params`."""
     if estimator not in _classifiers():
         raise unknown("kinds.classifier", estimator, _classifiers())
     try:
         _classifiers()[estimator](**params)._validate_params()
     except (TypeError, ValueError) as error:
         raise mistake("rules.params_refused", estimator=estimator, error=str(error)) from None
-    return estimator_for(at, partial(_classifiers()[estimator], **params))
+    return estimator_learner(at, partial(_classifiers()[estimator], **params))
 
 
 SKLEARN = Recipe(
@@ -122,8 +133,8 @@ SKLEARN = Recipe(
         Parameter("estimator", "text", None, "choices.estimator"),
         Parameter("params", "data", {}, "choices.params"),
     ),
-    _sklearn,
+    _build_sklearn,
     identity=lambda values: {name: yaml.safe_dump(value) for name, value in values.items()},  # keys may be numbers
-    code=SCIKIT_LEARN,
+    code=version("scikit-learn"),
     has_cells=False,
 )

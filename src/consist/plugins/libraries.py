@@ -1,44 +1,67 @@
-"""Which modules are libraries, known by name and version, and which are the user's own, known by their code."""
+"""Telling libraries, which a name and a version identify, from the user's own code, which may change at any time."""
 
 import csv
 import site
 import sys
 import sysconfig
-from functools import cache
+from functools import cache, reduce
 from importlib import metadata
 from pathlib import Path
-from types import ModuleType
+from types import FunctionType, ModuleType
+from typing import Any
 
 
 def is_installed(module: ModuleType | None) -> bool:
+    """Return whether a module is part of Python, of consist, or of a package that an installer put in place."""
     file = getattr(module, "__file__", None)
     if file is None:
         return getattr(module, "__name__", "").partition(".")[0] in sys.stdlib_module_names
-    path = Path(file).resolve()
-    # A cluster's modules put libraries on PYTHONPATH. So do users with their own code, which no installer lists.
-    return any(path.is_relative_to(folder) for folder in _homes()) or _installer_version(Path(file)) is not None
+    return _installed_version(Path(file)) is not None
 
 
-def release(module: str) -> str:
+def is_library(thing: type | FunctionType) -> bool:
+    """Return whether a library defines this class or function, and does not only lend it a name through `wraps`."""
+    if not is_installed(sys.modules.get(thing.__module__)) or "<" in thing.__qualname__:
+        return False
+    if isinstance(thing, type):
+        return thing.__module__ not in ("types", "abc") or is_exported(thing)  # these two make classes for others
+    written_there = is_installed(sys.modules.get(thing.__globals__.get("__name__", "")))
+    return written_there and (is_exported(thing) or "<" not in thing.__code__.co_qualname)
+
+
+def is_exported(thing: Any) -> bool:
+    """Return whether importing the name of `thing` from its installed module gives this very object."""
+    module, path = sys.modules.get(thing.__module__), getattr(thing, "__qualname__", "").split(".")
+    return is_installed(module) and reduce(lambda owner, name: getattr(owner, name, None), path, module) is thing
+
+
+def version_of(module: str) -> str:
+    """Return the version of the package that holds the module of this name, or "" if it is not known."""
     package = sys.modules.get(module.partition(".")[0])
     version, file = getattr(package, "__version__", None), getattr(package, "__file__", None)
-    if version is None and file and not any(Path(file).resolve().is_relative_to(folder) for folder in _homes()):
-        version = _installer_version(Path(file))
+    if version is None and file:
+        version = _installed_version(Path(file))
     return "" if version is None else str(version)
 
 
 @cache
-def _homes() -> list[Path]:
+def _library_folders() -> list[Path]:
+    """Return the folders of the standard library, of site packages, and of consist itself."""
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
     return [Path(folder).resolve() for folder in (*folders, str(Path(__file__).parents[1]))]
 
 
-def _installer_version(file: Path) -> str | None:
-    """The version of the distribution that this file came with, if it came with one."""
+def _installed_version(file: Path) -> str | None:
+    """Return None for a user's file, "" for one in a folder of libraries, and otherwise its distribution's version.
+
+    A cluster's modules put libraries on PYTHONPATH. So do users with their own code, but no installer lists that.
+    """
+    if any(map(file.resolve().is_relative_to, _library_folders())):
+        return ""
     searched = {Path(entry).absolute() for entry in sys.path}
     for folder in file.parents:
         if folder in searched and folder.is_dir():
-            listed = _listed(folder, folder.stat().st_mtime_ns)
+            listed = _installed_files(folder, folder.stat().st_mtime_ns)
             if version := listed.get(file.relative_to(folder).as_posix()):
                 return version
         if folder.name in ("site-packages", "dist-packages"):  # Debian and Nix leave the lists out
@@ -47,8 +70,11 @@ def _installer_version(file: Path) -> str | None:
 
 
 @cache
-def _listed(folder: Path, changed: int) -> dict[str, str]:
-    """Only RECORD counts: an editable install lists the user's sources too, but in SOURCES.txt."""
+def _installed_files(folder: Path, modified: int) -> dict[str, str]:
+    """Return the version of each file that an installer put in `folder`. The time `modified` only renews the cache.
+
+    Only RECORD counts: an editable install lists the user's sources too, but in SOURCES.txt.
+    """
     versions: dict[str, str] = {}
     for distribution in metadata.distributions(path=[str(folder)]):
         if record := distribution.read_text("RECORD"):

@@ -1,4 +1,4 @@
-"""What users' code tells us while it runs: the warnings that it gives, and the measurements that it records."""
+"""Collecting what a user's rule says while it runs: its warnings, and the values that it gives to `consist.record`."""
 
 import math
 import warnings
@@ -10,47 +10,50 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from consist.messages import note
-from consist.plugins.usercode import seeded_globals
+from consist.plugins.generators import seeded_globals
 
-_MOST_WARNINGS, _LONGEST = 5, 160
+_MOST_WARNINGS, _LONGEST = 5, 160  # what a replicate stores: kinds of warning, and characters of each
 _FOR_DEVELOPERS = (DeprecationWarning, PendingDeprecationWarning, ImportWarning, ResourceWarning)  # Python hides them
 
 
 @dataclass
 class Recording:
-    """Of one rule in one replicate."""
+    """The warnings and the recorded values of one rule in one replicate."""
 
     warnings: list[str] = field(default_factory=list)
     recorded: dict[str, list[float]] = field(default_factory=dict)
 
     def means(self) -> dict[str, float]:
+        """Return the mean of the values that were recorded under each name."""
         return {name: math.fsum(values) / len(values) for name, values in self.recorded.items()}
 
 
-_REPORT: ContextVar[Recording | None] = ContextVar("report", default=None)
+_CURRENT: ContextVar[Recording | None] = ContextVar("recording", default=None)
 
 
 @contextmanager
-def reporting() -> Iterator[Recording]:
-    token = _REPORT.set(report := Recording())
+def recording() -> Iterator[Recording]:
+    """Yield a `Recording`, which collects what users' rules warn of and record inside the block."""
+    token = _CURRENT.set(current := Recording())
     try:
-        yield report
+        yield current
     finally:
-        _REPORT.reset(token)
+        _CURRENT.reset(token)
 
 
 @contextmanager
-def users_rule(rng: np.random.Generator) -> Iterator[None]:
-    """Run a user's rule with seeded global generators, and put its warnings in the report instead of printing them."""
+def running_users_rule(rng: np.random.Generator) -> Iterator[None]:
+    """Seed the global generators from `rng` inside the block, and record its warnings instead of printing them."""
     with seeded_globals(rng), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         yield
-    if report := _REPORT.get():
-        heard = [_brief(warning) for warning in caught if not issubclass(warning.category, _FOR_DEVELOPERS)]
-        report.warnings = list(dict.fromkeys(report.warnings + heard))[:_MOST_WARNINGS]
+    if current := _CURRENT.get():
+        heard = [_first_line(warning) for warning in caught if not issubclass(warning.category, _FOR_DEVELOPERS)]
+        current.warnings = list(dict.fromkeys(current.warnings + heard))[:_MOST_WARNINGS]
 
 
-def _brief(warning: warnings.WarningMessage) -> str:
+def _first_line(warning: warnings.WarningMessage) -> str:
+    """Return a warning's category and the start of its first line."""
     line = str(warning.message).strip().partition("\n")[0].rstrip(":")
     return f"{warning.category.__name__}: {line[:_LONGEST]}{'…' * (len(line) > _LONGEST)}"
 
@@ -61,10 +64,13 @@ def record(**measurements: float) -> None:
     Each name becomes a quantity of diagnostics.csv and a panel of a figure. A replicate that records a name several
     times counts with their mean. Outside a run it does nothing.
     """
-    if (report := _REPORT.get()) is None:
+    if (current := _CURRENT.get()) is None:
         return
     for name, value in measurements.items():
         number = np.asarray(value)
         if number.dtype.kind not in "biuf" or number.size != 1 or not np.isfinite(number):
             raise ValueError(note("stored.bad_measurement", name=name, value=repr(value)[:60]).words("en"))
-        report.recorded.setdefault(name, []).append(float(number.item()))
+        current.recorded.setdefault(name, []).append(float(number.item()))
+
+
+reporting = recording

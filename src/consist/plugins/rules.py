@@ -1,4 +1,4 @@
-"""Recipes made from the user's own functions."""
+"""Rules from users' decorated functions and from their estimator objects, as recipes like those of built-in rules."""
 
 from collections.abc import Callable
 from copy import deepcopy
@@ -9,10 +9,10 @@ from typing import Any
 from consist.common.parameters import Parameter
 from consist.messages import mistake
 from consist.plugins import sklearn_settings
-from consist.plugins.estimators import estimator_for
+from consist.plugins.cell_names import UserCellNames
+from consist.plugins.estimators import estimator_learner
+from consist.plugins.fingerprints import fingerprint, shared_objects
 from consist.plugins.isolation import Shared
-from consist.plugins.naming import UserNaming
-from consist.plugins.usercode import fingerprint, shared_by
 from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Learner
 from consist.rules.parts.named_cells import PROBED, NamedCells
@@ -33,8 +33,10 @@ class UserRule:
     partitions: bool  # it makes cells, and not a classifier
 
     def recipe(self) -> Recipe:
+        """Return the rule's recipe, with a fingerprint of the function as it is now."""
         kind, settings = "UserPartition" if self.partitions else "UserClassifier", sklearn_settings.changed()
-        build = partial(_partition if self.partitions else _classifier, self.function, shared_by(self.function))
+        builder = _build_partition if self.partitions else _build_classifier
+        build = partial(builder, self.function, shared_objects(self.function))
         code = fingerprint((kind, self.function, settings))
         recipe = Recipe(self.name, "", self.parameters, build, version=2, code=code)
         if self.partitions:
@@ -44,7 +46,7 @@ class UserRule:
 
 
 def as_recipe(thing: Any) -> Recipe:
-    """For an item of `rules`."""
+    """Return the recipe for an item of `rules`: a built-in rule, a decorated function, or an estimator object."""
     if isinstance(thing, Recipe):
         return thing
     if isinstance(thing, UserRule):
@@ -56,12 +58,14 @@ def as_recipe(thing: Any) -> Recipe:
     return UserRule(type(thing).__name__, (), partial(clone, thing, safe=False), partitions=False).recipe()
 
 
-def _classifier(
+def _build_classifier(
     function: Function, shared: Shared, at: Setting, /, zero_one_labels: bool = False, **values: object
 ) -> Learner:
-    return estimator_for(at, lambda: deepcopy(function(**values)), shared, zero_one_labels)
+    """Return the learner that fits a copy of the classifier `function(**values)` in each replicate."""
+    return estimator_learner(at, lambda: deepcopy(function(**values)), shared, zero_one_labels)
 
 
-def _partition(function: Function, shared: Shared, at: Setting, /, **values: object) -> Learner:
-    cells = NamedCells(partial(UserNaming, partial(function, **values), shared))
+def _build_partition(function: Function, shared: Shared, at: Setting, /, **values: object) -> Learner:
+    """Return the learner that votes in the cells of `function(X, y, rng, **values)`."""
+    cells = NamedCells(partial(UserCellNames, partial(function, **values), shared))
     return Ensemble(cells, ALL_POINTS, 1, False, at.loss.combine)

@@ -1,4 +1,4 @@
-"""The law of X as the user's own function, which draws from it."""
+"""The law of X as a user's Python function of `(rng, n)`, which returns n independent points as an (n, d) array."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,44 +8,50 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.streams import stream
 from consist.messages import Note, note
+from consist.plugins.fingerprints import fingerprint
+from consist.plugins.generators import seeded_globals
 from consist.plugins.rules import Function
-from consist.plugins.usercode import fingerprint, seeded_globals
 from consist.problems.joint import Ends, JointLaw, LawError
 
-_PROBES = 2**14
+_PROBES = 2**14  # points that show the range of X; set by hand, to miss a tail of probability 1/1000 once in 10⁷
 
 
 @dataclass(frozen=True)
 class Sampler(JointLaw):
+    """A law of X that is known only through draws from it."""
+
     function: Function  # of (rng, n)
     d: int
     bounds: Sequence[Ends] | None  # if the user states them
     where: str
 
     def key(self) -> str:
-        # The streams leave the code out, so that moving or reformatting it changes no value.
+        """Return the text that seeds the replicates. It leaves the code out, so that reformatting changes no value."""
         return f"sampler {self.ends()}"
 
     def code(self) -> str:
-        return fingerprint(self.function) + fingerprint(self._probed)
+        """Return a fingerprint of the function and of its draws, so that an edit recomputes stored results."""
+        return fingerprint(self.function) + fingerprint(self._fixed_draw)
 
     def text(self) -> Note:
+        """Return the law's description, which names the function."""
         return note("laws.sampler", name=getattr(self.function, "__name__", type(self.function).__name__))
 
     def ends(self) -> list[Ends]:
-        """Draws cannot show that a law is bounded, so we only look whether they stay in [0, 1]."""
-        return list(self.bounds or [(0, 1) if x.min() >= 0 and x.max() <= 1 else None for x in self._probed])
+        """Return each coordinate's stated bounds; failing those (0, 1) if its draws stay there, and otherwise None."""
+        return list(self.bounds or [(0, 1) if x.min() >= 0 and x.max() <= 1 else None for x in self._fixed_draw])
 
     def draw(self, rng: np.random.Generator, n: int) -> Array:
-        # A sampler may stack the components of a mixture, and the first rows must be as good as any.
+        """Return n points as (d, n). They are shuffled, since a sampler may stack the components of a mixture."""
         return np.ascontiguousarray(self._rows(rng, n)[rng.permutation(n)].T)
 
     @property
-    def _probed(self) -> Array:
+    def _fixed_draw(self) -> Array:
+        """Return (d, n) points from a fixed seed."""
         return self.draw(stream("probe"), min(_PROBES, 2**21 // self.d))
 
     def probe(self) -> None:
-        """Its points must follow from rng, or stored replicates could not be repeated, or would all be one."""
+        """Refuse a function that ignores `rng`: its replicates could not be repeated, or would all be the same."""
         first, again, other = (self._rows(stream("probe", name), 1024) for name in "aab")
         if not np.array_equal(first, again):
             raise LawError(self.where, note("laws.own_generator"))
@@ -53,6 +59,7 @@ class Sampler(JointLaw):
             raise LawError(self.where, note("laws.same_points"))
 
     def _rows(self, rng: np.random.Generator, n: int) -> Array:
+        """Return n points from the user's function as (n, d), after checking their shape and their bounds."""
         try:
             with seeded_globals(rng):
                 rows = np.asarray(self.function(rng, n), float)

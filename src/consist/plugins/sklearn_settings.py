@@ -1,25 +1,27 @@
-"""scikit-learn's set_config holds for one thread, so each task carries the caller's settings."""
+"""Carrying the user's `sklearn.set_config` to the workers, since it holds only in the thread that called it."""
 
 import sys
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext
 from functools import cache
+from importlib import import_module
 
-_FOR_SHOW = ("display", "print_changed_only")
+_DISPLAY_ONLY = ("display", "print_changed_only")
 
 
 def changed() -> dict[str, object]:
-    """The settings that differ from the defaults, and could change a result."""
+    """Return scikit-learn's settings that differ from its defaults, and could change a result."""
     if "sklearn" not in sys.modules:
         return {}
     from sklearn import get_config
 
-    return {name: v for name, v in get_config().items() if v != _defaults()[name] and name not in _FOR_SHOW}
+    return {name: v for name, v in get_config().items() if v != _defaults()[name] and name not in _DISPLAY_ONLY}
 
 
 @cache
 def _defaults() -> dict[str, object]:
+    """Return scikit-learn's default settings."""
     from sklearn import get_config
 
     try:
@@ -30,9 +32,5 @@ def _defaults() -> dict[str, object]:
 
 
 def applied(settings: Mapping[str, object]) -> AbstractContextManager[object]:
-    if not settings:
-        return nullcontext()
-    from sklearn import config_context
-
-    context: AbstractContextManager[object] = config_context(**settings)
-    return context
+    """Return a context in which scikit-learn has these settings. With none, scikit-learn is not imported."""
+    return import_module("sklearn").config_context(**settings) if settings else nullcontext()

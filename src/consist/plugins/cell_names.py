@@ -1,0 +1,64 @@
+"""Calling the function that a user's `partition_rule` returns, which gives the name of each point's cell.
+
+Training and test points are named in separate calls and matched by name. So a name must depend on its point alone,
+and we check that by asking about some points twice.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.messages import note
+from consist.plugins.isolation import IsolatedState, Shared
+from consist.plugins.recording import running_users_rule
+from consist.rules.parts.trial import Sample
+
+_LOOKED_AT, _ASKED_AGAIN = 1024, 16  # points; set by hand, and tested on six ways of naming that depend on the call
+
+
+class UserCellNames:
+    """A user's partition, fitted to one training set."""
+
+    def __init__(self, fit: Callable[..., Any], shared: Shared, sample: Sample, rng: np.random.Generator) -> None:
+        """Call the user's `fit(X, y, rng)` on the sample."""
+        self._stream, self._private = sample.stream, IsolatedState(shared, sample.stream("shared"))
+        self._first_name: Array | None = None  # only its length and its type matter
+        with running_users_rule(self._stream("globals")), self._private:
+            self._by_rows = fit(*sample.rows(), rng)
+
+    def __call__(self, x: Array) -> Array:
+        """Return the names of the cells of the (d, n) points x, as a column of numbers for each point."""
+        names = self._names(x)
+        if self._first_name is None:
+            self._first_name = np.empty(len(names), float if names.dtype.kind == "f" else np.int64)
+            self._ask_again(x[:, :_LOOKED_AT], names[:, :_LOOKED_AT])
+        alike = names.astype(self._first_name.dtype, copy=False)  # 1 and 1.0 are one name
+        _require_same(len(names) == len(self._first_name) and (names.dtype.kind != "f" or (alike == names).all()))
+        return alike
+
+    def _names(self, x: Array) -> Array:
+        """Return what the user's function says of the (d, n) points x, as (numbers in a name, n). NaN is refused."""
+        with running_users_rule(self._stream("globals")), self._private:
+            names = np.asarray(self._by_rows(x.T.copy()))
+        if names.dtype.kind not in "biuf" or names.ndim not in (1, 2) or len(names) != x.shape[1]:
+            raise ValueError(note("stored.bad_cells").words("en"))
+        if np.isnan(names).any():
+            raise ValueError(note("stored.nan_cell").words("en"))
+        return np.atleast_2d(names.T)
+
+    def _ask_again(self, x: Array, names: Array) -> None:
+        """Check that some of the points x get the same `names` when they are asked about in a smaller call.
+
+        Renumbering, centring and scaling show most in the points with the highest or the lowest names.
+        """
+        order = np.lexsort(names)
+        for some in order[-_ASKED_AGAIN:], order[:_ASKED_AGAIN], order[::-4]:
+            _require_same(np.array_equal(self._names(x[:, some]), names[:, some]))
+
+
+def _require_same(same: bool) -> None:
+    """Unless `same`, fail with the message that a cell's name changed from one call to another."""
+    if not same:
+        raise ValueError(note("stored.unsteady_cells").words("en"))
