@@ -1,56 +1,61 @@
-"""Numbers for print, as LaTeX mathematics, with no more digits than their errors allow."""
+"""Numbers for print, as LaTeX mathematics, with no more digits than their errors allow.
+
+A decimal place is given as its power of ten: −2 is the hundredths.
+"""
 
 import math
 from collections.abc import Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_EVEN, Decimal
 
-_MOST_DIGITS = 6
+_MOST_DIGITS = 6  # significant ones
 
 
-def leading(value: float, digits: int) -> int:
-    """The power of ten of the last of its first digits, once it is rounded."""
+def digit_place(value: float, digits: int) -> int:
+    """Return the place of a value's last digit when it is rounded to so many significant digits."""
     return int(f"{value:.{digits - 1}e}".partition("e")[2]) - digits + 1
 
 
 def last_place(value: float, error: float | None) -> int:
-    """That of the error's second digit. Without an error, a value keeps three digits."""
+    """Return the place to round an estimate to: that of its error's second digit, or else of its own third."""
     if not error:
-        return leading(value, 3) if value else 0
-    return max(leading(error, 2), leading(value, _MOST_DIGITS)) if value else leading(error, 2)
+        return digit_place(value, 3) if value else 0
+    return max(digit_place(error, 2), digit_place(value, _MOST_DIGITS)) if value else digit_place(error, 2)
 
 
 def _rounded(value: float, place: int, direction: str = ROUND_HALF_EVEN) -> Decimal:
+    """Return the value rounded to this place, by default to the nearest."""
     number = Decimal(str(value)).quantize(Decimal(1).scaleb(place), direction)
     return number or number.copy_abs()  # no −0
 
 
-def _written(form: str, numbers: Sequence[Decimal], grouped: str = "") -> str:
-    """Very small or large numbers share a power of ten."""
+def _latex(form: str, numbers: Sequence[Decimal], grouped: str = "") -> str:
+    """Return `form` filled with the numbers. Very small or large ones share a power of ten, and then use `grouped`."""
     largest = max(map(abs, numbers))
     power = largest.adjusted() if largest and not -4 < largest.adjusted() < 6 else 0
     texts = [f"{number.scaleb(-power):f}" for number in numbers]
     return (grouped or form).format(*texts) + rf"\times 10^{{{power}}}" if power else form.format(*texts)
 
 
-def at(value: float, place: int) -> str:
-    return _written("{}", [_rounded(value, place)])
+def to_place(value: float, place: int) -> str:
+    """Return the value, rounded to this place."""
+    return _latex("{}", [_rounded(value, place)])
 
 
 def with_error(value: float, error: float, place: int) -> str:
-    """An error below the last place is rounded up, so that it never reads as 0."""
+    """Return "value ± error" at this place. An error below it is rounded up, so that it never reads as 0."""
     shown = _rounded(error, place) or _rounded(error, place, ROUND_CEILING)
-    return _written(r"{} \pm {}", [_rounded(value, place), shown], r"({} \pm {})")
+    return _latex(r"{} \pm {}", [_rounded(value, place), shown], r"({} \pm {})")
 
 
 def interval(low: float, high: float, place: int) -> str:
-    """Rounded outwards, so that it covers no less."""
-    return _written(r"[{},\, {}]", [_rounded(low, place, ROUND_FLOOR), _rounded(high, place, ROUND_CEILING)])
+    """Return "[low, high]", rounded outwards to this place so that it covers no less."""
+    return _latex(r"[{},\, {}]", [_rounded(low, place, ROUND_FLOOR), _rounded(high, place, ROUND_CEILING)])
 
 
 def plain(value: float, digits: int = _MOST_DIGITS) -> str:
-    """A setting, or a number with no error of its own."""
+    """Return a number that has no error of its own, to at most so many digits and with no trailing zeros."""
     if math.isinf(value):
         return "-" * (value < 0) + r"\infty"
     if not value or (isinstance(value, int) and abs(value) < 10**6):
         return str(int(value))
-    return _written("{}", [_rounded(value, leading(value, digits)).normalize()]).removeprefix(r"1\times ")
+    return _latex("{}", [_rounded(value, digit_place(value, digits)).normalize()]).removeprefix(r"1\times ")

@@ -31,6 +31,8 @@ _LONGEST = 45  # rows of a table that is to stay on one page
 
 @dataclass
 class Column:
+    """A table's column, with its cells in LaTeX. One that is `measured` is kept even if its cells are all alike."""
+
     name: str
     cells: list[str]
     align: str = "l"
@@ -39,7 +41,10 @@ class Column:
 
 
 def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[tuple[str, str]]:
-    """One file for each table, to \\input, and a document that shows them all."""
+    """Yield the name and text of a file for each table in `named`, and of tables.tex, a document that shows them all.
+
+    With `math`, text between dollars in a label is a formula.
+    """
     escape = Escaper(math)
     errors = {c.label: tables.stored.single(Risks, tables.plan.problems[c.problem].key) for c in tables.plan.curves}
     bayes_errors = {label: risks.std_error for label, risks in errors.items() if risks}
@@ -55,7 +60,7 @@ def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[t
     if escape.lost:
         say(note("progress.warning", warning=note("papers.not_in_tex", characters=" ".join(sorted(escape.lost)[:8]))))
     for name, body in bodies.items():
-        yield f"{name}.tex", _needs(body) + body
+        yield f"{name}.tex", _requirements_comment(body) + body
     order = sorted(bodies, key="diagnostics".__eq__)  # the longest comes last
     parts = "".join(f"\\subsection*{{{escape(name)}}}\n\\input{{{name}}}\n" for name in order)
     whole = title + "".join(bodies.values())
@@ -67,16 +72,19 @@ def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[t
 
 
 def _packages(body: str) -> str:
+    """Return the LaTeX that loads the packages which this text needs."""
     packages = r"\usepackage{booktabs" + ",longtable" * (r"\begin{longtable}" in body) + "}"
     return packages + r" \usepackage[scheme=plain]{ctex}" * bool(CHINESE.search(body))
 
 
-def _needs(body: str) -> str:
+def _requirements_comment(body: str) -> str:
+    """Return a table's first line: a comment that names the packages and the engine that it needs."""
     needs = note("papers.needs_xelatex" if CHINESE.search(body) else "papers.needs", packages=_packages(body))
     return f"% {needs.words('en')}\n"
 
 
 def _table(rows: list[Row], every: list[Column], escape: Escaper) -> str:
+    """Return the rows as a booktabs table. Columns that hold one value, and the notes, go under it."""
     columns, common, partial = list[Column](), list[str](), list[str]()
     for column in every:
         column.heading = column.heading or _SYMBOLS.get(column.name) or escape(column.name.replace("_", " "))
@@ -109,7 +117,7 @@ def _table(rows: list[Row], every: list[Column], escape: Escaper) -> str:
 
 
 def _footnotes(rows: list[Row], escape: Escaper) -> tuple[list[str], list[str]]:
-    """Each row's letters, and what they stand for. A note on every row needs no letter."""
+    """Return each row's footnote letters, and the footnotes. A note that is on every row gets no letter."""
     own = [[*(value for value in row.values() if isinstance(value, Note)), *row.get("note", ())] for row in rows]
     texts = [list(dict.fromkeys(remark.words("en") for remark in remarks)) for remarks in own]
     every = list(dict.fromkeys(text for remarks in texts for text in remarks))
@@ -122,6 +130,10 @@ def _footnotes(rows: list[Row], escape: Escaper) -> tuple[list[str], list[str]]:
 
 
 def _columns(rows: list[Row], users: set[str], escape: Escaper, bayes_errors: dict[str, float]) -> Iterator[Column]:
+    """Yield the columns to print, with each estimate joined to its error and followed by its interval.
+
+    `users` names the columns that are the user's settings. `bayes_errors` holds the standard error of R*, by curve.
+    """
     names = [name for name in rows[0] if not any(isinstance(row[name], Note | tuple) for row in rows)]
     rows, ours = worded(rows), [name for name in names if name not in users]
     parts = {name: (f"{name}_std_error", f"{name}_low", f"{name}_high") for name in ours}
@@ -131,58 +143,61 @@ def _columns(rows: list[Row], users: set[str], escape: Escaper, bayes_errors: di
     taken = {*_LEFT_OUT, *(part for own in parts.values() for part in own if part in ours)}
     for name in (name for name in names if name not in taken):
         if name in parts:
-            values, spans = zip(*(_estimate(row[name], *map(row.get, parts[name])) for row in rows), strict=True)
-            yield Column(name, _signed(list(values)), measured=True)
+            values, spans = zip(*(_estimate_cells(row[name], *map(row.get, parts[name])) for row in rows), strict=True)
+            yield Column(name, _aligned_numbers(list(values)), measured=True)
             yield Column(name, [f"${span}$" * bool(span) for span in spans], measured=True, heading=r"95\% interval")
         elif name in ours and name in ("risk", "bayes_risk", "exact", "bound", *_BESIDE_THE_ESTIMATE):
-            cells = [_beside(row, name, estimate, bayes_errors.get(row["curve"], 0)) for row in rows]
-            yield Column(name, _signed(cells), measured=name != "bayes_risk")
+            cells = [_cell_without_error(row, name, estimate, bayes_errors.get(row["curve"], 0)) for row in rows]
+            yield Column(name, _aligned_numbers(cells), measured=name != "bayes_risk")
         elif name == "curve" or not all(_in_label(row, name) for row in rows):
             whole = all(type(row[name]) in (int, type(None)) for row in rows)
-            yield Column(name, [_setting(name, row[name], escape) for row in rows], "r" if whole else "l")
+            yield Column(name, [_setting_cell(name, row[name], escape) for row in rows], "r" if whole else "l")
 
 
 def _in_label(row: Row, name: str) -> bool:
+    """Return whether the row's cell in this column is empty, or is already stated in the curve's label."""
     return row[name] is None or f" {name}={brief(row[name])} " in f"{row['curve']} "
 
 
-def _setting(name: str, value: object, escape: Escaper) -> str:
+def _setting_cell(name: str, value: object, escape: Escaper) -> str:
+    """Return the LaTeX for a cell that holds a setting or a word."""
     if isinstance(value, int | float) and not isinstance(value, bool):
         return f"${rounding.plain(value)}$"
     return escape(brief(value).replace("_", " ") if name == "quantity" else brief(value))
 
 
-def _estimate(value: float | None, error: float | None, low: float | None, high: float | None) -> tuple[str, str]:
-    """The value and its interval. Without a standard error, a quarter of the interval stands in for one."""
+def _estimate_cells(value: float | None, error: float | None, low: float | None, high: float | None) -> tuple[str, str]:
+    """Return the LaTeX for "value ± error" and for the interval. With no error, the interval sets the digits."""
     if value is None:
         return "", ""
     span, place = "", rounding.last_place(value, error)
     if low is not None and high is not None and high > low:
         place = rounding.last_place(value, error or (high - low) / 4)
         # An interval that was widened far beyond its error has no use for the error's digits.
-        span = rounding.interval(low, high, max(place, rounding.leading(high - low, 4)))
+        span = rounding.interval(low, high, max(place, rounding.digit_place(high - low, 4)))
     if error:
         return rounding.with_error(value, error, place), span
-    return rounding.at(value, place) if value and span else rounding.plain(value, 3 if error is None else 6), span
+    return rounding.to_place(value, place) if value and span else rounding.plain(value, 3 if error is None else 6), span
 
 
-def _beside(row: Row, name: str, estimate: str, bayes_error: float) -> str:
+def _cell_without_error(row: Row, name: str, estimate: str, bayes_error: float) -> str:
+    """Return the LaTeX for a risk, bound or exact value, with digits to suit the error of the column `estimate`."""
     if (value := row[name]) is None:
         return ""
     if name in ("risk", "bayes_risk"):
         if name == "risk" and row["std_error"] is None:
             return rounding.plain(value, 3)
         error = hypot(bayes_error, row["std_error"] * (name == "risk") if row["std_error"] else 0)
-        return rounding.at(value, rounding.leading(max(error, _BAYES_ERROR), 2))
+        return rounding.to_place(value, rounding.digit_place(max(error, _BAYES_ERROR), 2))
     if not value or (name == "exact" and not row["std_error"]):
         return rounding.plain(value)
-    own, shared = rounding.leading(value, 3), rounding.last_place(row[estimate], row["std_error"])
+    own, shared = rounding.digit_place(value, 3), rounding.last_place(row[estimate], row["std_error"])
     if name in _BESIDE_THE_ESTIMATE:
-        return rounding.at(value, min(max(own, shared), rounding.leading(value, 1)))
-    return rounding.at(value, max(min(own, shared), rounding.leading(value, 6)) if name == "exact" else own)
+        return rounding.to_place(value, min(max(own, shared), rounding.digit_place(value, 1)))
+    return rounding.to_place(value, max(min(own, shared), rounding.digit_place(value, 6)) if name == "exact" else own)
 
 
-def _signed(cells: list[str]) -> list[str]:
-    """Flush left, which lines up the points of numbers below 10, if all leave room for a minus."""
+def _aligned_numbers(cells: list[str]) -> list[str]:
+    """Return the cells as mathematics. If one is negative the others leave room for a minus, to align the points."""
     room = r"\phantom{-}" * any(cell.startswith("-") for cell in cells)
     return [f"${room * (cell[0] != '-')}{cell}$" if cell else "" for cell in cells]

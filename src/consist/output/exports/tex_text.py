@@ -1,4 +1,4 @@
-"""Any text as LaTeX that prints it, and never as commands. It needs no package, unless it is Chinese."""
+"""Turns any text into LaTeX that prints it, and never runs it. The result needs no package, unless it is Chinese."""
 
 import re
 import unicodedata
@@ -38,18 +38,22 @@ _FORMS = {
 
 
 class Escaper:
+    """A function from text to LaTeX, which remembers the characters that it could not print."""
+
     def __init__(self, math: bool) -> None:
-        """With `math`, $...$ is a formula and stands as it was typed."""
+        """With `math`, text between dollars is a formula and stands as it was typed."""
         self._math = math
         self.lost: set[str] = set()  # characters that were written as their code points
 
     def __call__(self, text: str) -> str:
+        """Return LaTeX that prints the text on one line."""
         text = " ".join(text.split())
         paired = len(re.findall(r"(?<!\\)\$", text)) % 2 == 0  # matplotlib's test for a formula
         parts = _FORMULA.split(text) if self._math and paired else [text]
         return "".join(self._formula(part) if i % 2 else self._text(part) for i, part in enumerate(parts))
 
     def _text(self, text: str) -> str:
+        """Return LaTeX for text that holds no formula."""
         text = unicodedata.normalize("NFC", text.replace(r"\$", "$") if self._math else text)
         letters = re.findall(".[\u0300-\u036f]*", text)
         pairs = pairwise([*letters, ""])  # two hyphens would join into a dash
@@ -57,11 +61,14 @@ class Escaper:
         return "".join(c if c in wide else self._letter(c) + r"\/" * (c == then and c in "-',") for c, then in pairs)
 
     def _formula(self, text: str) -> str:
+        """Return a formula as it was typed, but with %, & and # escaped and other than ASCII letters boxed."""
         text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)  # they would end the cell or the line
         return re.sub("[^ -~][\u0300-\u036f]*", lambda found: rf"\mbox{{{self._letter(found[0])}}}", text)
 
     def _letter(self, letter: str) -> str:
-        """One character, with any marks on it."""
+        """Return LaTeX for one character with its accents, or its code point in brackets if LaTeX has no command for
+        it.
+        """
         if letter in _SPECIAL:
             return _SPECIAL[letter]
         if " " <= letter[-1] <= "~" or CHINESE.match(letter):

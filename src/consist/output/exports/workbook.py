@@ -12,11 +12,12 @@ from consist.analysis.rows import Row, worded
 from consist.analysis.tables import brief, columns_of
 
 _ROWS = 2**20 - 1  # of a sheet, below its heading
-_LONGEST_TEXT = 32767
+_LONGEST_TEXT = 32767  # that a cell of Excel holds
 _UNDATED = datetime(2000, 1, 1)  # so that equal runs give equal bytes
 
 
 def workbook(tables: dict[str, list[Row]]) -> bytes:
+    """Return an .xlsx file with a sheet for each named table, or several if it is too long for one."""
     buffer = io.BytesIO()
     with Workbook(buffer, {"in_memory": True}) as book:
         book.set_properties({"created": _UNDATED})
@@ -29,7 +30,7 @@ def workbook(tables: dict[str, list[Row]]) -> bytes:
 
 
 def _fill(sheet: Any, rows: list[Row], bold: Any) -> None:
-    """Text is written as text, whatever it looks like, so no label becomes a formula, a link or a date."""
+    """Write the rows into a sheet, under bold headings. No label becomes a formula, a link or a date."""
     for column, name in enumerate(rows[0]):
         sheet.write_string(0, column, name, bold)
         widest = max(columns_of(brief(row[name])) for row in rows[:1000])

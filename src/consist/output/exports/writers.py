@@ -13,7 +13,7 @@ OF_FIGURES = frozenset({"png", "pdf", "svg"})
 
 
 def files(tables: Tables, formats: Collection[str], math: bool) -> Iterator[tuple[str, bytes | str]]:
-    """Those of the tables."""
+    """Yield the name and content of each file of the tables in those of `formats` that are tex or xlsx."""
     names = [name.removesuffix(".csv") for name in FILES]
     if "tex" in formats:
         from consist.output.exports import tex

@@ -1,32 +1,29 @@
-"""Figures and the HTML page, from stored results alone.
+"""A run's figures, drawn with matplotlib from its tables and stored records alone.
 
-To add a figure, write a function from the tables and their series to a `Drawing`, or None if the run has no data for
-it, and list it here. Its words go in `messages/words/figures.toml` and `captions.toml`.
+To add a figure, write a function from the tables and their series to a `Drawing`, or to None if the run has no data
+for it, and list it in `FIGURES`. Its words go in `messages/words/figures.toml` and `captions.toml`.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
+from functools import partial
+from typing import Any, NamedTuple
 
 from consist.analysis.tables import Tables
-from consist.output.figures import (
-    backend,  # noqa: F401
-    bounds,
-    cells,
-    curves,
-    paths,
-    proof,
-    rates,
-    recorded,
-    sweeps,
-)
+from consist.messages import Note, language, speaking
+from consist.output.display_names import display_names
+from consist.output.figures import backend  # noqa: F401
+
+# isort: split
+import matplotlib
+
+from consist.output.figures import cells, curves, paths, rates, recorded, sweeps, theorem_6_4, theorem_6_5
 from consist.output.figures.canvas import Drawing
 from consist.output.figures.series import Series, all_series
 from consist.output.figures.sheet import render
-from consist.output.figures.stand_ins import stand_ins
-from consist.output.figures.styles import PLAIN, Style, restoring, styled
-from consist.output.figures.text_layout import lettered, mend_formulas
-from consist.output.report import page
+from consist.output.figures.styles import PLAIN, Style, styled
+from consist.output.figures.text_layout import choose_formula_fonts, fonts_for
 
-# By the names of their files, in the order of the page.
+# By the names of their files, in the order of the report.
 FIGURES: dict[str, Callable[[Tables, list[Series]], Drawing | None]] = {
     "excess_risk": curves.excess_risk,
     "paths": paths.single_paths,
@@ -39,38 +36,56 @@ FIGURES: dict[str, Callable[[Tables, list[Series]], Drawing | None]] = {
     "excess_by_n_trees": sweeps.by_n_trees,
     "excess_by_d": sweeps.by_d,
     "excess_by_ratio": curves.by_ratio,
-    "conditions": proof.conditions,
-    "error_split": proof.error_split,
-    "lemma_6_4": proof.lemma_6_4,
-    "cell_counts": bounds.cell_counts,
-    "depth_and_side": bounds.depth_and_side,
+    "conditions": theorem_6_4.conditions,
+    "error_split": theorem_6_4.error_split,
+    "lemma_6_4": theorem_6_4.lemma_6_4,
+    "cell_counts": theorem_6_5.cell_counts,
+    "depth_and_side": theorem_6_5.depth_and_side,
     "measurements": recorded.measurements,
     "cells": cells.cells,
 }
 
 
-def draw(tables: Tables, style: Style = PLAIN) -> dict[str, Drawing]:
-    """The figures that this run has data for."""
-    plan, drawings = tables.plan, {}
+class Rendered(NamedTuple):
+    """A finished figure, as plain data that a worker can send back."""
+
+    name: str
+    caption: Note
+    contents: dict[str, bytes]  # of its files, by their format
+
+
+def draw(tables: Tables, style: Style = PLAIN, names: Collection[str] = ()) -> dict[str, Drawing]:
+    """Return, by name, the figures that this run has data for: those in `names`, or else all of them."""
+    plan, drawings, names = tables.plan, {}, names or FIGURES
     texts = [plan.title * style.title, *plan.params, *(c.label for c in plan.curves), *(g.label for g in plan.guides)]
-    with styled(style), lettered(texts, {curve.base: curve.rule for curve in plan.curves}, stand_ins(plan)):
+    rules = {curve.base: curve.rule for curve in plan.curves}
+    # Every run has the main figure, so a run that is drawn in parts warns once of a missing font.
+    with styled(style), fonts_for(texts, rules, display_names(plan), warn="excess_risk" in names):
         series = all_series(tables)
-        for name, figure in FIGURES.items():
-            with restoring():  # a crowded figure may shrink its own type
-                if drawing := figure(tables, series):
-                    mend_formulas(drawing.figure)
+        for name in names:
+            with matplotlib.rc_context():  # a crowded figure may shrink its own type
+                if drawing := FIGURES[name](tables, series):
+                    choose_formula_fonts(drawing.figure)
                     drawings[name] = drawing
     return drawings
 
 
-def files(
-    tables: Tables, formats: Iterable[str], config: str, style: Style = PLAIN
-) -> Iterator[tuple[str, bytes | str]]:
-    shown = []
-    for name, drawing in draw(tables, style).items():
-        drawing.figure.settle()
-        png = render(drawing.figure, "png")
-        shown.append((name, drawing.caption, png))
-        yield f"{name}.png", png
-        yield from ((f"{name}.{kind}", render(drawing.figure, kind)) for kind in sorted(set(formats) - {"png"}))
-    yield "report.html", page.page(tables, shown, config)
+def _render_one(tables: Tables, formats: Iterable[str], style: Style, lang: str, name: str) -> Rendered | None:
+    """Return the named figure as a PNG and in each of `formats`, or None if the run has no data for it."""
+    with speaking(lang):
+        if not (drawing := draw(tables, style, [name]).get(name)):
+            return None
+    drawing.figure.freeze_layout()
+    return Rendered(name, drawing.caption, {kind: render(drawing.figure, kind) for kind in sorted({"png", *formats})})
+
+
+def rendered(tables: Tables, formats: Collection[str], style: Style, map: Any = map) -> list[Rendered]:
+    """Return every figure that the run has data for. `map` works like the builtin, and may call on other processes."""
+    return list(filter(None, map(partial(_render_one, tables, formats, style, language()), list(FIGURES))))
+
+
+def files(tables: Tables, formats: Collection[str], config: str, style: Style) -> list[tuple[str, bytes | str]]:
+    """Return the name and content of each figure's file, and of report.html."""
+    from consist.output import report
+
+    return report.files(tables, formats, config, style)

@@ -1,6 +1,7 @@
-"""Import this before matplotlib, which refuses to load if MPLBACKEND names a backend that is not installed.
+"""Imports matplotlib safely: it refuses to load if MPLBACKEND names a backend that is not installed.
 
-Our figures need no backend. The caller's own pyplot still gets the one that was asked for.
+Import this module before matplotlib. Our figures need no backend, and the caller's own pyplot still gets the one that
+was asked for.
 """
 
 import os

@@ -1,9 +1,12 @@
-"""What all figures share: panels, axes and legends, sized for the style in force."""
+"""What all figures share: panels, axes and legends, sized for the style in force.
+
+Sizes are reckoned in ems, so that one layout serves a slide and a narrow column alike. Their values were set by eye,
+and `tests/test_figures.py` checks that each style holds all its text.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from matplotlib import rcParams, ticker
@@ -12,41 +15,46 @@ from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.font_manager import FontProperties
 
-from consist.messages import Note
+from consist.messages import Note, note
 from consist.output.figures.sheet import Sheet
 from consist.output.figures.styles import FRAME
 from consist.output.figures.text_layout import fit, inches, legible
 
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_MOST_ENTRIES = 48
-_HANDLE, _GAP, _PITCH = 2.2, 1.3, 1.5  # of a legend, in ems
+Legend = dict[str, Artist]  # each entry's text, and the line or patch that it names
+
+SIZE = note("figures.size")  # the label of an axis of m
+MOST_PANELS = 12  # in one figure; more would be too small to read
+_SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_MOST_ENTRIES = 48  # of a legend
+_HANDLE, _GAP, _PITCH = 2.2, 1.3, 1.5  # in ems: a legend's sample of a line, the gap between columns, and a row
 
 
-@dataclass
-class Drawing:
+class Drawing(NamedTuple):
+    """A figure, and the caption that the report puts under it."""
+
     figure: Sheet
     caption: Note
 
 
 def em(size: float | str = "medium") -> float:
-    """The size of the type in inches, which is the unit of every layout."""
+    """Return a font size in inches. By default it is that of ordinary text."""
     return float(FontProperties(size=size).get_size_in_points()) / 72
 
 
 def ink(strength: float = 0.8) -> tuple[float, float, float]:
-    """A grey, between the style's paper at 0 and its text at 1."""
+    """Return a grey as RGB, between the style's background at strength 0 and its text at 1."""
     paper, text = (np.array(to_rgb(rcParams[name])) for name in ("figure.facecolor", "text.color"))
     red, green, blue = paper + strength * (text - paper)
     return red, green, blue
 
 
 def thin() -> float:
-    """The width of a line that is not data."""
+    """Return the width in points of a line that is not data, such as a bound."""
     return float(0.72 * rcParams["lines.linewidth"])
 
 
 def sheet(title: object, width: float, height: float) -> Sheet:
-    """`height` leaves out the title and the legend."""
+    """Return an empty figure under a title. Sizes are in inches, and `height` leaves out the title and the legend."""
     frame, size = FRAME.get(), rcParams["figure.titlesize"]
     heading = fit(title, 0.97 * width, size) if frame.title and legible(str(title)) else ""
     height += 1.3 * em(size) * len(heading.splitlines())
@@ -57,12 +65,16 @@ def sheet(title: object, width: float, height: float) -> Sheet:
 
 
 def panel_name(name: str, panels: int) -> str:
-    """The name of a lone panel goes when the title does."""
+    """Return the title for one of so many panels. A lone panel has none if the user asked for no titles."""
     return name if panels > 1 or FRAME.get().title else ""
 
 
-def panels(title: object, names: Sequence[object], columns: int = 0, **shared: Any) -> tuple[Sheet, list[Axes]]:
-    """Wider than tall, unless the style's width forbids it. `columns` is a wish."""
+def panels(title: object, names: Sequence[object], columns: int = 0, **shared: Any) -> list[Axes]:
+    """Return the panels of a new figure, one titled with each name, row by row.
+
+    The figure is wider than tall, with `columns` columns if that is given, unless the style's width forbids it.
+    `shared` holds matplotlib's `sharex` and `sharey`.
+    """
     n, frame = len(names), FRAME.get()
     columns = min(n, columns or (3 if n == 3 else math.ceil(n**0.5 + 0.1 * (n > 4))))
     if frame.height and n > 2:
@@ -74,50 +86,60 @@ def panels(title: object, names: Sequence[object], columns: int = 0, **shared: A
     width = frame.width or em() * (50 if columns == 1 else max(60, 21 * columns))
     shape = 0.58 if n == 1 else 0.45 if columns == 1 else 0.7
     height = rows * (np.clip(shape * width / columns, 9 * em(), 30 * em()) + 2 * em()) + 2.5 * em()
-    figure = sheet(title, width, height)
-    grid = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    grid = list(sheet(title, width, height).subplots(rows, columns, squeeze=False, **shared).flat)
     for axes, name in zip(grid, names, strict=False):
         axes.set_title(fit(name, (width - 5 * em()) / columns - em(), rcParams["axes.titlesize"]))
     for i in range(n, len(grid)):
         grid[i].remove()
         grid[i - columns].tick_params(labelbottom=True)
-    return figure, grid[:n]
+    return grid[:n]
 
 
-def _shape(axes: Axes) -> tuple[Any, int, int]:
+def sheet_of(axes: Axes) -> Sheet:
+    """Return the figure that a panel belongs to."""
+    return cast(Sheet, axes.figure)
+
+
+def _shape(axes: Axes) -> tuple[Sheet, int, int]:
+    """Return a panel's figure, and that figure's numbers of rows and columns."""
     spec: Any = axes.get_gridspec()
-    return axes.figure, spec.nrows, spec.ncols
+    return sheet_of(axes), spec.nrows, spec.ncols
 
 
-def label_y(axes: Axes, text: object) -> None:
-    figure, rows, _ = _shape(axes)
-    room = (figure.get_figheight() - 5 * em()) / rows - (rows > 1) * em()
-    axes.set_ylabel(fit(text, room, rcParams["axes.labelsize"]))
+def finish(grid: Sequence[Axes], log: str, x: object, y: object, entries: Legend) -> Sheet:
+    """Make the axes in `log` ("x", "y", both or none) logarithmic, add labels and the legend, and return the figure.
 
-
-def label(grid: Sequence[Axes], x: object, y: object = "") -> None:
-    """Under the lowest panels, and once on the left."""
+    `x` labels the lowest panels. `y` is one label for the whole figure, or a list with a label for each panel.
+    """
+    logarithmic(grid, log)
     (figure, rows, columns), size = _shape(grid[0]), rcParams["axes.labelsize"]
     for axes in grid[-columns:]:
         axes.set_xlabel(fit(x, (figure.get_figwidth() - 4 * em()) / columns, size))
-    if rows == 1:
-        label_y(grid[0], y)
-    elif y:
+    if isinstance(y, list) or rows == 1:
+        labels = y if isinstance(y, list) else [y]
+        room = (figure.get_figheight() - 5 * em()) / rows - (rows > 1) * em()
+        for i, text in enumerate(labels):
+            if i % columns == 0 or text != labels[i - 1]:
+                grid[i].set_ylabel(fit(text, room, size))
+    else:
         figure.supylabel(fit(y, 0.8 * figure.get_figheight(), size), fontsize=size)
+    legend(figure, entries)
+    return figure
 
 
-def power(value: float, position: Any = None) -> str:
+def tick_text(value: float, position: Any = None) -> str:
+    """Return a short text for a tick of a logarithmic axis, such as 300, 10⁴ or 2·10⁻⁵. `position` is unused."""
     if value <= 0 or value == math.inf:
         return {0: "0", math.inf: "∞"}.get(value, "")
     exponent = math.floor(math.log10(value) + 1e-9)
     front = f"{value / 10.0**exponent:.3g}"
     if exponent in (0, 1) or (front != "1" and -4 < exponent < 4):
         return f"{value:.3g}" if exponent < 3 else f"{value:.0f}"
-    return ("" if front == "1" else front + "·") + "10" + str(exponent).translate(_RAISED)
+    return ("" if front == "1" else front + "·") + "10" + str(exponent).translate(_SUPERSCRIPTS)
 
 
 def most_ticks(axes: Axes, name: str) -> int:
-    """How many labels the x or y axis has room for."""
+    """Return how many tick labels the axis named "x" or "y" has room for."""
     figure, rows, columns = _shape(axes)
     if name == "x":
         return int(np.clip((figure.get_figwidth() / em() - 5) / columns / 3.4, 3, 10))
@@ -125,7 +147,10 @@ def most_ticks(axes: Axes, name: str) -> int:
 
 
 def logarithmic(grid: Iterable[Axes], which: str) -> None:
-    """Call it after drawing, since the ticks depend on the range."""
+    """Make the axes in `which` ("x", "y" or both) logarithmic. Call it last, as the ticks depend on the range.
+
+    A wide range has ticks at powers of ten, a narrow one also at 2 and 5, and one under a factor of 5 at even steps.
+    """
     each = [(axes, name) for axes in grid for name in which]
     for axes, name in each:
         getattr(axes, f"set_{name}scale")("log")
@@ -142,11 +167,14 @@ def logarithmic(grid: Iterable[Axes], which: str) -> None:
             axis.set_major_locator(ticker.LogLocator(subs=(1, 2, 5) if most > 3 else (1, 3), numticks=10))
         else:
             axis.set_major_locator(ticker.LogLocator(numticks=most + 1))
-        axis.set_major_formatter("{x:g}" if narrow and 1e-4 < low < high < 1e4 else power)
+        axis.set_major_formatter("{x:g}" if narrow and 1e-4 < low < high < 1e4 else tick_text)
 
 
-def _arranged(names: Iterable[object], room: float, size: float, beside: bool) -> tuple[list[str], int, float]:
-    """The texts of a legend, its number of columns and its height."""
+def _arrange_legend(names: Iterable[object], room: float, size: float, beside: bool) -> tuple[list[str], int, float]:
+    """Return a legend's wrapped texts, the number of columns that gives the fewest rows, and its height in inches.
+
+    `room` is its greatest width in inches. A legend `beside` the panels has one column.
+    """
     texts = [fit(name, room - (_HANDLE + 1.8) * em(size), size) for name in names]
     widths = np.array([inches(text, size) for text in texts]) + (_HANDLE + 0.8 + _GAP) * em(size)
     heights = np.array([_PITCH + 1.2 * text.count("\n") for text in texts]) * em(size)
@@ -156,7 +184,10 @@ def _arranged(names: Iterable[object], room: float, size: float, beside: bool) -
 
 
 def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = None) -> None:
-    """Outside the panels, where it hides no data. The figure grows to make room; on a slide, the type shrinks."""
+    """Add a legend under the panels, or on a slide perhaps beside them, where it hides no data.
+
+    The figure grows to make room. A slide cannot, so there the type shrinks.
+    """
     if not (entries := dict(list(entries.items())[:_MOST_ENTRIES])):
         return
     frame, (width, height) = FRAME.get(), figure.get_size_inches()
@@ -164,7 +195,7 @@ def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = N
     room, tallest = (0.36 * width, 0.8 * height) if beside else (width, 0.26 * height if frame.height else math.inf)
     for shrunk in 0.9 ** np.arange(1, 12):
         size = float(shrunk * 72 * em(rcParams["legend.fontsize"]))
-        texts, columns, tall = _arranged(entries, room, size, beside)
+        texts, columns, tall = _arrange_legend(entries, room, size, beside)
         if tall <= tallest:
             break
     if not frame.height:

@@ -1,10 +1,9 @@
-"""Pictures of the cells and the decisions, for d ≤ 2."""
+"""Pictures of fitted rules for d ≤ 2, beside the truth. They are drawn from what `engines.pictures` stored."""
 
 from typing import Any
 
 import numpy as np
 from matplotlib import rcParams
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.patches import Patch
@@ -14,11 +13,13 @@ from consist.analysis.tables import Tables
 from consist.common.arrays import Array
 from consist.messages import note
 from consist.output.figures import canvas
-from consist.output.figures.canvas import Drawing, em
-from consist.output.figures.series import Series, key, squared
+from consist.output.figures.canvas import Drawing, Legend, em
+from consist.output.figures.looks import Look, legend_key
+from consist.output.figures.series import Series
 from consist.output.figures.sheet import Sheet
 from consist.output.figures.styles import FRAME
 from consist.output.figures.text_layout import fit, say
+from consist.output.notation import notation
 from consist.records.measurements import Background, Picture, decode
 
 # One colour for each meaning. The mistakes are the darkest, so that they stand out in grey print too.
@@ -28,6 +29,7 @@ _CROWDED = 0.45  # the share of nearby pixels on an edge at which the edges woul
 
 
 def cells(tables: Tables, series: list[Series]) -> Drawing | None:
+    """Return the figure of one fit of each curve at several m, or None if the run stored no picture."""
     stored = tables.stored
     rows: dict[str, tuple[Background, dict[int, Picture]]] = {}
     for one in series:
@@ -38,7 +40,7 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
     if not rows:
         return None
     sizes = sorted({m for _, pictures in rows.values() for m in pictures})
-    figure, grid = _grid(tables.plan.title, list(rows), ["η", *(f"m = {canvas.power(m)}" for m in sizes)])
+    figure, grid = _grid(tables.plan.title, list(rows), ["η", *(f"m = {canvas.tick_text(m)}" for m in sizes)])
     for row, (ground, pictures) in zip(grid, rows.values(), strict=True):
         eta = decode(ground.eta, "<f4", ground.shape)
         _panel(row[0], _shaded(eta), eta, ground.window)
@@ -51,17 +53,20 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
             else:
                 axes.set(xticks=[], yticks=[], frame_on=False, box_aspect=1)
     colours = {"figures.votes_plus": _PLUS, "figures.votes_minus": _MINUS, "figures.wrong": _WRONG}
-    entries: dict[str, Artist] = {say(code): Patch(color=tuple(colour)) for code, colour in colours.items()}
+    entries: Legend = {say(code): Patch(color=tuple(colour)) for code, colour in colours.items()}
+    outline = Look(color=canvas.ink(1), linewidth=canvas.thin())
     flat = all(len(ground.shape) == 1 for ground, _ in rows.values())
-    entries["η(x)" if flat else say("figures.boundary")] = key({"color": canvas.ink(1), "linewidth": canvas.thin()})
+    entries["η(x)" if flat else say("figures.boundary")] = legend_key(outline)
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
-    caption = note("captions.cells_squared" if squared(tables.plan) else "captions.cells")
+    caption = note("captions.cells_squared" if notation(tables.plan).squared else "captions.cells")
     gaps = any(np.isnan(decode(ground.eta, "<f4", ground.shape)).any() for ground, _ in rows.values())
     return Drawing(figure, note("captions.off_support", caption=caption) if gaps else caption)
 
 
 def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
-    """A row for each curve, or a column if the figure would be taller than wide. Returns the panels by curve."""
+    """Return a new figure and its square panels, as (curves, sizes). The curves run down, or across if that fits
+    better.
+    """
     frame = FRAME.get()
     narrow = bool(frame.width and not frame.height and frame.width < 40 * em())
     turned = len(curves) < len(sizes) and len(curves) > 2 if narrow else len(curves) >= len(sizes)
@@ -83,11 +88,13 @@ def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
 
 
 def _shaded(eta: Array) -> Array:
+    """Return an RGB image of η, (*pixels, 3): white at ½, and a stronger colour for +1 or −1 away from it."""
     strength = np.minimum(np.abs(2 * eta - 1), 1)[..., None] ** 0.6
     return np.asarray(1 - np.nan_to_num(strength) * (1 - np.where(eta[..., None] >= 0.5, _PLUS, _MINUS)))
 
 
 def _votes(pixels: Array, eta: Array) -> Array:
+    """Return an RGB image of a stored fit, (*pixels, 3): its votes, its mistakes and the edges of its cells."""
     plus, edge = pixels & 1 > 0, pixels & 2 > 0
     image = np.where(plus[..., None], _PLUS, _MINUS)
     image[np.where(plus, eta < 0.5, eta > 0.5)] = _WRONG
@@ -99,6 +106,7 @@ def _votes(pixels: Array, eta: Array) -> Array:
 
 
 def _panel(axes: Axes, image: Array, eta: Array, window: list[list[float]]) -> None:
+    """Show an image over the window of X, with the Bayes boundary or, if d = 1, the graph of η."""
     extent: Any = (*window[0], *(window[1] if eta.ndim == 2 else (0, 1)))
     axes.imshow(image if eta.ndim == 2 else image[None], extent=extent, origin="lower", aspect="auto")
     if eta.ndim == 1:

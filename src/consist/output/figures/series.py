@@ -1,197 +1,102 @@
-"""A curve's numbers, with the colour and marker that it keeps in every figure."""
+"""A series is a curve's rows, with the colour and marker that it keeps in every figure."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import Any, TypedDict
+from dataclasses import dataclass, replace
 
-import matplotlib
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import PolyCollection
-from matplotlib.lines import Line2D
 
-from consist.analysis.rows import GAUSSIAN, Row, has, in_doubt
+from consist.analysis.rows import GAUSSIAN, Row, has
 from consist.analysis.tables import Tables
 from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.output.figures import canvas
+from consist.output.figures.looks import DASHES, MARKERS, Look, colours, line_look, markers_only
 from consist.output.figures.text_layout import say
-from consist.records.plan import Curve, Plan
-
-SIZE = note("figures.size")
-_MARKERS = "os^DvPX<>*h"
-_DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (7, 1.5, 1, 1.5, 1, 1.5))]
-
-
-class Look(TypedDict, total=False):
-    color: Any
-    marker: str
-    markersize: float
-    markerfacecolor: Any
-    markeredgecolor: Any
-    markeredgewidth: float
-    linestyle: Any
-    linewidth: float
+from consist.records.plan import Curve
 
 
 @dataclass
 class Series:
+    """What the figures draw of one curve."""
+
     curve: Curve
-    rows: list[Row]
-    style: Look
-    quantities: dict[str, list[Row]]
+    rows: list[Row]  # of the summary, one for each m
+    look: Look
+    quantities: dict[str, list[Row]]  # rows of the diagnostics, by quantity
 
     @property
     def name(self) -> str:
-        return labelled(self.curve.series, self.rows)
+        """Return its name in a legend. That leaves out d, which the panel's title gives."""
+        return flag_approximate(self.curve.series, self.rows)
 
     @property
-    def trees(self) -> str:
-        """Its label where a figure describes a forest by its single trees."""
+    def name_of_trees(self) -> str:
+        """Return its name in a figure that describes a forest by its single trees."""
         forest = (numbers(self.rows, "n_trees") > 1).any()
         return say("figures.trees_of", curve=self.curve.label) if forest else self.curve.label
 
 
-def labelled(name: str, rows: Iterable[Row]) -> str:
-    """Marked as an approximation if any of the rows is one."""
+def flag_approximate(name: str, rows: Iterable[Row]) -> str:
+    """Return the name, followed by "(Gaussian approximation)" if any of the rows rests on one."""
     return say("figures.approximate", curve=name) if any(has(row, GAUSSIAN.code) for row in rows) else name
 
 
-def squared(plan: Plan) -> bool:
-    return plan.loss == "squared"
-
-
-def excess_label(plan: Plan) -> Note:
-    return note("figures.excess_squared" if squared(plan) else "figures.excess")
-
-
 def numbers(rows: Iterable[Row], name: str) -> Array:
-    return np.array([np.nan if row[name] is None else float(row[name]) for row in rows])
-
-
-def style(variant: int, variants: int, dashes: int = 0) -> Look:
-    """Colour and marker tell variants apart, and dashes rules, so that a figure survives grey print."""
-    own = _colours()
-    colour = own[variant] if variants <= len(own) else matplotlib.colormaps["viridis"](0.9 * variant / (variants - 1))
-    return {"color": colour, "marker": _MARKERS[variant % len(_MARKERS)], "linestyle": _DASHES[dashes % len(_DASHES)]}
-
-
-def _colours() -> list[Any]:
-    return list(matplotlib.rcParams["axes.prop_cycle"].by_key().get("color", []))
-
-
-def dashed(colour: Any = None) -> Look:
-    """The look of a bound or a limit."""
-    return {"color": canvas.ink() if colour is None else colour, "linewidth": canvas.thin(), "linestyle": (0, (4, 2))}
-
-
-def marks(marker: str, scale: float = 1, colour: Any = None) -> Look:
-    """The look of points with no line between them."""
-    size, colour = scale * matplotlib.rcParams["lines.markersize"], canvas.ink(0.7) if colour is None else colour
-    return {"marker": marker, "markersize": size, "linestyle": "", "color": colour}
-
-
-def key(look: Look) -> Line2D:
-    """For a legend."""
-    return Line2D([], [], **look)
+    """Return the named column as floats, (rows,), with NaN for an empty cell."""
+    return np.array([row[name] for row in rows], float)
 
 
 def all_series(tables: Tables) -> list[Series]:
+    """Return a series for each curve of the run.
+
+    Each has its own colour and marker while the colours last. After that, colour and marker show the swept values and
+    dashes the rule. A rule that both engines ran has one colour: markers for `sample`, and a line for `cells`.
+    """
     curves = tables.plan.curves
-    rows: dict[str, list[Row]] = {curve.label: [] for curve in curves}
-    quantities: dict[str, dict[str, list[Row]]] = {curve.label: {} for curve in curves}
+    found = {curve.label: Series(curve, [], {}, {}) for curve in curves}
     for row in tables.summary:
-        rows[row["curve"]].append(row)
+        found[row["curve"]].rows.append(row)
     for row in tables.diagnostics:
-        quantities[row["curve"]].setdefault(row["quantity"], []).append(row)
-
-    def twin(curve: Curve) -> str:
-        """The same rule under both engines gets one colour."""
-        return curve.series.replace(f" engine={curve.engine}", "")
-
-    names = list(dict.fromkeys(map(twin, curves)))
-    bases = list(dict.fromkeys(curve.base for curve in curves))
-    variants = list(dict.fromkeys(twin(curve).removeprefix(curve.base) for curve in curves))
-    by_variant = len(names) > len(_colours()) and len(bases) <= len(_DASHES)
-    integrated = {twin(curve) for curve in curves if curve.engine == "cells"}
-    sampled = {twin(curve) for curve in curves if curve.engine == "sample"}
-    found = []
+        found[row["curve"]].quantities.setdefault(row["quantity"], []).append(row)
+    name_of = {curve.label: curve.series.replace(f" engine={curve.engine}", "") for curve in curves}
+    names, bases = list(dict.fromkeys(name_of.values())), list(dict.fromkeys(curve.base for curve in curves))
+    variants = list(dict.fromkeys(name_of[curve.label].removeprefix(curve.base) for curve in curves))
     for curve in curves:
-        look = style(names.index(twin(curve)), len(names))
-        if by_variant:
-            look = style(variants.index(twin(curve).removeprefix(curve.base)), len(variants), bases.index(curve.base))
+        name, rule = name_of[curve.label], bases.index(curve.base)
+        look = line_look(names.index(name), len(names))
+        if len(names) > len(colours()) and len(bases) <= len(DASHES):
+            look = line_look(variants.index(name.removeprefix(curve.base)), len(variants), rule)
             if len(tables.plan.m) == 1:  # there is no line to dash
-                look["marker"] = _MARKERS[bases.index(curve.base)]
-        if twin(curve) in integrated & sampled:
-            look |= {"marker": ""} if curve.engine == "cells" else marks(look["marker"], 1.3, look["color"])
-        found.append(Series(curve, rows[curve.label], look, quantities[curve.label]))
-    return found
+                look["marker"] = MARKERS[rule]
+        if len({other.engine for other in curves if name_of[other.label] == name}) > 1:
+            look |= {"marker": ""} if curve.engine == "cells" else markers_only(look["marker"], 1.3, look["color"])
+        found[curve.label].look = look
+    return list(found.values())
 
 
-def band(axes: Axes, x: Array, y: Array, low: Array, high: Array, look: Look) -> Line2D:
-    """A line with its interval; bars where there is no line."""
-    joined = np.isfinite(y).sum() > 1 and look.get("linestyle") != ""
-    (line,) = axes.plot(x, y, **look if joined else look | {"marker": look.get("marker") or "_"})
-    if joined:
-        axes.fill_between(x, low, high, color=look["color"], alpha=0.18, linewidth=0)
-    drawn = np.pad(np.isfinite(y), 1)
-    if (alone := drawn[1:-1] & ~(joined & (drawn[:-2] | drawn[2:]))).any():
-        axes.vlines(x[alone], low[alone], high[alone], color=look["color"], linewidth=canvas.thin())
-    return line
+def in_one_panel(series: list[Series]) -> list[Series]:
+    """Return the series with looks that also tell their d apart: by dashes, or by colour if only d is swept."""
+    ds, only_d = sorted({one.curve.d for one in series}), len({one.curve.series for one in series}) == 1
+    if len(ds) == 1:
+        return series
+    looks = [line_look(i, len(ds)) if only_d else Look(linestyle=DASHES[i % len(DASHES)]) for i in range(len(ds))]
+    return [replace(one, look=one.look | looks[ds.index(one.curve.d)]) for one in series]
 
 
-def mark_doubts(axes: Axes, x: Array, y: Array, rows: list[Row], look: Look) -> dict[str, Artist]:
-    """An open marker wherever the value may lie outside its interval. Returns its entry in the legend."""
-    doubtful = np.array([in_doubt(row) for row in rows]) & np.isfinite(y)
-    if not doubtful.any():
-        return {}
-    hollow: Look = {"linestyle": "", "markerfacecolor": axes.get_facecolor(), "markeredgewidth": canvas.thin()}
-    axes.add_line(Line2D(x[doubtful], y[doubtful], **look | hollow | {"marker": look["marker"] or "o"}))
-    return {say("figures.doubtful"): key(marks("o") | hollow)}
+def panels_by_dimension(title: str, series: list[Series]) -> dict[int, Axes]:
+    """Return the panels of a new figure by their d, one for each d of the series, with shared axes."""
+    dimensions = sorted({one.curve.d for one in series})[: 2 * canvas.MOST_PANELS]
+    names = [canvas.panel_name(f"d = {d}", len(dimensions)) for d in dimensions]
+    return dict(zip(dimensions, canvas.panels(title, names, sharex=True, sharey=True), strict=True))
 
 
-class ExcessPlot:
-    """Draws rows of the summary, and keeps the legend and the range that they need."""
+def at_most(series: list[Series], most: int = canvas.MOST_PANELS) -> list[Series]:
+    """Return all the series, or if there are more than `most`, that many at even steps."""
+    return [series[round(i)] for i in np.linspace(0, len(series) - 1, min(len(series), most))]
 
-    def __init__(self) -> None:
-        self.entries: dict[str, Artist] = {}
-        self.marks: dict[str, Artist] = {}
-        self._zeros: list[tuple[Axes, Array, Look]] = []
-        self._range: list[float] = []
 
-    def add(self, axes: Axes, x: Array, rows: list[Row], look: Look, name: str) -> None:
-        y, low, high = (numbers(rows, column) for column in ("excess_risk", "ci_low", "ci_high"))
-        shown = np.where(y > 0, y, np.nan)
-        low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
-        self.entries.setdefault(name, band(axes, x, shown, low, high, look))
-        self._range += [v for v in (*shown, *np.maximum(low, shown / 3), *np.minimum(high, shown * 10)) if v > 0]
-        self._zeros.append((axes, x[y == 0], look))
-        self.marks |= mark_doubts(axes, x, shown, rows, look)
-
-    def include(self, values: Iterable[float]) -> None:
-        self._range += [value for value in values if value > 0]
-
-    def finish(self, grid: list[Axes]) -> bool:
-        """Set the range and mark the zeros. Returns whether the y axis can be logarithmic."""
-        for axes in grid:
-            for shade in axes.collections if len(axes.collections) > 6 else ():  # or the bands merge into one
-                shade.set_alpha(0.09 if isinstance(shade, PolyCollection) else 1)
-            if self._range:
-                axes.set_yscale("log")
-                low, high = np.log([min(self._range), max(self._range)])
-                margin = max(0.06 * (high - low), 0.05)
-                axes.set_ylim(
-                    np.exp(low - margin * (1 + any(len(x) for _, x, _ in self._zeros))), np.exp(high + margin)
-                )
-            else:
-                axes.set(ylim=(-0.02, 0.5))
-        for axes, x, look in self._zeros:
-            if len(x):
-                floor = axes.get_ylim()[0] if self._range else 0
-                mark: Look = {"marker": "v", "linestyle": ""} if self._range else {}
-                axes.plot(x, np.full(len(x), floor), clip_on=False, **look | mark)
-                if self._range:
-                    self.marks[say("figures.all_zero")] = key(marks("v"))
-        self.entries |= self.marks
-        return bool(self._range)
+def with_count(caption: Note, shown: list[Series], series: list[Series]) -> Note:
+    """Return the caption, with a sentence on how many curves are shown if some of `series` are not."""
+    some = note("captions.some", caption=caption, shown=len(shown), curves=len(series))
+    return some if len(shown) < len(series) else caption

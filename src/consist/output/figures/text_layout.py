@@ -1,4 +1,7 @@
-"""Text in figures: in a font that has it, never as empty boxes, and broken to fit."""
+"""Text in figures: it is set in a font that has its characters, and broken into lines that fit.
+
+With `--math`, text between dollars is a formula for matplotlib's mathtext, which has its own fonts and limits.
+"""
 
 import re
 import textwrap
@@ -18,29 +21,32 @@ from consist.common import console
 from consist.messages import Note, catalogue, language, mistake, note, speaking
 from consist.output.figures import fonts
 
-_STAND_INS = ContextVar[Mapping[str, str]]("stand_ins")
+_REPLACEMENTS = ContextVar[Mapping[str, str]]("replacements")  # what is drawn in place of a part of a text
 _UNBROKEN = "\0"  # holds the place of a space inside a formula
 _FORMULA = re.compile(r"((?<!\\)\$.*?(?<!\\)\$)")
 _BREAKS = re.compile(r"( )|(?<=[一-鿿，。、：；）])(?=[一-鿿（])")
 _BREAKS_OR_UNDERSCORES = re.compile(_BREAKS.pattern + "|(?<=_)(?=[a-z]{3})")  # as in random_forest
-_IN_A_TERM = re.compile(r" (?=[-−+=±] )|(?<= [-−+=±]) |(?<=\bE) ")
+_IN_A_TERM = re.compile(r" (?=[-−+=±] )|(?<= [-−+=±]) |(?<=\bE) ")  # a space at which no line is broken
 
 
 def say(code: str, /, **values: object) -> str:
+    """Return the catalogue's entry for this code as text, in the current language."""
     return str(note(code, **values))
 
 
 @contextmanager
-def lettered(texts: Iterable[str], rules: Mapping[str, str], names: Mapping[str, Note]) -> Iterator[None]:
-    """Find fonts for our words and for the user's `texts`. `rules` names the rule behind each of their labels.
+def fonts_for(
+    texts: Iterable[str], rules: Mapping[str, str] = {}, names: Mapping[str, Note] = {}, warn: bool = True
+) -> Iterator[None]:
+    """Within the block, draw in fonts that have our words and the user's `texts`, and `warn` if there are none.
 
-    Without a font, our words are drawn in English, and a label gives way to its rule's name. `names` words those,
-    and other parts of labels.
+    `names` holds what is drawn in place of parts of labels. `rules` gives the rule behind each of the user's labels.
+    Without a font, our words are drawn in English, and a label gives way to its rule's name.
     """
     ours = {c for entry in catalogue("figures").values() for c in entry[language()]}
     needed, families = ours.union(*texts, *rules), rcParams["font.family"]
     rcParams["font.family"] = families = [*families, *fonts.covering(frozenset(fonts.lacking(needed, families)))]
-    if missing := fonts.lacking(needed, families):
+    if (missing := fonts.lacking(needed, families)) and warn:
         examples = "".join(sorted(missing, key=lambda c: (not c.isalpha(), c))[:4])
         chinese = any("一" <= c <= "鿿" for c in missing)
         warning = note("styles.no_font" if chinese else "styles.no_glyph", characters=examples)
@@ -50,21 +56,25 @@ def lettered(texts: Iterable[str], rules: Mapping[str, str], names: Mapping[str,
     numbered = {label: rule + f" #{i}" * (rule in shared) for i, (label, rule) in enumerate(lost.items(), 1)}
     lang = "en" if missing & ours else language()
     worded = {rule: name.words(lang) for rule, name in names.items()}
-    token = _STAND_INS.set(worded | dict(sorted(numbered.items(), key=lambda pair: -len(pair[0]))))
+    token = _REPLACEMENTS.set(worded | dict(sorted(numbered.items(), key=lambda pair: -len(pair[0]))))
     try:
         with speaking(lang):
             yield
     finally:
-        _STAND_INS.reset(token)
+        _REPLACEMENTS.reset(token)
+
+
+lettered = fonts_for
 
 
 def legible(text: str) -> bool:
-    """Whether all of its letters can be drawn."""
+    """Return whether the current fonts can draw every letter of the text."""
     return not any(c.isalpha() for c in fonts.lacking(text, rcParams["font.family"]))
 
 
 def _drawable(text: str) -> str:
-    for label, rule in _STAND_INS.get({}).items():
+    """Return the text with its display names, and with a plain twin or ? for each character that no font has."""
+    for label, rule in _REPLACEMENTS.get({}).items():
         text = text.replace(label, rule)
     for c in fonts.lacking(text, rcParams["font.family"]):
         plain = unicodedata.normalize("NFKC", c)  # a full-width bracket has a narrow twin
@@ -73,11 +83,15 @@ def _drawable(text: str) -> str:
 
 
 def _is_math(text: str) -> bool:
+    """Return whether the text is to be set as holding a formula."""
     return bool(rcParams["text.parse_math"] and cbook.is_math_text(text))
 
 
-def _font(text: str, font: FontProperties) -> FontProperties:
-    """A line with a formula has no fallback, so the family goes first that has what the formulas' own font lacks."""
+def _font_for(text: str, font: FontProperties) -> FontProperties:
+    """Return the font for a text: `font`, but with its families reordered if the text has a formula.
+
+    Such a text is set in the first family alone, which must have what the default font lacks.
+    """
     if _is_math(text):
         font, foreign = font.copy(), fonts.lacking(text, [fonts.DEFAULT])
         font.set_family(sorted(font.get_family(), key=lambda family: len(fonts.lacking(foreign, [family]))))
@@ -85,7 +99,7 @@ def _font(text: str, font: FontProperties) -> FontProperties:
 
 
 def _as_mathtext(text: str) -> str:
-    """Matplotlib's formulas know less than LaTeX's, and have fonts of their own."""
+    """Return the text with LaTeX's `le` and `ge` as mathtext spells them. Raise ConfigError if it cannot be drawn."""
     parts = _FORMULA.split(text)
     if lacking := fonts.lacking("".join(parts[1::2]), fonts.OF_FORMULAS):
         raise mistake("styles.text_in_math", text=text, characters="".join(c for c in text if c in lacking))
@@ -94,10 +108,14 @@ def _as_mathtext(text: str) -> str:
 
 
 def _with_symbols_as_formulas(text: str) -> str:
-    """Those that the line's one font lacks, and letters with a mark, which a Chinese font misplaces."""
-    family, parts = _font(text, FontProperties()).get_family()[:1], _FORMULA.split(text)
+    """Return the text with dollars around each symbol that its font lacks, and around each letter with an accent.
+
+    A Chinese font would misplace the accent of η̂.
+    """
+    family, parts = _font_for(text, FontProperties()).get_family()[:1], _FORMULA.split(text)
 
     def drawn(letter: re.Match[str]) -> str:
+        """Return the matched letter, as a formula if it has an accent or is not in the font."""
         return rf"$\mathrm{{{letter[0]}}}$" if letter[0][1:] or fonts.lacking(letter[0], family) else letter[0]
 
     parts[::2] = [re.sub(".[\u0300-\u036f]*", drawn, part) for part in parts[::2]]
@@ -105,7 +123,8 @@ def _with_symbols_as_formulas(text: str) -> str:
 
 
 @cache
-def _points(line: str, font: FontProperties, math: bool) -> float:
+def _width_in_points(line: str, font: FontProperties, math: bool) -> float:
+    """Return the width of one line of text. Raise ConfigError if it holds a formula that cannot be parsed."""
     try:
         return float(text_to_path.get_text_width_height_descent(line, font, math)[0])
     except ValueError as error:
@@ -113,13 +132,16 @@ def _points(line: str, font: FontProperties, math: bool) -> float:
 
 
 def inches(text: str, size: float | str = "medium") -> float:
-    """The width of its longest line."""
-    font = _font(text, FontProperties(size=size))
-    return max(_points(line, font, _is_math(line)) for line in text.split("\n")) / 72
+    """Return the width in inches of a text's longest line, at this font size."""
+    font = _font_for(text, FontProperties(size=size))
+    return max(_width_in_points(line, font, _is_math(line)) for line in text.split("\n")) / 72
 
 
 def fit(text: object, room: float, size: float | str = "medium", lines: int = 3) -> str:
-    """As it is to be drawn, in lines of at most `room` inches. All of a user's text passes through here."""
+    """Return the text as it is to be drawn, in at most `lines` lines of at most `room` inches, cut short if need be.
+
+    All of a user's text passes through here.
+    """
     whole = _drawable(" ".join(str(text).split()))
     if math := _is_math(whole):
         whole = _with_symbols_as_formulas(_as_mathtext(whole))
@@ -136,6 +158,7 @@ def fit(text: object, room: float, size: float | str = "medium", lines: int = 3)
     return whole if math else "…"  # a formula cannot be cut
 
 
-def mend_formulas(figure: Figure) -> None:
+def choose_formula_fonts(figure: Figure) -> None:
+    """Give each text of the figure that has a formula the font that can draw the rest of it."""
     for text in figure.findobj(Text) if rcParams["text.parse_math"] else ():
-        text.set_fontproperties(_font(text.get_text(), text.get_fontproperties()))
+        text.set_fontproperties(_font_for(text.get_text(), text.get_fontproperties()))

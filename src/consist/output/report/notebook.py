@@ -14,6 +14,7 @@ from consist.output.figures.sheet import render
 
 
 def html(tables: Tables, figure: Figure | None, warnings: Iterable[str]) -> str:
+    """Return the HTML that a notebook shows for a result: the main figure, the tables and the warnings."""
     remarks = [str(note("progress.warning", warning=warning)) for warning in warnings]
     return (
         jinja2.Environment(autoescape=True, trim_blocks=True)

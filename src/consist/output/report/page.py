@@ -13,7 +13,7 @@ from consist.analysis.rows import GAUSSIAN, Row, has, named, worded
 from consist.analysis.slopes import Trend
 from consist.analysis.tables import Tables, brief
 from consist.messages import Note, foreign, joined, language, note
-from consist.output.figures.stand_ins import stand_ins
+from consist.output.display_names import display_names
 from consist.records.measurements import Risks
 from consist.records.plan import Conditions, Curve, Limit, Plan
 
@@ -26,6 +26,7 @@ _TRENDS = {
 
 
 def finding(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> list[Note]:
+    """Return the sentences on what was measured of a curve, from its rows of the summary and its row of the rates."""
     if not (measured := [row for row in rows if row["excess_risk"] is not None]):
         return [note("page.none_finished")]
     if rate["trend"] == Trend.ZERO:
@@ -46,6 +47,7 @@ def finding(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> list[Note]:
 
 
 def theory(plan: Plan, curve: Curve, rate: Row) -> list[Note]:
+    """Return the sentences on what the theorem says of a curve."""
     trend = rate["trend"]
     found = [note("page.conditions", verdict=named(curve.conditions), reason=curve.reason)]
     met = curve.conditions is Conditions.MET
@@ -59,29 +61,32 @@ def theory(plan: Plan, curve: Curve, rate: Row) -> list[Note]:
 
 
 def _heading(names: dict[str, Note], curve: Curve) -> str:
-    """With the name that the figures give it, if the tables give another."""
+    """Return a curve's label, with the name that the figures give it if that differs."""
     name = str(names.get(curve.base, curve.base))
     return curve.label if name == curve.base else str(note("page.heading", name=name, label=curve.label))
 
 
 def _sentences(remarks: Iterable[Note]) -> list[Note]:
+    """Return the remarks as sentences, with a capital and a full stop."""
     return [note("page.sentence", text=text[0].upper() + text[1:]) for text in map(str, remarks)]
 
 
 def _method(risks: Risks) -> Note:
+    """Return how the Bayes risk was computed, in brackets."""
     method = foreign(risks.method, "stored")
     return note("page.method_with_error" if risks.std_error else "page.method", method=method, error=risks.std_error)
 
 
 def _shown(rows: list[Row]) -> list[Row]:
-    """In the page's language, which the files are not."""
+    """Return the rows with their notes and verdicts in the page's language."""
     members = ({name: named(v) if isinstance(v, Enum) else v for name, v in row.items()} for row in rows)
     return worded(list(members), language())
 
 
 def page(tables: Tables, figures: list[tuple[str, Note, bytes]], config: str) -> str:
+    """Return report.html. `figures` holds each figure's name, caption and PNG, and `config` names the config's file."""
     plan, findings = tables.plan, []
-    names = stand_ins(plan)
+    names = display_names(plan)
     for curve, rate in zip(plan.curves, tables.rates, strict=True):
         rows = [row for row in tables.summary if row["curve"] == curve.label]
         remarks = [*rate["note"] * (len(rows) > 1), *[GAUSSIAN] * any(has(row, GAUSSIAN.code) for row in rows)]

@@ -1,4 +1,4 @@
-"""What stands in figures for a part of a label. Tables keep the label as it is."""
+"""What figures and the report show in place of a part of a label. The CSV tables keep labels as they are."""
 
 import re
 from itertools import count
@@ -7,16 +7,20 @@ from consist.messages import Note, catalogue, note
 from consist.records.plan import Plan
 
 
-def stand_ins(plan: Plan) -> dict[str, Note]:
-    """Without any for what also stands in the user's own text, which must keep its characters."""
+def display_names(plan: Plan) -> dict[str, Note]:
+    """Return, for each part of a label that is shown otherwise, what is shown.
+
+    A rule's name is translated, and a long number rounded. A part that also stands in the user's own text is left
+    alone.
+    """
     rules = {c.rule for c in plan.curves if c.base == c.rule and f"rule_{c.rule}" in catalogue("figures")}
     own = [plan.title, *plan.params, *(g.label for g in plan.guides), *({c.base for c in plan.curves} - rules)]
-    found = {rule: note(f"figures.rule_{rule}") for rule in sorted(rules)} | _shortened(plan)
+    found = {rule: note(f"figures.rule_{rule}") for rule in sorted(rules)} | _rounded_settings(plan)
     return {part: words for part, words in found.items() if not any(part in text for text in own)}
 
 
-def _shortened(plan: Plan) -> dict[str, Note]:
-    """A swept real number, to as few digits from three on as tell all such numbers apart."""
+def _rounded_settings(plan: Plan) -> dict[str, Note]:
+    """Return each setting with eight or more decimals, rounded to as few digits from three on as tell all apart."""
     texts = {text for curve in plan.curves for text in curve.settings.values()}
     reals = {text: float(text) for text in texts if re.fullmatch(r"-?\d+(\.\d+)?([eE]-\d+)?", text)}
     apart = len(set(reals.values()))

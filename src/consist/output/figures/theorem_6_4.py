@@ -1,0 +1,113 @@
+"""Figures of the proof of the textbook's Theorem 6.4: its two conditions, its split of the error, and Lemma 6.4.
+
+A partition rule is consistent if the cell Ω(x) of a test point shrinks and the number N(x) of training points in it
+grows. With η̄ the mean of η over the cell, the first sends η̄ − η to 0, and the second η̂ − η̄.
+"""
+
+import numpy as np
+from matplotlib.patches import Patch
+
+from consist.analysis.bounds import cell_deviation_bound
+from consist.analysis.diagnostics import kept
+from consist.analysis.tables import Tables
+from consist.messages import note
+from consist.output.figures import canvas
+from consist.output.figures.canvas import SIZE, Drawing, Legend
+from consist.output.figures.looks import Look, band, dashed, legend_key, line_look, log_band
+from consist.output.figures.series import Series, at_most, numbers, panels_by_dimension, with_count
+from consist.output.figures.text_layout import say
+from consist.output.notation import notation
+
+_ROUNDING = 1e-14  # a difference this small is rounding error
+_MOST_COUNT_BANDS = 4  # in one panel; more of these wide bands hide one another
+
+
+def distinct_partitions(series: list[Series]) -> list[Series]:
+    """Return the series without the forests whose single trees an earlier curve already describes."""
+    first: dict[object, Series] = {}
+    for one in series:
+        curve, known = one.curve, [tuple(point.known.items()) for point in one.curve.points]
+        settings = {pair for pair in curve.settings.items() if pair[0] not in ("n_trees", "combine")}
+        first.setdefault((curve.problem, frozenset(settings), *known) if any(known) else curve.label, one)
+    return list(first.values())
+
+
+def conditions(tables: Tables, series: list[Series]) -> Drawing | None:
+    """Return the figure of the diameter of Ω(x) and of N(x) against m, or None without diagnostics at two m."""
+    series = [one for one in series if "cell_count_median" in one.quantities]
+    if not series or len(tables.plan.m) < 2:
+        return None
+    dimensions = sorted({one.curve.d for one in series})[: canvas.MOST_PANELS // 2]
+    n, questions = len(dimensions), (say("figures.shrink"), say("figures.fill"))
+    names = [f"d = {d}: " * (n > 1) + question for question in questions for d in dimensions]
+    grid = canvas.panels(tables.plan.title, names, columns=max(n, 2), sharex=True)
+    entries, with_bands = Legend(), len(series) <= _MOST_COUNT_BANDS * n
+    for one in (one for one in series if one.curve.d in dimensions):
+        column = dimensions.index(one.curve.d)
+        if "diameter" in one.quantities:
+            log_band(grid[column], one.quantities["diameter"], one.look)
+        levels = ("median", "q10", "q90") if with_bands else ("median",) * 3
+        median, low, high = (numbers(one.quantities[f"cell_count_{level}"], "value") + 1 for level in levels)
+        m = numbers(one.quantities["cell_count_median"], "m")
+        entries[one.curve.series] = band(grid[n + column], m, median, low, high, one.look)
+    if with_bands:
+        entries[say("figures.count_range")] = Patch(color=canvas.ink(0.15))
+    canvas.logarithmic([axes for axes in grid if axes.lines], "xy")
+    labels = [note("figures.diameter")] * n + [note("figures.median_count")] * n
+    return Drawing(canvas.finish(grid, "", SIZE, labels, entries), note("captions.conditions"))
+
+
+def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
+    """Return the figure of the error of η̂ and of its two parts against m, with a panel for each curve, or None."""
+    series = [one for one in series if "estimation_error" in one.quantities]
+    if not series or len(tables.plan.m) < 2:
+        return None
+    shown, symbols, entries = at_most(series), notation(tables.plan), Legend()
+    grid = canvas.panels(tables.plan.title, [one.name_of_trees for one in shown], sharex=True, sharey=True)
+    whole: Look = {"color": canvas.ink(0.62), "linewidth": 4.5 * canvas.thin()}  # broad, since a part often covers it
+    parts = {
+        "plug_in_error": (say("figures.whole_error", error=symbols.error("η̂ − η")), whole),
+        "estimation_error": (say("figures.estimation", error=symbols.error("η̂ − η̄")), line_look(0, 2)),
+        "approximation_error": (say("figures.approximation", error=symbols.error("η̄ − η")), line_look(1, 2)),
+    }
+    for axes, one in zip(grid, shown, strict=True):
+        for column, (name, look) in parts.items():
+            entries[name] = log_band(axes, one.quantities[column], look, floor=_ROUNDING ** (1 + symbols.squared))
+        m, bound = (numbers(one.quantities["estimation_error"], name) for name in ("m", "bound"))
+        if np.isfinite(bound).any():
+            (entries[say("figures.estimation_bound")],) = axes.plot(m, bound, **dashed(line_look(0, 2)["color"]))
+    y_label = note("figures.error_squared" if symbols.squared else "figures.error")
+    figure = canvas.finish(grid, _log_axes(shown, "plug_in_error"), SIZE, y_label, entries)
+    caption = note("captions.split_squared" if symbols.squared else "captions.split")
+    return Drawing(figure, with_count(caption, shown, series))
+
+
+def _log_axes(series: list[Series], quantity: str) -> str:
+    """Return which axes can be logarithmic: "xy" if the quantity is ever positive, and else "x"."""
+    return "xy" if any((numbers(one.quantities[quantity], "value") > 0).any() for one in series) else "x"
+
+
+def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
+    """Return the figure of the estimation error against the bound of Lemma 6.4, or None if no curve has that bound.
+
+    If the cells ignore the labels, then a cell's N labels are N flips of a coin whose chance of heads is η̄.
+    """
+    series = distinct_partitions([one for one in series if one.curve.blind and "estimation_error" in one.quantities])
+    if not series or len(tables.plan.m) < 2:
+        return None
+    shown, symbols = at_most(series), notation(tables.plan)
+    entries, bounds = Legend(), Legend()
+    panel, power = panels_by_dimension(tables.plan.title, shown), 2 if symbols.squared else 1
+    for one in shown:
+        axes, rows = panel[one.curve.d], one.quantities["estimation_error"]
+        p = tables.plan.problems[one.curve.problem].constant
+        counts = [kept(own, "counts") for at in one.curve.points if (own := tables.stored.diagnostics(one.curve, at))]
+        bound = [np.mean(cell_deviation_bound(n, p) ** power) for n in counts]
+        entries[one.curve.series] = log_band(axes, rows, one.look | {"linestyle": "-"})
+        axes.plot(numbers(rows, "m"), bound, **dashed(one.look["color"]))
+        formula = [["1/(2√N)", "1/(4N)"], ["√(p(1 − p)/N)", "p(1 − p)/N"]][p is not None][power - 1]
+        bounds[say("figures.lemma_6_4", bound=formula)] = legend_key(dashed())
+    y_label = note("figures.estimation", error=symbols.error("η̂ − η̄"))
+    figure = canvas.finish(list(panel.values()), _log_axes(shown, "estimation_error"), SIZE, y_label, entries | bounds)
+    caption = note("captions.lemma_6_4_squared" if symbols.squared else "captions.lemma_6_4")
+    return Drawing(figure, with_count(caption, shown, series))
