@@ -6,7 +6,7 @@ import sys
 import unicodedata
 from typing import TextIO
 
-from consist.messages import language
+from consist.messages import Note, language, note
 
 _ERRORS = "consist.spell"
 _SPELLINGS = {
@@ -54,6 +54,11 @@ def say(message: object) -> None:
     """A line on standard error. A library leaves the settings of its caller's streams alone."""
     fit_language()
     print(legible(str(message), sys.stderr), file=sys.stderr, flush=True)
+
+
+def warn(warning: Note | str) -> None:
+    """Print a warning on standard error, after the word for "warning" in the current language."""
+    say(note("progress.warning", warning=warning))
 
 
 def take_over() -> None:

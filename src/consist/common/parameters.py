@@ -23,3 +23,4 @@ class Parameter:
     choices: tuple[str, ...] = ()  # the only texts that it takes
     infinite: bool = False  # it takes `inf` too, beyond `high`
     searchable: bool = False  # it takes `best` too, as any number of a rule does
+    search_start: str = ""  # the formula at which the search for `best` starts, if that is not the default

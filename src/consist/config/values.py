@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Mapping
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 import yaml
@@ -103,7 +104,27 @@ def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any
         value = Decimal(formula.count(value))
     if parameter.kind == "count" and typed and _within(value, parameter):
         return value
-    return Decimal(repr(resolve(tree, parameter, {})))
+    rounded = Rounded(repr(resolve(tree, parameter, {})))
+    rounded.source = None if typed else tree
+    return rounded
+
+
+class Rounded(Decimal):
+    """A number at the precision of a float, which remembers the formula that it was worked out from."""
+
+    source: Tree | None = None
+
+
+def fraction(value: Decimal) -> Tree:
+    """Return the simple fraction that equals `value` as a float, such as 1/7, or else `value` itself."""
+    near = Fraction(value).limit_denominator(10**6)
+    return ("/", Decimal(near.numerator), Decimal(near.denominator)) if float(near) == float(value) else value
+
+
+def exact(value: Decimal) -> Tree:
+    """Return the exact form of a param's value: a simple fraction if it is one, or else the formula that was typed."""
+    simple = fraction(value)
+    return value.source or value if simple is value and isinstance(value, Rounded) else simple
 
 
 class Text(str):

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
-from fractions import Fraction
 
 from consist import formula
 from consist.common import limits
@@ -50,8 +49,20 @@ class CurveSpec:
 
     def schedule(self) -> dict[str, Tree]:
         """The parameters as formulas in m alone."""
-        bound = {name: _exact(value) for name, value in self.params.items()} | {"d": Decimal(self.variant.problem.d)}
+        bound = {name: formula.number(values.fraction(value)) for name, value in self.params.items()}
+        bound["d"] = Decimal(self.variant.problem.d)
         return {name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in self._choices().items()}
+
+    def exact_schedule(self) -> dict[str, Tree]:
+        """Return the rule's parameters as formulas in m alone, in which no arithmetic has been done.
+
+        d and the params are put in as whole numbers, fractions, or the formulas that define them. So `log2(e)` stays
+        as it is, and a limit can be taken exactly. A formula that has no m is returned as a number.
+        """
+        exact = {name: values.exact(value) for name, value in self.params.items()}
+        exact["d"] = Decimal(self.variant.problem.d)
+        varying = {n: c for n, c in self._choices().items() if values.is_formula(c) and "m" in formula.variables(c)}
+        return self.schedule() | {name: _substituted(tree, exact) for name, tree in varying.items()}
 
     def rule(self, m: int, options: Options, best: float | None = None, mistakes: Mistakes | None = None) -> Rule:
         """`best` is the value of the searched parameter. With `mistakes`, a bad value is reported with its line."""
@@ -81,8 +92,9 @@ class CurveSpec:
         """Until it has a value, the searched parameter stands where its search starts."""
         if not (name := self.best):
             return self.chosen
-        default = self.entry.sweeps.parameters[name].default
-        start = _STARTS.get(name, "m^0.5") if default is None else str(default)
+        parameter = self.entry.sweeps.parameters[name]
+        default = parameter.default
+        start = parameter.search_start or (_STARTS.get(name, "m^0.5") if default is None else str(default))
         value = formula.parse(start, ["m", "d", *self.params]) if best is None else Decimal(repr(best))
         return {**self.chosen, name: value}
 
@@ -91,11 +103,11 @@ class _Reported(Exception):
     """The mistake has been noted."""
 
 
-def _exact(value: Decimal) -> Decimal:
-    """A param is held as a float, but one that was 1/7 must give m^(7/7) = m in a limit."""
-    near = Fraction(value).limit_denominator(10**6)
-    ratio = ("/", Decimal(near.numerator), Decimal(near.denominator))
-    return formula.number(ratio) if float(near) == float(value) else value
+def _substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
+    """Return the formula with the given formulas in place of the variables of those names."""
+    if isinstance(tree, tuple):
+        return (tree[0], *(_substituted(argument, formulas) for argument in tree[1:]))
+    return formulas.get(tree, tree) if isinstance(tree, str) else tree
 
 
 def drafts(
