@@ -96,7 +96,7 @@ def test_a_cell_holds_its_point_and_the_training_points_that_it_counts(rule):
     assert ((cells.low <= test) & (test <= cells.low + cells.width)).all()
     inside = ((cells.low[..., None] <= train[:, None]) & (train[:, None] < (cells.low + cells.width)[..., None])).all(0)
     assert np.array_equal(cells.count, inside.sum(axis=1))
-    assert np.array_equal(cells.positive, (inside & (y > 0)).sum(axis=1))
+    assert np.array_equal(cells.total, (inside & (y > 0)).sum(axis=1))
 
 
 def test_paired_differences():

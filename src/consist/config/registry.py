@@ -4,16 +4,16 @@ from consist.plugins import estimators
 from consist.rules import grid
 from consist.rules.fitted_trees import greedy, ranks
 from consist.rules.neighbors import bagged, knn
-from consist.rules.random_trees import growth
+from consist.rules.random_trees import centered, mondrian, uniform
 
 RULES = {
     recipe.name: recipe
     for recipe in [
         grid.PARTITION,
-        growth.RANDOM_TREE,
-        growth.RANDOM_FOREST,
-        growth.CENTERED_FOREST,
-        growth.MONDRIAN_FOREST,
+        uniform.RANDOM_TREE,
+        uniform.RANDOM_FOREST,
+        centered.CENTERED_FOREST,
+        mondrian.MONDRIAN_FOREST,
         ranks.MEDIAN_FOREST,
         ranks.SCALE_INVARIANT_FOREST,
         knn.KNN,

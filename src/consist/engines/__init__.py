@@ -1,4 +1,4 @@
-"""From a rule and a trial to one replicate's measurements."""
+"""The engines, by name. `sample` fits a rule to drawn training sets, and `cells` integrates the training set out."""
 
 from consist.engines.base import Engine
 from consist.engines.cells.engine import CellsEngine

@@ -1,20 +1,28 @@
-"""Engine: what does one replicate measure?"""
+"""Engines: how is one replicate measured?"""
 
 from typing import ClassVar, Protocol
 
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.records.measurements import Diagnosis, Measurement
+from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Trial
 
 
 class Engine(Protocol):
+    """A way to estimate a rule's excess risk. It asks the rule for what it needs, and never for its kind."""
+
     version: ClassVar[int]  # raise it when a change alters any replicate's value
 
     def refusal(self, rule: Rule, problem: Problem) -> Note | None:
-        """Why it cannot run this rule on this problem, if it cannot."""
+        """Return the reason why it cannot run this rule on this problem, or None if it can."""
 
-    def measure(self, rule: Rule, trial: Trial) -> Measurement: ...
+    def cost(self, rule: Rule, test_points: int) -> Cost:
+        """Return the rough time and memory of one replicate, beyond those of any training set."""
 
-    def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis: ...
+    def measure(self, rule: Rule, trial: Trial) -> Measurement:
+        """Return one replicate's estimate of the rule's excess risk. Its expectation is E R(hₘ) − R*."""
+
+    def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
+        """Return one replicate's values of the quantities in the proof of consistency."""

@@ -6,15 +6,16 @@ from consist.common.arrays import Array
 from consist.problems.losses import Loss
 from consist.records.measurements import Diagnosis
 from consist.rules.exact import THRESHOLDS
-from consist.rules.parts.learner import Cells, share
+from consist.rules.parts.sums import Cells
 
 VERSION = 1
-POINTS = 128
+POINTS = 128  # test points whose cells a replicate describes
 KEPT = 32  # values of N and of T that a record keeps, since quantiles do not average
 
 
 def describe(partitions: list[Cells], eta: Array, loss: Loss) -> Diagnosis:
-    each = [_quantities(cells, eta, loss.power) for cells in partitions]
+    """Return the means of the proof's quantities over test points and partitions, with some values of N and T."""
+    each = [_quantities(cells, eta, loss) for cells in partitions]
     pooled = {name: np.concatenate([quantities[name] for quantities in each]) for name in each[0]}
     # The first points of a Sobol sequence are themselves well spread. They take the partitions in turn.
     kept = np.arange(KEPT) % len(partitions) * len(eta) + np.arange(KEPT)
@@ -23,8 +24,9 @@ def describe(partitions: list[Cells], eta: Array, loss: Loss) -> Diagnosis:
     return Diagnosis(means, [int(value) for value in pooled["cell_count"][kept]], depths)
 
 
-def _quantities(cells: Cells, eta: Array, power: int) -> dict[str, Array]:
-    n, found = cells.count, {}
+def _quantities(cells: Cells, eta: Array, loss: Loss) -> dict[str, Array]:
+    """Return each quantity that these cells allow, by name, as an array with a value for each of the n test points."""
+    n, power, found = cells.count, loss.power, {}
     if cells.width is not None:
         squares = cells.width**2
         found["diameter"] = np.sqrt(squares.sum(axis=0))
@@ -35,7 +37,7 @@ def _quantities(cells: Cells, eta: Array, power: int) -> dict[str, Array]:
     if cells.depth is not None:
         found["depth"] = cells.depth
     found |= {"cell_count": n, "empty_cell": n == 0} | {f"count_below_{t}": n < t for t in THRESHOLDS}
-    estimate = share(n, cells.positive)
+    estimate = cells.estimate(loss.empty)
     if cells.mean is not None:
         found["estimation_error"] = np.abs(estimate - cells.mean) ** power
         found["approximation_error"] = np.abs(cells.mean - eta) ** power

@@ -1,46 +1,39 @@
 """The `sample` engine: draw a training set, fit the rule, and take its mean excess over the test points."""
 
-import math
 from dataclasses import replace
 
 import numpy as np
 
-from consist.common import limits
 from consist.common.arrays import Array
 from consist.engines import diagnostics
 from consist.engines.base import Engine
-from consist.messages import Note, note
+from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.losses import ZeroOne
 from consist.records.measurements import Diagnosis, Measurement
-from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.learner import Cells, Leaves
+from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
-from consist.rules.parts.trial import Trial
-from consist.rules.random_trees.growth import Cut, RandomCuts
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.trial import CHUNK, Trial
 
 
 class SampleEngine(Engine):
+    """Plain Monte Carlo: a replicate is one training set, and its value is the excess risk of the rule fitted to it."""
+
     version = 1
 
     def refusal(self, rule: Rule, problem: Problem) -> Note | None:
-        match rule.learner:
-            case Ensemble(n_trees=math.inf):
-                return note("engines.infinite_forest")
-            case Ensemble(RandomCuts(Cut.MONDRIAN, lifetime)) if lifetime > limits.LIFETIME_SAMPLED:
-                return note("engines.too_fine", name="lifetime", limit=limits.LIFETIME_SAMPLED)
-            case Ensemble(RandomCuts(Cut.BALANCED, depth)) if depth > limits.DEPTH_SAMPLED:
-                return note("engines.too_fine", name="depth", limit=limits.DEPTH_SAMPLED)
-            case Ensemble(RandomCuts(budget=k)) if k > limits.K_SAMPLED:
-                return note("engines.too_fine", name="k", limit=limits.K_SAMPLED)
-        return None
+        return rule.learner.cannot_fit()
+
+    def cost(self, rule: Rule, test_points: int) -> Cost:
+        return rule.learner.cost(rule.d, rule.m, test_points)
 
     def measure(self, rule: Rule, trial: Trial) -> Measurement:
-        eta, prediction = trial.eta, rule.learner.predict(trial)
-        loss, estimate, trees, steady = rule.loss, prediction.estimate, prediction.trees, prediction.steady
+        eta, loss, prediction = trial.eta, rule.loss, rule.learner.predict(trial)
+        trees, steady = prediction.trees, prediction.steady
         return Measurement(
-            float(loss.excess(estimate, eta).mean()),
-            float(loss.tree_excess(estimate, trees, eta).mean()) if trees else None,
+            float(loss.excess(prediction.decision(loss), eta).mean()),
+            float(loss.tree_excess(prediction.estimate, *trees, eta).mean()) if trees else None,
             _vote_variance(steady, 2 * eta - 1) if steady and loss == ZeroOne() else None,
         )
 
@@ -52,15 +45,21 @@ class SampleEngine(Engine):
         return diagnostics.describe(partitions, view.eta, rule.loss)
 
 
-def _vote_variance(leaves: Leaves, g: Array) -> float:
-    """Roughly the excess's variance from label noise alone, where g = 2η − 1.
+def data_cost(d: int, m: int, test_points: int) -> Cost:
+    """Return the cost of drawing the training set and the test points, which all rules of a replicate share."""
+    seconds = 5e-4 + d * (5e-9 * m + 1e-8 * test_points)
+    return Cost(seconds, (8 * d + 1) * m + (40 * d + 60) * (test_points + min(m, CHUNK)))
 
-    With fixed cells, a vote that flips in one replicate in fifty can carry most of the variance, and a short
-    run that sees no flip looks far more precise than it is.
+
+def _vote_variance(leaves: Leaves, g: Array) -> float:
+    """Return roughly the variance of the excess that label noise alone causes, where g is 2η − 1 at the test points.
+
+    With fixed cells, a vote that flips in one replicate in fifty can carry most of the variance, and a short run that
+    sees no flip looks far more precise than it is. The chance of a flip is from a normal approximation.
     """
     from scipy.special import ndtr
 
-    leaf = leaves.leaf[leaves.place]
+    leaf = leaves.in_order(leaves.leaf)
     points = np.bincount(leaf)
     met = np.flatnonzero(points)
     cost_of_flip = np.bincount(leaf, g)[met]
@@ -70,10 +69,14 @@ def _vote_variance(leaves: Leaves, g: Array) -> float:
 
 
 def _diagnosed(trial: Trial) -> Trial:
+    """Return the trial's training set with the few test points at which the diagnostics look."""
     return trial.at(trial.problem.sobol_points(trial.stream("diagnostics"), diagnostics.POINTS))
 
 
 def _with_means(cells: Cells, view: Trial, rng: np.random.Generator) -> Cells:
+    """Return the cells with η̄, the mean of η over each box. Cells with no box, or too many unknown means, are
+    unchanged.
+    """
     if cells.mean is not None or cells.name is None or cells.low is None or cells.width is None:
         return cells
     _, first, back = np.unique(cells.name, return_index=True, return_inverse=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 
 from consist.common.streams import digest
 from consist.config.options import Options
-from consist.experiment import resolution
 from consist.experiment.curves import point_of
 from consist.experiment.drafts import CurveSpec
 from consist.experiment.planning import Experiment
@@ -15,32 +14,35 @@ from consist.experiment.search import Minimum, SearchRange
 from consist.messages import ConfigError
 from consist.problems.losses import ZeroOne
 from consist.records.plan import Choice
-from consist.rules.grid import PARTITION
+from consist.rules.parts.digits import Crowding
 
 _MOST_TREES = 1000  # more are never worse, so that search would only end at the limit
 
 
 @dataclass(frozen=True, eq=False)
 class ParameterSearch:
+    """The search for the best value of one curve's parameter at one m."""
+
     draft: CurveSpec
     options: Options
     m: int
 
     @property
     def _by_bins(self) -> bool:
-        """Most values of k give a grid that a smaller one gives too, so the search counts bins."""
-        return self.draft.entry.recipe is PARTITION
+        """Return whether the search steps through the bins of a grid, whichever parameter is to be found."""
+        return self.draft.entry.recipe.searches_bins
 
     @property
     def counts_votes(self) -> bool:
-        """An even number of votes can tie, and a tie says +1. So odd and even values lie on two curves."""
+        """Return whether the parameter is a number of votes. Ties say +1, so odd and even values lie on two curves."""
         return self.draft.best == "neighbors" and self.draft.rules[0].loss == ZeroOne()
 
     def value(self, searched: float) -> float:
+        """Return the parameter's value that corresponds to a value on the scale of the search."""
         return searched**self.draft.variant.problem.d - 1 if self._by_bins and self.draft.best == "k" else searched
 
     def probe(self, searched: float) -> Pilot:
-        """On streams of its own, since the least of several noisy values is biased low."""
+        """Return the pilot run of one value. It has streams of its own, as the least of noisy values is biased low."""
         draft, options = self.draft, self.options
         rule, engine = draft.rule(self.m, options, self.value(searched)), draft.entry.engine
         # A replicate of `cells` has no training set to pay for, so small ones cost no more for the same error.
@@ -50,6 +52,7 @@ class ParameterSearch:
         return Pilot(f"{draft.key(rule, options)} pilot", rule, draft.variant.problem, engine, seed, points)
 
     def range(self) -> SearchRange:
+        """Return where to search: the ends, the start and the first step. docs/best.md lists them by parameter."""
         m, name, d = self.m, self.draft.best, self.draft.variant.problem.d
         parameter = self.draft.entry.sweeps.parameters[name]
         start = self.draft.rule(m, self.options).values["bins" if self._by_bins else name]
@@ -73,7 +76,7 @@ class ParameterSearch:
         return replace(found, low=self._furthest(found, found.low), high=self._furthest(found, found.high))
 
     def _furthest(self, where: SearchRange, end: float) -> float:
-        """The value nearest to this end that the rule and its engine take."""
+        """Return the value nearest to this end of the range that the rule and its engine accept, by bisection."""
         good, tried = where.start, end
         for _ in range(64):
             try:
@@ -87,15 +90,16 @@ class ParameterSearch:
 
 
 def searches(experiment: Experiment) -> Iterator[ParameterSearch]:
+    """Yield a search for each m of each curve that has `best` as a value."""
     for draft in (draft for draft in experiment.drafts if draft.best):
         yield from (ParameterSearch(draft, experiment.options, rule.m) for rule in draft.rules)
 
 
 def chosen(experiment: Experiment, outcomes: Mapping[ParameterSearch, Minimum]) -> Experiment:
-    """Each point becomes the one that its chosen value would give, had the user typed it."""
+    """Return the experiment in which each searched point is what it would be had the user typed the chosen value."""
     curves, rules = [], dict(experiment.rules)
     for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True):
-        points, probe = {point.m: point for point in curve.points}, resolution.Crowding(draft.variant.problem)
+        points, probe = {point.m: point for point in curve.points}, Crowding(draft.variant.problem)
         for search, found in ((search, found) for search, found in outcomes.items() if search.draft is draft):
             rule = draft.rule(search.m, experiment.options, search.value(found.value))
             point = point_of(draft, rule, experiment.options, probe, pictured=bool(points[search.m].picture))
@@ -105,6 +109,7 @@ def chosen(experiment: Experiment, outcomes: Mapping[ParameterSearch, Minimum]) 
 
 
 def _choice(search: ParameterSearch, found: Minimum) -> Choice:
+    """Return the record of a finished search: the logarithm of the chosen value, its error, and any doubts."""
     value, where = search.value(found.value), search.range()
     if search.draft.best == "depth" and where.linear:
         return Choice(value * math.log(2), found.error * math.log(2), found.at_edge, found.jagged)

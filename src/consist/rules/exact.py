@@ -14,20 +14,21 @@ THRESHOLDS = (2, 5, 10, 100)  # the t of the reported P(N < t)
 
 
 def harmonic(k: int) -> float:
+    """Return 1 + 1/2 + … + 1/k, which is E T."""
     from scipy.special import digamma
 
     return float(digamma(float(k + 1)) + np.euler_gamma) if k else 0.0
 
 
 def product(c: float, k: int) -> float:
-    """Π(1 − c/i), which is E(1 − c)^T."""
+    """Return the product of 1 − c/i over i = 1..k, which is E(1 − c)^T."""
     from scipy.special import poch
 
     return float(poch(float(k + 1), -c) / math.gamma(1 - c)) if k else 1.0
 
 
 def depth(k: int) -> dict[str, TheoryValue]:
-    """T is a sum of independent Bernoulli(1/i). Its bound is the one lower bound."""
+    """Return the mean and the variance of T after k cuts, with their bounds. That of the mean is a lower bound."""
     from scipy.special import polygamma
 
     if k == 0:
@@ -37,7 +38,7 @@ def depth(k: int) -> dict[str, TheoryValue]:
 
 
 def depth_tail(k: int) -> TheoryValue:
-    """P(|T − E T| ≥ E T / 2), by convolution."""
+    """Return P(|T − E T| ≥ E T/2) after k cuts, found by convolution, with its bound from Chebyshev's inequality."""
     law = np.ones(1)
     for i in range(1, k + 1):
         law = np.convolve(law, [1 - 1 / i, 1 / i])[:100]
@@ -46,6 +47,15 @@ def depth_tail(k: int) -> TheoryValue:
 
 
 def counts(cells: float, m: int) -> dict[str, TheoryValue]:
-    """P(N < t) ≤ t · cells / (m + 1), for any partition that ignores the data."""
+    """Return the bounds P(N < t) ≤ t·cells/(m + 1), by quantity. They hold for any partition that ignores the data."""
     names = {1: "empty_cell"} | {t: f"count_below_{t}" for t in THRESHOLDS}
     return {name: TheoryValue(bound=t * cells / (m + 1)) for t, name in names.items()}
+
+
+def equal_cells(cells: int, m: int, uniform: bool) -> dict[str, TheoryValue]:
+    """Return the bounds of `counts` for cells of equal volume, and if X is uniform the exact E N and P(N = 0) too."""
+    found = counts(cells, m)
+    if uniform:
+        empty = math.exp(m * math.log1p(-1 / cells)) if cells > 1 else 0.0
+        found |= {"empty_cell": found["empty_cell"]._replace(exact=empty), "cell_count": TheoryValue(m / cells)}
+    return found

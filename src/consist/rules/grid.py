@@ -11,25 +11,59 @@ import numpy as np
 from consist.common import limits
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
-from consist.rules.grid_law import GridLaw
-from consist.rules.parts.learner import Cells, Leaves
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.records.plan import TheoryValue, Verdict
+from consist.rules import exact
+from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
+from consist.rules.parts.digits import NARROW, Crowding, harmful
+from consist.rules.parts.learner import Cost, Schedule
 from consist.rules.parts.named_cells import tally
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.recipe import K, Recipe, trees
 from consist.rules.parts.resamplers import Resampler
+from consist.rules.parts.schedules import asks, grows, vanishes
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.theorems import PARTITION_THEOREM
 from consist.rules.parts.trial import Trial
+
+
+def in_bin(u: Array, bins: Array | float) -> tuple[Array, Array]:
+    """Return the distances from each u down and up to the ends of its bin, among equal bins of [0, 1]."""
+    place = np.where(u < 1, u * bins - np.floor(u * bins), 1.0)
+    return place / bins, (1 - place) / bins
+
+
+@dataclass(frozen=True)
+class GridLaw(CellLaw):
+    """The cell of x in a regular grid, which is not random at all."""
+
+    bins: float
+    depth: int | None = None  # if it is a tree that has no choice of cuts
+    fixed = True
+
+    def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
+        depth = None if self.depth is None else np.full(u.shape[1], self.depth)
+        return CellDraws(*in_bin(u, self.bins), np.ones((len(tilting.compared), *u.shape)), depth)
+
+    def names(self, u: Array) -> Array:
+        return np.asarray(np.minimum(np.floor(u * self.bins), self.bins - 1))
 
 
 @dataclass(frozen=True)
 class Grid(Partitioner):
+    """The unit cube, with every side divided into `bins` equal parts."""
+
     bins: int
     data_independent = steady = True
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         def names(x: Array) -> Array:
+            """Return the (d, n) numbers of the bins that hold the points."""
             return self.law(trial.problem.d).names(trial.problem.cube(x))
 
         def with_shapes(cells: Cells) -> Cells:
+            """Return the test points' cells with their corners and sides."""
             low = names(trial.test) / float(self.bins)
             return replace(cells, low=low, width=np.full_like(low, 1 / self.bins))
 
@@ -38,9 +72,29 @@ class Grid(Partitioner):
     def law(self, d: int) -> GridLaw:
         return GridLaw(d, float(self.bins))
 
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        return Cost(5e-9 * (m + 2 * test_points) * d, (100.0 + 24 * d) * test_points)
+
+    def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        if self.bins <= 2**51 / NARROW:  # a bin is then wide beside the gap between any two floats of the cube
+            return None
+        step = np.spacing(crowding.u)
+        merged = crowding.crowded(crowding.u, step, seen) * (1 / self.bins < NARROW * step)
+        return note("fitting.doubles") if harmful(merged) else None
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        size, power = (schedule["bins"], problem.d) if "bins" in schedule else (schedule["k"], 1)
+        return asks(PARTITION_THEOREM, grows("bins", size), vanishes("bins^d/m", size, power=power))
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        d, side = problem.d, 1 / self.bins
+        sizes = {"side": side, "side_squared": side**2, "volume": side**d, "diameter": d**0.5 * side}
+        counts = exact.equal_cells(min(self.bins**d, 10**200), seen, problem.uniform)
+        return counts | {name: TheoryValue(size) for name, size in sizes.items()}
+
 
 def _integer_root(n: int, d: int) -> int:
-    """The largest r with r^d ≤ n, bit by bit, because floats cannot hold n."""
+    """Return the largest r with r^d ≤ n. It is found bit by bit, because a float cannot hold n."""
     root = 0
     for bit in range(n.bit_length() // d, -1, -1):
         if (root | 1 << bit) ** d <= n:
@@ -55,4 +109,6 @@ PARTITION = Recipe(
     trees(lambda bins, k=None: Grid(bins)),
     complete=lambda at, values: {**values, "bins": values.get("bins") or _integer_root(values["k"] + 1, at.d)},
     identity=lambda values: {"bins": values["bins"]},
+    warnings=lambda rules: [note("advice.one_bin", d=rules[0].d)] * all(rule.values["bins"] == 1 for rule in rules),
+    searches_bins=True,
 )

@@ -9,10 +9,15 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from consist.common.parameters import Parameter, Values
-from consist.messages import mistake
+from consist.messages import mistake, note
+from consist.problems.base import Problem
+from consist.records.plan import Conditions, TheoryValue, Verdict
+from consist.rules import exact
 from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
+from consist.rules.parts.learner import Schedule
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, K, Recipe, Setting, trees
 from consist.rules.parts.resamplers import Bootstrap
+from consist.rules.parts.theorems import subsamples_differ
 
 if TYPE_CHECKING:
     from consist.rules.fitted_trees.tree_kernels import FittedTree
@@ -20,6 +25,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class GreedyCuts(FittedCuts):
+    """At most k cuts, each the best on `max_features` random coordinates that leaves `min_leaf` points a side."""
+
     k: int | None
     min_leaf: int
     max_features: int
@@ -35,8 +42,21 @@ class GreedyCuts(FittedCuts):
     def leaves(self, points: int) -> int:
         return max(1, min(points // self.min_leaf, points if self.k is None else self.k + 1))
 
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        fully_grown = self.k is None and schedule["min_leaf"] == 1 and not self.honest
+        if fully_grown and problem.d == 1 and schedule.get("subsample") is not None:  # each tree is then 1-NN
+            return subsamples_differ(note("theory.bagging"), schedule)._replace(needs_continuity=False)
+        return Verdict(Conditions.UNKNOWN, note("theory.may_not_shrink" if self.honest else "theory.follows_labels"))
+
+    def has_pure_leaves(self, problem: Problem) -> bool:
+        return self.k is None and not problem.atoms()  # a leaf on an atom has many labels
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        return exact.counts(self.leaves(seen // 2), seen - seen // 2) if independent else {}
+
 
 def _checked(at: Setting, values: Values) -> Values:
+    """Return the values as they are. Raises ConfigError if `max_features` is more than d."""
     if values["max_features"] > at.d:
         raise mistake("rules.too_many_features", d=at.d)
     return values
@@ -59,6 +79,7 @@ BREIMAN_FOREST = Recipe(
     "choices.breiman_forest",
     (_K, N_TREES, _MIN_LEAF, replace(_MAX_FEATURES, default="floor(sqrt(d))"), SUBSAMPLE, _HONEST, COMBINE),
     trees(GreedyCuts, resampler=Bootstrap()),
+    surprising=("k",),  # Breiman's own trees are fully grown
     complete=_checked,
     version=2,
 )

@@ -1,22 +1,27 @@
-"""What the rules that look at the data share: the points that a tree sees, and the votes in its leaves.
+"""What all trees whose cuts follow the data share: the points that a tree sees, and the sums in its leaves.
 
-An honest tree lets one half of its points choose the cuts and the other half vote, so that no label does both
-(Wager and Athey 2018).
+An honest tree lets one half of its points choose the cuts and the other half vote, so that no label does both (Wager
+and Athey 2018). `greedy` and `ranks` each add ways to cut.
 """
 
+import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.messages import Note, note
 from consist.problems.base import Problem
-from consist.rules.parts.learner import Cells, Leaves
-from consist.rules.parts.partitioner import DESCRIBED_TREES, Partitioner
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Cost
+from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
-from consist.rules.parts.trial import Sample, Trial
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.trial import DESCRIBED_TREES, Sample, Trial
 
 if TYPE_CHECKING:
     from consist.rules.fitted_trees.tree_kernels import FittedTree
@@ -26,55 +31,72 @@ if TYPE_CHECKING:
 class TrainingPoints:
     """Training points, in the order in which they were drawn."""
 
-    x: Array
-    y: Array  # whether the label is +1
+    x: Array  # (d, n)
+    y: Array  # (n,) responses
     times: Array  # how often each counts
 
     @cached_property
     def lists(self) -> Array:
-        """The points in order along each coordinate."""
+        """Return the (d, n) indices that sort the points along each coordinate."""
         return np.argsort(self.x, axis=1).astype(np.uint32, order="C")
 
     def only(self, chosen: Array, times: Array) -> "TrainingPoints":
+        """Return the points with the indices `chosen`, each counted so many times."""
         return TrainingPoints(self.x.take(chosen, axis=1), self.y[chosen], times)
 
 
-def all_points(sample: Sample) -> TrainingPoints:
-    x, y = zip(*sample.chunks, strict=True)
-    return TrainingPoints(np.ascontiguousarray(np.hstack(x)), np.concatenate(y), np.ones(sample.m, np.int64))
+def _all_points(sample: Sample) -> TrainingPoints:
+    """Return the whole training set, with each point counted once."""
+    return TrainingPoints(*sample.whole, np.ones(sample.m, np.int64))
 
 
-def seen(sample: Sample, resampler: Resampler, rng: np.random.Generator) -> TrainingPoints:
-    points = sample.cached(all_points)
+def _points_seen(sample: Sample, resampler: Resampler, rng: np.random.Generator) -> TrainingPoints:
+    """Return the training points that one tree sees."""
+    points = sample.cached(_all_points)
     return points if resampler == ALL_POINTS else points.only(*resampler.draw(sample.m, rng))
 
 
-class FittedCuts(Partitioner, Protocol):
-    """A tree whose cuts follow the data. It need only say how to grow one."""
+class FittedCuts(Partitioner):
+    """A tree whose cuts follow the data. A subclass says how to grow one."""
 
     honest: bool = False
 
-    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree": ...
+    @abstractmethod
+    def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree":
+        """Return one tree grown on these points."""
 
+    @abstractmethod
     def leaves(self, points: int) -> int:
-        """The most that it can have."""
+        """Return the most leaves that a tree on so many points can have."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         from consist.rules.fitted_trees.tree_kernels import leaves_of
 
         sample, test = trial.sample, np.ascontiguousarray(trial.test)
         for i in trees:
-            fit = sample.cached(_fit, self, resampler, i) if i < DESCRIBED_TREES else _fit(sample, self, resampler, i)
-            tree, count, positive = fit
-            yield Leaves(leaves_of(tree, test), count, positive, partial(_with_boxes, tree, trial.problem), slice(None))
+            tree, count, total = sample.kept(_fit, i, self, resampler, i)
+            yield Leaves(count, total, leaves_of(tree, test), partial(_with_boxes, tree, trial.problem))
+
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        tree = 1e-4 + 1e-9 * math.log(seen + 1) * (8 * test_points + seen * (8 + 3 * d))
+        nodes = 2 * self.leaves(seen) * (40 + 32 * min(n_trees, DESCRIBED_TREES))
+        return Cost(n_trees * tree, (12 * d + 9) * m + (16 * d + 60) * seen + nodes)
+
+    def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        blocked = crowding.blocks_cuts(np.spacing(np.abs(crowding.x)), self.leaves(seen))
+        return note("fitting.doubles") if blocked else None
+
+    @property
+    def ignores_voters(self) -> bool:
+        return self.honest
 
 
 def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tuple["FittedTree", Array, Array]:
-    """Tree i, with each leaf's number of voters and of +1 labels."""
+    """Return tree number i, with the count and the total response of the points that vote in each of its nodes."""
     from consist.rules.fitted_trees.tree_kernels import leaves_of
 
     rng = sample.stream("fitted", i)
-    cutters = voters = seen(sample, resampler, rng)
+    cutters = voters = _points_seen(sample, resampler, rng)
     if cuts.honest:  # the copies of a point stay together
         halves = np.array_split(rng.permutation(len(voters.y)), 2)
         cutters, voters = (voters.only(half, voters.times[half]) for half in reversed(halves))
@@ -84,6 +106,7 @@ def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tupl
 
 
 def _with_boxes(tree: "FittedTree", problem: Problem, cells: Cells) -> Cells:
+    """Return the cells with their corners and sides in the unit cube, and their depths."""
     from consist.rules.fitted_trees.tree_kernels import boxes
 
     assert cells.name is not None

@@ -12,13 +12,17 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.messages import note
-from consist.rules.fitted_trees.growth import all_points
-from consist.rules.neighbors.knn import sample_tree, walk
-from consist.rules.parts.learner import Cells, Leaves
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.records.plan import Verdict
+from consist.rules.neighbors.knn import lost_distances, sample_tree, walk
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Cost, Schedule
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
 from consist.rules.parts.resamplers import Resampler
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.theorems import subsamples_differ
 from consist.rules.parts.trial import Trial
 
 if TYPE_CHECKING:
@@ -32,13 +36,28 @@ class Voronoi(Partitioner):
     """Each point's cell is what lies nearer to it than to any other."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        points, m = trial.sample.cached(all_points), trial.sample.m
+        (x, y), m = trial.sample.whole, trial.sample.m
         listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
         for i in trees:
             chosen, times = resampler.draw(m, trial.stream("sites", i))
-            sites = points.x.T[chosen]
+            sites = x.T[chosen]
             site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.cached(_test_tree))
-            yield Leaves(site, times, times * points.y[chosen], partial(_with_balls, sites, trial.test), slice(None))
+            yield Leaves(times, times * y[chosen], site, partial(_with_balls, sites, trial.test))
+
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        tree = 1e-4 + 1e-7 * seen * d + 2e-10 * test_points * d * min(seen, (1 + seen / 256) * 4 ** min(d, 30))
+        listed = neighbors_listed(m, seen, n_trees, test_points)
+        seconds = tree * m / seen + n_trees * (tree / 20 + 1e-9 * listed * test_points) if listed else n_trees * tree
+        return Cost(seconds, (24 * d + 100.0) * m + 200 * seen + 4 * listed * test_points)
+
+    def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        return lost_distances(crowding, seen)
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        return subsamples_differ(note("theory.bagging"), schedule)._replace(needs_continuity=False)
+
+    def has_pure_leaves(self, problem: Problem) -> bool:
+        return True
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:

@@ -5,6 +5,7 @@ vanishing share of the sample, the rule is consistent for every law (Stone 1977)
 keep that, and on a smooth problem lower the excess by a constant factor (Samworth 2012).
 """
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -12,14 +13,21 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
-from consist.messages import mistake, note
-from consist.rules.fitted_trees.growth import all_points
-from consist.rules.parts.learner import Cells, Learner, Prediction
+from consist.messages import Note, mistake, note
+from consist.problems.base import Problem
+from consist.records.plan import Verdict
+from consist.rules.parts.digits import Crowding, harmful
+from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
 from consist.rules.parts.recipe import Recipe, Setting
+from consist.rules.parts.sums import Cells
+from consist.rules.parts.theorems import grows_slowly
 from consist.rules.parts.trial import Sample, Trial
 
 if TYPE_CHECKING:
     from consist.rules.neighbors.kd_tree import KdTree
+
+
+_FARTHEST = 1e154  # its square, and that of its inverse, are the last that 64 bits hold
 
 
 @dataclass(frozen=True)
@@ -29,19 +37,37 @@ class Neighbors(Learner):
 
     def predict(self, trial: Trial) -> Prediction:
         (cells,) = self.cells(trial)
-        return Prediction(cells.positive / cells.count)
+        return Prediction(cells.total / cells.count)
 
     def cells(self, trial: Trial) -> list[Cells]:
         from consist.rules.neighbors.search_kernels import count_nearest
 
         k, sample = self.neighbors, trial.sample
         weights = optimal_weights(k, trial.problem.d) if self.weighted else None
-        plus, radius = count_nearest(
-            sample.cached(sample_tree), sample.cached(all_points).y, trial.cached(walk), k, weights
-        )
+        plus, radius = count_nearest(sample.cached(sample_tree), sample.whole[1], trial.cached(walk), k, weights)
         # Weights can tie exactly, and a tie votes +1 whichever way their sum was rounded.
-        positive = k * plus.round(10) if self.weighted else plus
-        return [Cells(np.full(trial.test_points, k), positive, diameter=2 * radius)]
+        total = k * plus.round(10) if self.weighted else plus
+        return [Cells(np.full(trial.test_points, k), total, diameter=2 * radius)]
+
+    def cost(self, d: int, m: int, test_points: int) -> Cost:
+        ranked = 1e-8 * self.neighbors if self.weighted or d > 2 else 1e-7 * math.sqrt(self.neighbors)
+        visited = min(m, 64 * 1.9 ** min(d, 60))
+        seconds = 2e-8 * m * d + test_points * (ranked + 3e-10 * visited * d)
+        return Cost(seconds, (24 * d + 100.0) * m + 100 * d * test_points)
+
+    def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        return lost_distances(crowding, m)
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        return grows_slowly(note("theory.stone"), schedule, "neighbors")._replace(needs_continuity=False)
+
+
+def lost_distances(crowding: Crowding, m: int) -> Note | None:
+    """Return a warning if distances among m points are too large or too small to square in 64 bits, and else None."""
+    size, varying = np.abs(crowding.x), np.ptp(crowding.x, axis=1) > 0
+    tiny = (size[varying] < 1e16 / _FARTHEST).all(axis=0)  # larger numbers do not lie so close
+    too_near = tiny.any() and harmful(crowding.crowded(crowding.x, 1 / _FARTHEST, m) * tiny)
+    return note("fitting.squares") if too_near or harmful(size > _FARTHEST) else None
 
 
 def optimal_weights(k: int, d: int) -> Array:
@@ -53,7 +79,7 @@ def optimal_weights(k: int, d: int) -> Array:
 def sample_tree(sample: Sample) -> "KdTree":
     from consist.rules.neighbors.kd_tree import build
 
-    return build(sample.cached(all_points).x)
+    return build(sample.whole[0])
 
 
 def walk(trial: Trial) -> "KdTree":

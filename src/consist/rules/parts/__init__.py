@@ -1,1 +1,1 @@
-"""The parts that rules are made of. Each answers one question."""
+"""The parts that all families of rules are built from. Start with `learner`."""

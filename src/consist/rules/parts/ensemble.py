@@ -1,63 +1,133 @@
-"""Ensemble: a partitioner, a resampler, a way to combine, and a number of trees.
+"""Trees and forests: a partitioner, a resampler, a number of trees, and a way to combine them.
 
 Each tree votes in the cell of x, or gives that cell's η̂, and the forest takes the mean. A lone tree, and the partition
 rule, are ensembles of one. A majority errs only where half of the trees do, so a vote's excess is at most twice theirs
 (the textbook's Lemma 6.5). Under squared loss a mean is never worse than its terms, by Jensen's inequality.
 """
 
+import math
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.rules.parts.learner import Cells, Combine, Learner, Leaves, Prediction, TreeMeans, share, vote
-from consist.rules.parts.partitioner import DESCRIBED_TREES, Partitioner
-from consist.rules.parts.resamplers import Resampler
-from consist.rules.parts.trial import Trial
+from consist.common.streams import stream
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.problems.losses import LOSSES, Combine, Loss
+from consist.records.plan import Conditions, TheoryValue, Verdict
+from consist.rules.parts.cell_law import CellLaw
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Cost, Learner, NeighborhoodLaw, Prediction, Schedule, TreeMeans
+from consist.rules.parts.partitioner import Partitioner
+from consist.rules.parts.resamplers import Bootstrap, Resampler
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.trial import DESCRIBED_TREES, Trial
 
-_TIE = 1e-13  # the mean of 1/3 and 2/3 is ½, whatever the rounding
+_TIE = 1e-13  # rounding within which an average is a tie: the mean of 1/3 and 2/3 is ½
+_LITTLE_OF_THE_CUBE = 0.1  # a coordinate that spans less of its side wastes nine cuts in ten
+
+
+@dataclass(frozen=True)
+class ForestLaw(NeighborhoodLaw):
+    """Trees with independent cells from one law, which share a training set. The fields are as in `Ensemble`."""
+
+    cells: CellLaw
+    resampler: Resampler
+    n_trees: float
+    combine: Combine
+    forest: bool
 
 
 @dataclass(frozen=True)
 class Ensemble(Learner):
+    """One tree or a forest of them."""
+
     partitioner: Partitioner
     resampler: Resampler
-    n_trees: int  # or math.inf, which only the cells engine takes
+    n_trees: int  # or math.inf, which only the `cells` engine takes
     forest: bool  # its trees' own excess is reported too, even if it has only one
     combine: Combine
+    loss: Loss = LOSSES["zero_one"]
 
     def predict(self, trial: Trial) -> Prediction:
-        parts, n = (self.partitioner, self.resampler, self.combine), self.n_trees
-        if (ballot := trial.cached(_Ballot, *parts)).trees > n:
-            ballot = _Ballot(trial, *parts)
-        ballot.extend_to(n, trial)
-        estimate = squares = votes = ballot.plus[ballot.last.place] / n
+        parts, n = (self.partitioner, self.resampler, self.combine, self.loss), self.n_trees
+        if (grown := trial.cached(_RunningTotals, *parts)).trees > n:
+            grown = _RunningTotals(trial, *parts)
+        grown.extend_to(n, trial)
+        estimate = squares = votes = grown.last.in_order(grown.votes) / n
         if self.combine is Combine.AVERAGE:
-            estimate, squares = ballot.sums[ballot.last.place].T / n
-            estimate[np.abs(estimate - 0.5) < _TIE] = 0.5
-        steady = ballot.last if self.partitioner.steady and n == 1 else None
-        return Prediction(estimate, TreeMeans(votes, squares) if self.forest else None, steady)
+            estimate, squares = grown.last.in_order(grown.moments) / n
+            estimate[np.abs(estimate - self.loss.empty) < _TIE] = self.loss.empty
+        trees = TreeMeans(votes, np.maximum(squares - estimate**2, 0)) if self.forest else None
+        return Prediction(estimate, trees, grown.last if self.partitioner.steady and n == 1 else None)
 
     def cells(self, trial: Trial) -> list[Cells]:
         described = range(min(self.n_trees, DESCRIBED_TREES))
         return [leaves.cells() for leaves in self.partitioner.grow(trial, described, self.resampler)]
 
+    def cost(self, d: int, m: int, test_points: int) -> Cost:
+        return self.partitioner.cost(d, m, self.resampler.size(m), self.n_trees, test_points)
 
-class _Ballot:
-    """The votes of the trees grown so far. A larger forest of the same trial goes on from here."""
+    def cannot_fit(self) -> Note | None:
+        return note("engines.infinite_forest") if self.n_trees == math.inf else self.partitioner.cannot_fit()
 
-    last: Leaves
+    def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        return self.partitioner.lost_digits(crowding, self.resampler.size(m))
 
-    def __init__(self, trial: Trial, partitioner: Partitioner, resampler: Resampler, combine: Combine) -> None:
-        self.partitioner, self.resampler, self.combine = partitioner, resampler, combine
+    def advice(self, problem: Problem) -> Iterator[Note]:
+        """Yield a warning if the cuts ignore the data, and an unbounded coordinate fills little of the cube."""
+        if self.partitioner.data_independent and not problem.bounded:
+            filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1)
+            filled[problem.atoms()] = 1  # the user placed those, and a rare one may not have been drawn
+            if filled.min() < _LITTLE_OF_THE_CUBE:
+                yield note("advice.little_of_the_cube", filled=float(filled.min()))
+
+    def neighborhood_law(self, d: int) -> ForestLaw | Note:
+        if cells := self.partitioner.law(d):
+            return ForestLaw(cells, self.resampler, self.n_trees, self.combine, self.forest)
+        known_to_look = not (self.partitioner.data_independent or self.partitioner.steady)
+        return note("engines.follows_the_data" if known_to_look else "engines.no_cell_law")
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the partitioner's verdict, unless votes stand in for an estimate of η.
+
+        The proofs show that E|η̂ − η| → 0, which serves both losses. But then each tree's vote tends to the Bayes rule,
+        so a share of votes tends to 0 or 1 and not to η.
+        """
+        verdict = self.partitioner.conditions(schedule, problem)
+        votes_as_estimate = self.combine is Combine.VOTE and self.loss.combine is Combine.AVERAGE
+        if verdict.conditions is Conditions.MET and votes_as_estimate and not self.partitioner.has_pure_leaves(problem):
+            return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate"))
+        return verdict
+
+    @property
+    def independent_labels(self) -> bool:
+        return self.partitioner.ignores_voters and self.resampler != Bootstrap()
+
+    def theory_values(self, problem: Problem, m: int) -> dict[str, TheoryValue]:
+        return self.partitioner.theory_values(problem, self.resampler.size(m), self.independent_labels)
+
+
+class _RunningTotals:
+    """Sums at each test point over the trees grown so far. A larger forest of the same trial goes on from here."""
+
+    last: Leaves  # of the latest tree
+
+    def __init__(
+        self, trial: Trial, partitioner: Partitioner, resampler: Resampler, combine: Combine, loss: Loss
+    ) -> None:
+        self.partitioner, self.resampler, self.combine, self.loss = partitioner, resampler, combine, loss
         self.trees = 0
-        self.plus: Array = np.zeros(trial.test_points, np.int32)
-        self.sums: Array = np.zeros((trial.test_points, 2))  # of η̂ and η̂²
+        self.votes: Array = np.zeros(trial.test_points, np.int32)
+        self.moments: Array = np.zeros((2, trial.test_points))  # of η̂ and η̂²
 
     def extend_to(self, n_trees: int, trial: Trial) -> None:
+        """Grow trees, and add what they report to the sums, until there are `n_trees`."""
         for leaves in self.partitioner.grow(trial, range(self.trees, n_trees), self.resampler):
-            self.plus += vote(leaves.count, leaves.positive).astype(np.int32).take(leaves.leaf)
+            self.votes += self.loss.vote(leaves.count, leaves.total).astype(np.int32).take(leaves.leaf)
             if self.combine is Combine.AVERAGE:
-                estimate = share(leaves.count, leaves.positive)
-                self.sums += np.column_stack([estimate, estimate**2]).take(leaves.leaf, axis=0)
+                estimate = leaves.estimate(self.loss.empty)
+                self.moments += np.array([estimate, estimate**2]).take(leaves.leaf, axis=-1)
             self.trees, self.last = self.trees + 1, leaves

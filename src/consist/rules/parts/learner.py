@@ -1,85 +1,126 @@
-"""Learner: what does a rule, fitted to a training set, say at the test points?
+"""Learners: what does a rule, fitted to a training set, predict at any points?
 
-A local rule looks at the cell Ω(x), which holds N(x) training points, and says +1 if at least half of their
-labels are +1 (the textbook, section 6.3). Trees and forests are `Ensemble`s; neighbours and classifiers from
-outside are learners of their own.
+Every rule is a `Learner`, whether it is built in or the user's. It must predict. It may also offer its cost, the law of
+its neighbourhoods and its theory, and the engines and the planner ask it for these, never for its kind.
+Trees and forests are the learner `Ensemble`.
 """
 
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from enum import StrEnum
-from typing import Protocol
-
-import numpy as np
+from typing import NamedTuple
 
 from consist.common.arrays import Array
-from consist.rules.parts.trial import Trial
+from consist.formula import Tree
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.problems.losses import Combine as Combine
+from consist.problems.losses import Loss
+from consist.records.plan import Conditions, TheoryValue, Verdict
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.sums import Cells as Cells
+from consist.rules.parts.sums import Leaves
+from consist.rules.parts.trial import Sample, Trial
+
+Schedule = Mapping[str, Tree]  # a rule's parameters by name, as formulas in m
+NO_THEOREM = Verdict(Conditions.UNKNOWN, note("theory.no_theorem"))
 
 
-@dataclass(frozen=True)
-class Cells:
-    """The cell Ω(x) of each test point. A rule leaves out what it does not have."""
+class Cost(NamedTuple):
+    """A rough forecast for one replicate. It sizes batches, the progress bar and the check on memory."""
 
-    count: Array  # N(x)
-    positive: Array  # its +1 labels
-    name: Array | None = None  # equal for points in one cell
-    low: Array | None = None  # the box, in the cube
-    width: Array | None = None
-    depth: Array | None = None
-    diameter: Array | None = None  # for cells that are not boxes
-    mean: Array | None = None  # η̄, if the rule knows it better than from the box
+    seconds: float
+    memory: float  # bytes
+
+    @staticmethod
+    def guess(d: int, m: int, test_points: int) -> "Cost":
+        """Return a cautious cost for a rule that states none: a few copies of the data, and 2 µs a coordinate."""
+        return Cost(0.05 + 2e-6 * (m + test_points) * d, (24 * d + 100.0) * m)
 
 
-@dataclass(frozen=True)
-class Leaves:
-    """One fitted partition. Only the cells of test points need be told apart."""
-
-    leaf: Array  # the number of each test point's cell
-    count: Array  # N, by that number
-    positive: Array
-    with_shapes: Callable[[Cells], Cells]  # called only for diagnostics and pictures
-    place: Array | slice  # of each test point in `leaf`, which a kernel may keep in an order of its own
-
-    def cells(self) -> Cells:
-        leaf = self.leaf[self.place]
-        return self.with_shapes(Cells(self.count[leaf], self.positive[leaf], leaf))
+class NeighborhoodLaw:
+    """The law of the set over which a rule averages at x. With it, the `cells` engine needs no training set."""
 
 
-@dataclass(frozen=True)
-class TreeMeans:
-    """Means over a forest's trees at each test point, which give the trees' own excess."""
+class TreeMeans(NamedTuple):
+    """Summaries of a forest's trees at each test point, from which their own excess risk follows."""
 
-    votes: Array  # for +1
-    squares: Array  # of what each says
+    votes: Array  # the mean of their votes
+    spread: Array  # (n,): the variance over the trees of what they report
 
 
 @dataclass(frozen=True)
 class Prediction:
-    estimate: Array  # of η; the rule says +1 where it is at least ½
-    trees: TreeMeans | None = None
-    steady: Leaves | None = None  # of a lone partition that may be the same in every replicate
+    """What a fitted rule says at n test points."""
+
+    estimate: Array  # of η, in its shape. A forest that votes gives its share of votes
+    trees: TreeMeans | None = None  # of a forest
+    steady: Leaves | None = None  # of a lone partition whose cells may be the same in every replicate
+    majority: Array | None = None  # of the trees, if that decides the label and not the estimate
+
+    def decision(self, loss: Loss) -> Array:
+        """Return what the loss scores, in the shape of η: a label, or the estimate itself."""
+        return loss.decide(self.estimate if self.majority is None else self.majority)
 
 
-class Learner(Protocol):
-    def predict(self, trial: Trial) -> Prediction: ...
+class Learner(ABC):
+    """A learning rule whose parameters have their values."""
+
+    def fit(self, sample: Sample) -> "FittedRule":
+        """Return the rule fitted to a training set. The work waits for `predict`, which grows only what it needs."""
+        return FittedRule(self, sample)
+
+    @abstractmethod
+    def predict(self, trial: Trial) -> Prediction:
+        """Return the predictions at the trial's test points of the rule fitted to the trial's training set.
+
+        The fit depends on the training set and its random streams alone, never on the test points.
+        """
 
     def cells(self, trial: Trial) -> list[Cells]:
-        """One entry for each partition that the diagnostics describe."""
+        """Return the test points' cells, once for each partition that the diagnostics describe."""
         return []
 
+    def cost(self, d: int, m: int, test_points: int) -> Cost:
+        """Return the cost of one fit to m points with its predictions, beyond that of drawing the data."""
+        return Cost.guess(d, m, test_points)
 
-def vote(count: Array, positive: Array) -> Array:
-    """The majority label is +1. A tie, and so an empty cell, votes +1."""
-    return np.asarray(2 * positive >= count)
+    def cannot_fit(self) -> Note | None:
+        """Return the reason why it cannot be fitted to an actual training set, or None if it can."""
+        return None
+
+    def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        """Return a warning if a fit to m points needs more digits of X than it works with, and else None."""
+        return None
+
+    def advice(self, problem: Problem) -> Iterator[Note]:
+        """Yield warnings about using this rule on this problem, before any work."""
+        return iter(())
+
+    def neighborhood_law(self, d: int) -> NeighborhoodLaw | Note:
+        """Return the law of its neighbourhoods in d dimensions, or the reason why it has none."""
+        return note("engines.follows_the_data")
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return whether the schedule meets the conditions of a theorem that makes this rule consistent."""
+        return NO_THEOREM
+
+    @property
+    def independent_labels(self) -> bool:
+        """Return whether the cells ignore the points that vote, and none votes twice, as the proof's bounds need."""
+        return False
+
+    def theory_values(self, problem: Problem, m: int) -> dict[str, TheoryValue]:
+        """Return the exact values and bounds of its diagnostics on m points, by the names of the quantities."""
+        return {}
 
 
-def share(count: Array, positive: Array) -> Array:
-    """η̂: the share of +1 labels, and ½ in an empty cell."""
-    return np.asarray(np.where(count > 0, positive / np.maximum(count, 1), 0.5))
+class FittedRule(NamedTuple):
+    """A learner with its training set."""
 
+    learner: Learner
+    sample: Sample
 
-class Combine(StrEnum):
-    """What each tree says. A forest's estimate is the mean of that."""
-
-    VOTE = "vote"
-    AVERAGE = "average"
+    def predict(self, x: Array) -> Prediction:
+        """Return the predictions at the (d, n) points x."""
+        return self.learner.predict(Trial(self.sample, 0).at(x))

@@ -1,6 +1,7 @@
-"""The short way to a partitioner: a function that names the cell of any point.
+"""The short way to write a partitioner: a function that gives every point the name of its cell.
 
-Counting needs only equal names. The shapes of the cells stay unknown, so the diagnostics probe them.
+Counting needs only equal names. The shapes of the cells stay unknown, so the diagnostics estimate them from the probe
+points that fall in each.
 """
 
 from collections.abc import Callable, Iterator
@@ -11,36 +12,43 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.messages import note
-from consist.rules.parts.learner import Cells, Leaves
-from consist.rules.parts.partitioner import DESCRIBED_TREES, Partitioner
+from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
+from consist.rules.parts.sums import Cells, Leaves
 from consist.rules.parts.trial import Sample, Trial
 
 Naming = Callable[[Array], Array]  # from (d, n) points to a column of numbers for each, equal within a cell
 Fit = Callable[[Sample, np.random.Generator], Naming]
+
 PROBES = 2**15
 PROBED = note("rules.probed", probes=PROBES)
+_FEWEST_PROBES = 16  # in the median cell; the range of n points misses about 2/n of a side
 
 
 @dataclass(frozen=True)
 class NamedCells(Partitioner):
+    """Trees that `fit` makes, each from the points that it sees and a generator."""
+
     fit: Fit
     steady = True
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         for i in trees:
-            tree = self.fit, resampler, i
-            seen, names = trial.sample.cached(_fit, *tree) if i < DESCRIBED_TREES else _fit(trial.sample, *tree)
-            yield tally(seen, trial.test, names, partial(_probe, trial, names))
+            seen, names = trial.sample.kept(_fit, i, self.fit, resampler, i)
+            yield tally(seen, trial.test, names, partial(_with_probed_shapes, trial, names))
 
 
 def _fit(sample: Sample, fit: Fit, resampler: Resampler, i: int) -> tuple[Sample, Naming]:
+    """Return the points that tree number i sees, and the function that names its cells."""
     rng = sample.stream("partition", i) if i else sample.stream("partition")
-    seen = sample if resampler == ALL_POINTS else sample.repeated(resampler.times(sample.m, rng))
-    return seen, fit(seen, rng)
+    if resampler != ALL_POINTS:
+        times = resampler.times(sample.m, rng)
+        sample = sample.holding(*(np.repeat(part, times, axis=-1) for part in sample.whole))
+    return sample, fit(sample, rng)
 
 
 def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cells], Cells]) -> Leaves:
+    """Return the count and the total of the sample in the named cell of each of the (d, n) test points."""
     from consist.rules.parts.groups import Groups
 
     groups = Groups(names(test))
@@ -48,11 +56,11 @@ def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cel
     for x, y in sample.chunks:
         labels += np.bincount(2 * groups.find(names(x)) + 2 + y, minlength=len(labels))
     minus, plus = labels[2::2], labels[3::2]
-    return Leaves(groups.group, minus + plus, plus, with_shapes, slice(None))
+    return Leaves(minus + plus, plus, groups.group, with_shapes)
 
 
-def _probe(trial: Trial, names: Naming, cells: Cells) -> Cells:
-    """With few probes in a cell, say nothing of its shape."""
+def _with_probed_shapes(trial: Trial, names: Naming, cells: Cells) -> Cells:
+    """Return the cells with the bounding box and the mean η of the probe points in each, unless those are too few."""
     from consist.rules.parts.groups import Groups
 
     problem, groups = trial.problem, Groups(names(trial.test))
@@ -60,7 +68,7 @@ def _probe(trial: Trial, names: Naming, cells: Cells) -> Cells:
     found = groups.find(names(probes))
     probes, found = probes[:, found >= 0], found[found >= 0]
     hits = np.bincount(found)[groups.group]
-    if np.median(hits) < 16:
+    if np.median(hits) < _FEWEST_PROBES:
         return cells
     low, high = np.ones_like(trial.test), np.zeros_like(trial.test)
     for j, u in enumerate(problem.cube(probes)):

@@ -1,28 +1,69 @@
-"""Partitioner: which cell is each point in?
+"""Partitioners: which cell is each point in?
 
-Cuts that ignore the data give the cell of x a law of its own. A partitioner that states this law can run under
-the `cells` engine. The laws are in `consist.laws`.
+A partitioner is all that sets one family of trees apart from another. It must grow its trees. It may also state the
+law of its cells, which admits it to the `cells` engine, its cost, and its theorem. `Ensemble` supplies the rest.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar, Protocol
+from typing import ClassVar
 
+from consist.messages import Note
+from consist.problems.base import Problem
+from consist.records.plan import TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
-from consist.rules.parts.learner import Leaves
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import NO_THEOREM, Cost, Schedule
 from consist.rules.parts.resamplers import Resampler
+from consist.rules.parts.sums import Leaves
 from consist.rules.parts.trial import Trial
 
-DESCRIBED_TREES = 4  # of a forest, for its diagnostics
 
+class Partitioner(ABC):
+    """A way to cut space into cells. Equal partitioners share their trees, so make each a frozen dataclass.
 
-class Partitioner(Protocol):
-    """Equal partitioners grow equal trees, so make it a frozen dataclass."""
+    Below, `seen` is the number of training points that one tree sees.
+    """
 
     data_independent: ClassVar[bool] = False  # it cuts the cube without looking at the data
     steady: ClassVar[bool] = False  # its cells may be the same in every replicate
 
+    @abstractmethod
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        """These trees of a forest. Tree i depends on i, and never on the range."""
+        """Yield the leaves of the forest's trees with these numbers. Tree i depends on i, never on the range."""
 
     def law(self, d: int) -> CellLaw | None:
+        """Return the law of the cell of a point in d dimensions, or None if that is not known."""
         return None
+
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        """Return the cost of growing a forest and finding the test points' cells."""
+        return Cost.guess(d, m, test_points)
+
+    def cannot_fit(self) -> Note | None:
+        """Return the reason why its trees cannot be grown, or None if they can."""
+        return None
+
+    def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        """Return a warning if a tree needs more digits of X than it works with, and else None."""
+        return None
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return whether the schedule meets the conditions under which the forest's η̂ tends to η."""
+        return NO_THEOREM
+
+    def has_pure_leaves(self, problem: Problem) -> bool:
+        """Return whether all labels in a leaf are equal, so that a tree's vote is also its estimate of η."""
+        return False
+
+    @property
+    def ignores_voters(self) -> bool:
+        """Return whether its cuts are independent of the points that vote."""
+        return self.data_independent
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        """Return the exact values and bounds of one tree's diagnostics, by the names of the quantities.
+
+        `independent` says whether the points that vote are independent of the cells and of each other.
+        """
+        return {}

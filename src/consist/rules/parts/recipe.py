@@ -1,15 +1,20 @@
-"""A named rule is a recipe: its parameters, and how to put the parts together from their values."""
+"""Recipes: the rules that a config can name.
 
-from collections.abc import Callable
+A recipe declares a rule's parameters, from which validation and `consist list` follow, and builds a learner from their
+values.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 from consist.common import limits
 from consist.common.parameters import Parameter, Values
 from consist.messages import Note, mistake
-from consist.problems.losses import Loss
+from consist.problems.base import Problem
+from consist.problems.losses import Combine, Loss
 from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.learner import Combine, Learner
+from consist.rules.parts.learner import Learner
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Bootstrap, Resampler, Subsample
 
@@ -26,6 +31,8 @@ COMBINE = Parameter(
 
 @dataclass(frozen=True)
 class Setting:
+    """What a recipe needs to know besides its own parameters."""
+
     d: int
     m: int
     loss: Loss
@@ -33,19 +40,29 @@ class Setting:
 
 @dataclass(frozen=True, eq=False)
 class Recipe:
+    """A named rule, before its parameters have values."""
+
     name: str
-    doc: str
+    doc: str  # the code of its description
     parameters: tuple[Parameter, ...]
     build: Callable[..., Learner]  # from the setting, and the values by name
     complete: Callable[[Setting, Values], Values] = lambda at, values: values  # checks them, and adds any that follow
     identity: Callable[[Values], Values] = lambda values: values  # those that decide a replicate's value
     version: int = 1  # raise it when a change alters any replicate's value
     code: str = ""  # identifies code from outside this package that decides the value
-    replicates: int = 32
-    has_cells: bool = True
+    replicates: int = 32  # by default
+    has_cells: bool = True  # so that the proof's diagnostics apply
     caveat: Note | None = None  # about its diagnostics
+    warnings: Callable[[Sequence["Rule"]], Iterable[Note]] = lambda rules: ()  # about a curve, from its rule at each m
+    surprising: tuple[str, ...] = ()  # parameters whose default a reader would not expect, so that labels name it
+    searches_bins: bool = False  # `best` tries each number of bins, since most values of k give the same grid
+
+    def advice(self, rules: Sequence["Rule"], problem: Problem) -> list[Note]:
+        """Return the warnings about a curve of this recipe, from its rule at each m."""
+        return [*self.warnings(rules)] or [*rules[0].learner.advice(problem)]
 
     def rule(self, at: Setting, values: Values) -> "Rule":
+        """Return the rule with these values of the parameters. Raises ConfigError if they do not suit the setting."""
         values = self.complete(at, values)
         identity = {n: v for n, v in self.identity(values).items() if (n, v) != (COMBINE.name, at.loss.combine)}
         return Rule(self.name, at.d, at.m, at.loss, values, identity, self.build(at, **values))
@@ -53,23 +70,28 @@ class Recipe:
 
 @dataclass(frozen=True)
 class Rule:
-    """A recipe's outcome at one d and m."""
+    """A recipe's learner at one d and m, with the values that it was built from."""
 
     name: str
     d: int
     m: int
     loss: Loss
-    values: Values
-    identity: Values
+    values: Values  # of its parameters
+    identity: Values  # those of them that go into the store's keys
     learner: Learner
 
     @property
     def n_trees(self) -> float:
+        """Return the number of trees, which is 1 for a rule that is no forest."""
         return self.learner.n_trees if isinstance(self.learner, Ensemble) else 1
 
 
 def trees(partitioner: Callable[..., Partitioner], **fixed: object) -> Callable[..., Learner]:
-    """The `build` of a tree or a forest. `partitioner` gets the values that the other parts do not take."""
+    """Return the `build` of a recipe for a tree or a forest.
+
+    `partitioner` is called with the values that the ensemble does not take itself. `fixed` holds further arguments of
+    the ensemble, such as a resampler.
+    """
     return partial(_ensemble, partitioner, **fixed)  # type: ignore[arg-type]
 
 
@@ -77,10 +99,11 @@ def _ensemble(
     partitioner: Callable[..., Partitioner], at: Setting, /, n_trees: int = 0, bootstrap: bool = False,
     subsample: int | None = None, resampler: Resampler = ALL_POINTS, combine: str = "", **own: object,
 ) -> Ensemble:  # fmt: skip
-    """`resampler` is the rule's own, which serves unless the values name another."""
+    """Return the ensemble for a recipe's values. `resampler` serves unless `bootstrap` or `subsample` names another."""
     if subsample and bootstrap:
         raise mistake("fitting.two_resamples")
     if subsample and subsample > at.m:
         raise mistake("fitting.subsample_over_m", a=subsample, m=at.m)
     resampler = Subsample(subsample) if subsample else Bootstrap() if bootstrap else resampler
-    return Ensemble(partitioner(**own), resampler, max(n_trees, 1), n_trees > 0, Combine(combine or at.loss.combine))
+    combined = Combine(combine or at.loss.combine)
+    return Ensemble(partitioner(**own), resampler, max(n_trees, 1), n_trees > 0, combined, at.loss)

@@ -1,7 +1,7 @@
-"""Resampler: which points does a tree see?
+"""Resamplers: which training points does one tree of a forest see?
 
-Cuts that follow the data need each point's multiplicity. Cuts that ignore the data need only the totals by
-cell and label, which can be drawn directly, with the same law and far faster.
+Cuts that follow the data need each point's multiplicity. Cuts that ignore the data need only the totals by cell and
+label, which can be drawn directly, with the same law and far faster.
 """
 
 from dataclasses import dataclass
@@ -13,25 +13,29 @@ from consist.common.arrays import Array
 
 
 class Resampler(Protocol):
+    """A way to choose one tree's points from the training set."""
+
     def times(self, m: int, rng: np.random.Generator) -> Array:
-        """How often the tree sees each of m points."""
+        """Return an (m,) array of how often the tree sees each of m points."""
 
     def totals(self, sizes: Array, rng: np.random.Generator) -> Array:
-        """How many points it sees from each of some groups, which have these sizes and hold all points."""
+        """Return how many points the tree sees from each group, when groups of these sizes divide the training set."""
 
     def draw(self, m: int, rng: np.random.Generator) -> tuple[Array, Array]:
-        """The points that it sees, in increasing order, and how often it sees each."""
+        """Return the indices of the points that the tree sees, in increasing order, and how often it sees each."""
         times = self.times(m, rng)
         chosen = np.flatnonzero(times)
         return chosen, times[chosen]
 
     def size(self, m: int) -> int:
-        """How many points it sees, repeats included."""
+        """Return how many points the tree sees of a training set of m, repeats included."""
         return m
 
 
 @dataclass(frozen=True)
 class AllPoints(Resampler):
+    """The tree sees every point once."""
+
     def times(self, m: int, rng: np.random.Generator) -> Array:
         return np.ones(m, int)
 
@@ -41,7 +45,7 @@ class AllPoints(Resampler):
 
 @dataclass(frozen=True)
 class Bootstrap(Resampler):
-    """m draws with replacement (Breiman 1996)."""
+    """The tree sees m draws with replacement (Breiman 1996)."""
 
     def times(self, m: int, rng: np.random.Generator) -> Array:
         return np.bincount(rng.integers(m, size=m), minlength=m)
@@ -52,7 +56,7 @@ class Bootstrap(Resampler):
 
 @dataclass(frozen=True)
 class Subsample(Resampler):
-    """a points, drawn without replacement (Scornet, Biau and Vert 2015). To one tree they are a sample of size a."""
+    """The tree sees a points, drawn without replacement (Scornet, Biau and Vert 2015)."""
 
     a: int
 

@@ -1,4 +1,8 @@
-"""One replicate's data, which every rule of that replicate shares."""
+"""One replicate's data, which every rule of that replicate shares: a training set, and test points.
+
+Sharing the data pairs the rules, so that their differences are measured precisely. Work that several rules need, such
+as a k-d tree of the training set, is done once and kept with the data.
+"""
 
 from collections.abc import Callable, Hashable
 from copy import copy
@@ -13,49 +17,65 @@ from consist.problems.base import Problem
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
-CHUNK = 2**17  # points drawn and counted at a time, so that they stay in the cache
+CHUNK = 2**17  # points drawn and counted at a time, so that they stay in the processor's cache
+DESCRIBED_TREES = 4  # the diagnostics look at so many of a forest's trees
 _FIRST_DRAW = 2**8  # points of a growing sample
 
 
-class _Owner:
+class _Caching:
+    """An object that keeps what has been computed from it."""
+
     def __init__(self) -> None:
-        self._owned: dict[Hashable, object] = {}
+        self._cache: dict[Hashable, object] = {}
 
     def cached(self, make: Callable[[Self, *Arguments], T], *arguments: *Arguments) -> T:
-        """`make(self, *arguments)`, made once for all rules and kept as long as this object."""
-        if (make, arguments) not in self._owned:
-            self._owned[make, arguments] = make(self, *arguments)
-        return cast(T, self._owned[make, arguments])
+        """Return `make(self, *arguments)`, which is computed once and kept as long as this object."""
+        if (make, arguments) not in self._cache:
+            self._cache[make, arguments] = make(self, *arguments)
+        return cast(T, self._cache[make, arguments])
 
 
-class Sample(_Owner):
-    """The training set. It owns what is fitted to it, and names the replicate's random streams."""
+class Sample(_Caching):
+    """A training set of m points, which is drawn when it is first needed, with the replicate's random streams."""
+
+    kept_trees: float = DESCRIBED_TREES  # of each fitted forest; the others are grown again for new test points
 
     def __init__(self, problem: Problem, m: int, seed: int, replicate: int) -> None:
         super().__init__()
         self.problem, self.m = problem, m
-        self._coordinates = (seed, problem.key, m, replicate)
+        self._coordinates: tuple[object, ...] = (seed, problem.key, m, replicate)
 
     def stream(self, *name: object) -> np.random.Generator:
+        """Return a new generator, whose numbers follow from the name, the seed, the problem, m and the replicate."""
         return stream(*self._coordinates, *name)
 
     @cached_property
     def chunks(self) -> list[tuple[Array, Array]]:
-        """In pieces (x, y), where y says whether the label is +1."""
+        """Return the training set in pieces, each of (d, n) points with their (n,) responses."""
         rng = self.stream("train")
         return [self.problem.draw(rng, part.stop - part.start) for part in slices(self.m, CHUNK)]
 
+    @cached_property
+    def whole(self) -> tuple[Array, Array]:
+        """Return the (d, m) points and their (m,) responses, in one piece."""
+        x, y = zip(*self.chunks, strict=True)
+        return np.ascontiguousarray(np.hstack(x)), np.concatenate(y)
+
     def rows(self) -> tuple[Array, Array]:
-        """A fresh copy in scikit-learn's form: X is (m, d), and y is ±1."""
+        """Return a fresh copy in scikit-learn's form: X is (m, d), and y holds the labels −1 and +1."""
         x, y = zip(*self.chunks, strict=True)
         return np.concatenate([part.T for part in x]), np.where(np.concatenate(y), 1, -1)
 
-    def repeated(self, times: Array) -> "Sample":
-        """Each point as many times as given."""
-        (x, y), other = self.rows(), copy(self)
-        other.chunks = [(np.repeat(x.T, times, axis=1), np.repeat(y > 0, times))]
-        other.m, other._owned = int(times.sum()), {}
+    def holding(self, x: Array, y: Array, *name: object) -> "Sample":
+        """Return a sample of the (d, n) points x and responses y. A `name` gives it random streams of its own."""
+        other = copy(self)
+        other.chunks, other.whole, other.m, other._cache = [(x, y)], (np.ascontiguousarray(x), y), len(y), {}
+        other._coordinates += name
         return other
+
+    def kept(self, fit: Callable[[Self, *Arguments], T], i: int, *arguments: *Arguments) -> T:
+        """Return `fit(self, *arguments)` for tree number i, and cache it if it is among the trees to be kept."""
+        return self.cached(fit, *arguments) if i < self.kept_trees else fit(self, *arguments)
 
 
 class GrowingSample(Sample):
@@ -67,7 +87,7 @@ class GrowingSample(Sample):
 
     @cached_property
     def chunks(self) -> list[tuple[Array, Array]]:
-        """A law's draw of n points need not begin with its draw of fewer, so the sizes of the draws are fixed."""
+        """Return the pieces, from draws of fixed sizes, since a draw of n points need not begin with one of fewer."""
         rng, found, drawn = self.stream("train"), [], 0
         while drawn < self.m:
             x, y = self.problem.draw(rng, min(max(drawn, _FIRST_DRAW), CHUNK))
@@ -78,8 +98,8 @@ class GrowingSample(Sample):
         return [(np.ascontiguousarray(x), y) for x, y in (first, *found[small:])]
 
 
-class Trial(_Owner):
-    """A training set seen from some test points. It owns what depends on them."""
+class Trial(_Caching):
+    """A training set together with the test points at which rules are scored."""
 
     def __init__(self, sample: Sample, test_points: int) -> None:
         super().__init__()
@@ -88,14 +108,16 @@ class Trial(_Owner):
 
     @cached_property
     def test(self) -> Array:
+        """Return the (d, test_points) test points, which follow the law of X and are spread by a Sobol sequence."""
         return self.problem.sobol_points(self.stream("test"), self.test_points)
 
     @cached_property
     def eta(self) -> Array:
+        """Return η at the test points."""
         return self.problem.eta(self.test)
 
     def at(self, test: Array) -> "Trial":
-        """The same training set, seen from other test points."""
+        """Return a trial with the same training set and these (d, n) test points."""
         other = Trial(self.sample, test.shape[1])
         other.test = test
         return other

@@ -1,7 +1,8 @@
-"""Centred trees, which cut a uniform axis at its midpoint. After c cuts, a side is a bin among 2^c.
+"""Centred forests, whose trees cut a uniform axis at its midpoint (Biau, Devroye and Lugosi 2008; Klusowski 2021).
 
-With k cuts in all, the cell of x is cut at step i with chance 1/i. In a balanced tree it is cut `depth`
-times, so that the cuts on the axes are multinomial. The tilt by side^θ makes an axis 2^−θ times as likely.
+After c cuts on an axis, a side is one bin among 2^c. With k cuts in all, the cell of x is cut at step i with chance
+1/i. In a balanced tree it is cut `depth` times, so that the cuts on the axes are multinomial. The tilt by side^θ makes
+an axis 2^−θ times as likely to be cut.
 """
 
 import math
@@ -9,26 +10,37 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from consist.common import limits
 from consist.common.arrays import Array
-from consist.rules.grid_law import in_bin
+from consist.common.parameters import Parameter
+from consist.problems.base import Problem
+from consist.records.plan import TheoryValue, Verdict
+from consist.rules import exact
+from consist.rules.grid import GridLaw, in_bin
 from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
+from consist.rules.parts.learner import Schedule
+from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
+from consist.rules.parts.theorems import deepens_slowly
+from consist.rules.random_trees.growth import CountedCuts, Cut, RandomCuts
 
-_HIGHEST_RATE = 3
+_HIGHEST_RATE = 3  # a tilt makes cuts at most so many times as frequent; set by hand
 
 
 def _share_out(cuts: Array | int, rates: Array, rng: np.random.Generator) -> Array:
-    """The (d, n) cuts on each axis."""
+    """Return the (d, n) numbers of cuts on each axis, when each cell's cuts choose axes at these (d, n) rates."""
     return np.asarray(rng.multinomial(cuts, (rates / rates.sum(axis=0)).T).T)
 
 
 @dataclass(frozen=True)
 class MidpointCutsLaw(CellLaw):
+    """The cell of x after k ≥ 1 cuts at midpoints."""
+
     k: int
 
-    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
+    def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
         from consist.rules.random_trees.cut_kernels import count_cuts
 
-        rates, compared = 2 ** -pull.by_axis(self.d), 2 ** -np.array(pull.compared, float)[:, None, None]
+        rates, compared = 2 ** -tilting.by_axis(self.d), 2 ** -np.array(tilting.compared, float)[:, None, None]
         later, waited = count_cuts(float(self.k), rates.mean(axis=0), rng)
         cuts = _share_out(later, rates, rng)
         ratios = np.exp(np.log(compared) * cuts + (1 - compared) * waited / self.d)
@@ -46,11 +58,66 @@ class MidpointCutsLaw(CellLaw):
 
 @dataclass(frozen=True)
 class BalancedLaw(CellLaw):
+    """The cell of x in a balanced tree of this depth."""
+
     depth: int
 
-    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
-        cuts = _share_out(self.depth, 2 ** -pull.by_axis(self.d), rng)
+    def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
+        cuts = _share_out(self.depth, 2 ** -tilting.by_axis(self.d), rng)
         # All cells have one volume, so a tilt on every axis changes nothing.
-        compared = 2 ** -np.maximum(pull.compared, 0.0)[:, None, None]
+        compared = 2 ** -np.maximum(tilting.compared, 0.0)[:, None, None]
         ratios = np.exp(np.log(compared) * cuts - self.depth * np.log1p((compared - 1) / self.d))
         return CellDraws(*in_bin(u, np.ldexp(1.0, cuts)), ratios, cuts.sum(axis=0))
+
+
+def _halving(d: int) -> dict[str, float]:
+    """Return the share that one cut at a midpoint takes from the mean side, its square and the volume, by quantity."""
+    return {"side": 1 / (2 * d), "side_squared": 3 / (4 * d), "volume": 1 / 2}
+
+
+@dataclass(frozen=True)
+class MidpointCuts(CountedCuts):
+    """Each of k cuts halves a uniform leaf along a uniform axis."""
+
+    cut = Cut.CENTERED
+
+    def law(self, d: int) -> CellLaw:
+        return MidpointCutsLaw(d, int(self.budget)) if self.budget else GridLaw(d, 1.0, depth=0)
+
+    def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
+        return {name: TheoryValue(exact.product(c, int(self.budget))) for name, c in _halving(problem.d).items()}
+
+
+@dataclass(frozen=True)
+class BalancedCuts(RandomCuts):
+    """Every cell is halved along a uniform axis, down to a given depth."""
+
+    cut, budget_name, largest_budget = Cut.BALANCED, "depth", limits.DEPTH_SAMPLED
+
+    def law(self, d: int) -> CellLaw:
+        depth = int(self.budget)
+        return BalancedLaw(d, depth) if depth and d > 1 else GridLaw(d, 2.0**depth, depth=depth)
+
+    def mean_leaves(self, d: int) -> float:
+        return math.exp2(self.budget)
+
+    def sides(self, u: Array, rng: np.random.Generator) -> Array:
+        return np.asarray(0.5 ** _share_out(int(self.budget), np.ones(u.shape), rng))
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        return deepens_slowly(schedule)
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        depth = int(self.budget)
+        counts = exact.equal_cells(2**depth, seen, problem.uniform)
+        sizes = {name: TheoryValue((1 - c) ** depth) for name, c in _halving(problem.d).items()}
+        return {name: value for name, value in counts.items() if independent or name == "cell_count"} | sizes
+
+
+_DEPTH = Parameter("depth", "count", None, "choices.balanced_depth", high=limits.DEPTH, replaces="k")
+CENTERED_FOREST = Recipe(
+    "centered_forest",
+    "choices.centered_forest",
+    (K, _DEPTH, N_TREES, BOOTSTRAP, SUBSAMPLE, COMBINE),
+    trees(lambda k=0, depth=None: MidpointCuts(k) if depth is None else BalancedCuts(depth)),
+)

@@ -1,49 +1,54 @@
-"""Trees whose cuts ignore the data.
+"""What all trees whose cuts ignore the data share: growing them around the test points, and counting in their leaves.
 
-The purely random tree cuts k times: a uniform leaf, on a uniform coordinate, at a uniform place (the textbook's
-Theorem 6.5; Biau, Devroye and Lugosi 2008). The centred tree cuts at the midpoint instead, and the balanced one cuts
-every leaf so, down to a given depth (Klusowski 2021). A Mondrian tree cuts a cell at a rate
-equal to the sum of its sides, until its lifetime ends (Mourtada, Gaïffas and Scornet 2020).
+A tree is a function of one seed, so the same tree can be grown around any other points. `uniform`, `centered` and
+`mondrian` each add one way to cut, with its cell law and its theorem.
 """
 
 import math
+from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from consist.common import limits
 from consist.common.arrays import Array, slices
-from consist.common.parameters import Parameter
-from consist.rules.grid_law import GridLaw
-from consist.rules.parts.cell_law import CellLaw
-from consist.rules.parts.learner import Cells, Leaves
+from consist.common.streams import stream
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.records.plan import TheoryValue, Verdict
+from consist.rules import exact
+from consist.rules.parts.digits import LATTICE, NARROW, Crowding, harmful
+from consist.rules.parts.learner import Cost, Schedule
 from consist.rules.parts.partitioner import Partitioner
-from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
-from consist.rules.parts.trial import Sample, Trial
-from consist.rules.random_trees.centered import BalancedLaw, MidpointCutsLaw
-from consist.rules.random_trees.mondrian import MondrianLaw
-from consist.rules.random_trees.uniform import UniformCutsLaw
+from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.theorems import TREE_THEOREM, grows_slowly
+from consist.rules.parts.trial import CHUNK, Sample, Trial
 
 if TYPE_CHECKING:
     from consist.rules.random_trees.tree_kernels import Nodes
 
 
 class Cut(IntEnum):
-    """The kernel knows each by its number, and the random streams by its name."""
+    """The ways to choose a cut. The kernel knows each by its number, and the random streams by its name."""
 
     UNIFORM, CENTERED, MONDRIAN, BALANCED = range(4)
 
 
 @dataclass(frozen=True)
 class RandomCuts(Partitioner):
-    cut: Cut
+    """A tree that cuts the unit cube at random until its budget is spent."""
+
     budget: float  # k, a Mondrian tree's lifetime, or a balanced tree's depth
+    cut: ClassVar[Cut]
+    budget_name: ClassVar[str]  # in a config
+    largest_budget: ClassVar[float]  # whose cells the kernel's 32 binary digits resolve
     data_independent = True
+    __match_args__ = ("cut", "budget")
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         from consist.rules.random_trees.tree_kernels import count, grow
@@ -61,37 +66,89 @@ class RandomCuts(Partitioner):
                 if resampler != ALL_POINTS:
                     tally = _resampled(tally, resampler, trial.stream("bootstrap", self.cut.name, self.budget, i))
                 shapes = partial(_with_boxes, nodes, trial.problem.d)
-                yield Leaves(leaf[: trial.test_points], tally[:, 0], tally[:, 1], shapes, place)
+                yield Leaves(tally[:, 0], tally[:, 1], leaf[: trial.test_points], shapes, place)
 
-    def law(self, d: int) -> CellLaw:
-        match self.cut:
-            case Cut.MONDRIAN:
-                return MondrianLaw(d, self.budget) if self.budget > 1e-100 else GridLaw(d, 1.0, depth=0)
-            case Cut.UNIFORM if self.budget:
-                return UniformCutsLaw(d, int(self.budget))
-            case Cut.CENTERED if self.budget:
-                return MidpointCutsLaw(d, int(self.budget))
-            case Cut.BALANCED if self.budget and d > 1:
-                return BalancedLaw(d, int(self.budget))
-        return GridLaw(d, 2.0**self.budget, depth=int(self.budget))
-
+    @abstractmethod
     def mean_leaves(self, d: int) -> float:
-        if self.cut is Cut.BALANCED:
-            return math.exp2(self.budget)
-        return math.exp(min(d * math.log1p(self.budget), 600)) if self.cut is Cut.MONDRIAN else self.budget + 1
+        """Return the expected number of leaves of a tree in d dimensions."""
+
+    @abstractmethod
+    def sides(self, u: Array, rng: np.random.Generator) -> Array:
+        """Return the (d, n) sides of one random cell around each of the (d, n) points u, using no compiled code."""
 
     def nodes(self, d: int, test_points: int) -> float:
-        """Roughly how many are grown, since a branch with no test point is skipped."""
+        """Return roughly how many nodes are grown, given that a branch with no test point is skipped."""
         return 2 * min(self.mean_leaves(d), test_points * (1 + math.log(self.mean_leaves(d))))
+
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        nodes, walk = self.nodes(d, test_points), 1e-10 * m * d**0.5 * math.log(2 + self.mean_leaves(d))
+        tree = 2e-5 + 4e-9 * test_points + 2e-8 * nodes * (1 + m / CHUNK) + walk
+        memory = 4.2 * d * m + 200 * nodes + (8 * d + 160) * test_points
+        return Cost(3e-9 * (m + test_points) * d + n_trees * tree, memory)
+
+    def cannot_fit(self) -> Note | None:
+        too_fine = self.budget > self.largest_budget
+        return note("engines.too_fine", name=self.budget_name, limit=self.largest_budget) if too_fine else None
+
+    def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        if not harmful(crowded := crowding.on_lattice(seen)):
+            return None
+        narrow = self.sides(crowding.u, stream("resolution", "cells")) < NARROW * LATTICE
+        return note("fitting.lattice") if harmful(crowded * narrow) else None
+
+
+@dataclass(frozen=True)
+class CountedCuts(RandomCuts):
+    """k cuts, each of a uniform leaf. The cell of x is then cut at step i with probability 1/i."""
+
+    budget_name, largest_budget = "k", limits.K_SAMPLED
+
+    @abstractmethod
+    def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
+        """Return what is known of the mean side, volume and diameter of the cell of X, by quantity.
+
+        A cut multiplies the mean of a side, of its square or of the volume by some 1 − c, so after k steps that mean is
+        Π(1 − c/i) (the proof of the textbook's Theorem 6.5).
+        """
+
+    def mean_leaves(self, d: int) -> float:
+        return self.budget + 1
+
+    def sides(self, u: Array, rng: np.random.Generator) -> Array:
+        d, n = u.shape
+        low, high, left = np.zeros((d, n)), np.ones((d, n)), np.full(n, float(self.budget))
+        while len(live := np.flatnonzero(left)):
+            at = rng.integers(d, size=len(live)), live
+            cut = low[at] + (high[at] - low[at]) * (rng.random(len(live)) if self.cut is Cut.UNIFORM else 0.5)
+            low[at], high[at] = np.where(u[at] < cut, (low[at], cut), (cut, high[at]))
+            left[live] = np.floor(left[live] * rng.random(len(live)))
+        return np.asarray(high - low)
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        # The bootstrap too: given multiplicities w, Lemma 6.4's argument gives E|η̂ − η̄| ≤ ½·√(Σw²)/Σw ≈ 1/√(2N).
+        return grows_slowly(TREE_THEOREM, schedule, "k")
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        k = int(self.budget)
+        found = exact.depth(k) | self.sizes(problem) | (exact.counts(k + 1, seen) if independent else {})
+        if problem.uniform:
+            volume = found["volume"].exact or 0.0
+            found["cell_count"] = TheoryValue(seen * volume)
+            if independent and (seen == 1 or (k == 1 and self.cut is Cut.UNIFORM)):
+                empty = 1 - volume if seen == 1 else 2 / ((seen + 1) * (seen + 2))
+                found["empty_cell"] = found["empty_cell"]._replace(exact=empty)
+        return found
 
 
 def _packed_sample(sample: Sample) -> list[tuple[Array, Array, Array]]:
+    """Return each chunk of the training set in the kernel's blocks: coordinates, and masks of points and +1 labels."""
     from consist.rules.random_trees.tree_kernels import pack
 
     return [pack(sample.problem.cube(x), y)[:3] for x, y in sample.chunks]
 
 
 def _packed_test(trial: Trial) -> tuple[Array, Array, Array]:
+    """Return the test points in the kernel's blocks: their coordinates, their masks, and the place of each."""
     from consist.rules.random_trees.tree_kernels import pack
 
     coordinates, present, _, order = pack(trial.problem.cube(trial.test), np.zeros(trial.test_points, bool))
@@ -101,6 +158,7 @@ def _packed_test(trial: Trial) -> tuple[Array, Array, Array]:
 
 
 def _resampled(tally: Array, resampler: Resampler, rng: np.random.Generator) -> Array:
+    """Return what a resample keeps of `tally`, the (nodes, 2) numbers of points and of +1 labels, in that shape."""
     labels = np.column_stack([tally[:, 0] - tally[:, 1], tally[:, 1]])
     present = labels > 0
     labels[present] = resampler.totals(labels[present], rng)
@@ -108,42 +166,9 @@ def _resampled(tally: Array, resampler: Resampler, rng: np.random.Generator) -> 
 
 
 def _with_boxes(nodes: "Nodes", d: int, cells: Cells) -> Cells:
+    """Return the cells with their corners, sides and depths, read from the tree's nodes."""
     from consist.rules.random_trees.tree_kernels import boxes
 
     assert cells.name is not None
     low, high, depth = boxes(nodes.axis, nodes.cut, nodes.child, nodes.child + 1, cells.name, d)
     return replace(cells, low=low, width=high - low, depth=depth)
-
-
-RANDOM_TREE = Recipe(
-    "random_tree",
-    "choices.random_tree",
-    (K, BOOTSTRAP, SUBSAMPLE),
-    trees(lambda k: RandomCuts(Cut.UNIFORM, k)),
-    replicates=128,  # it is cheap and noisy
-)
-RANDOM_FOREST = Recipe(
-    "random_forest",
-    "choices.random_forest",
-    (K, N_TREES, BOOTSTRAP, SUBSAMPLE, COMBINE),
-    RANDOM_TREE.build,
-)
-_DEPTH = Parameter("depth", "count", None, "choices.balanced_depth", high=limits.DEPTH, replaces="k")
-CENTERED_FOREST = Recipe(
-    "centered_forest",
-    "choices.centered_forest",
-    (K, _DEPTH, N_TREES, BOOTSTRAP, SUBSAMPLE, COMBINE),
-    trees(lambda k=0, depth=None: RandomCuts(Cut.CENTERED, k) if depth is None else RandomCuts(Cut.BALANCED, depth)),
-)
-MONDRIAN_FOREST = Recipe(
-    "mondrian_forest",
-    "choices.mondrian_forest",
-    (
-        Parameter("lifetime", "real", "m^(1/(d+2))", "choices.lifetime", high=limits.LIFETIME),
-        N_TREES,
-        replace(BOOTSTRAP, optional=True),  # so that the first release's keys hold
-        SUBSAMPLE,
-        COMBINE,
-    ),
-    trees(lambda lifetime: RandomCuts(Cut.MONDRIAN, lifetime)),
-)

@@ -1,29 +1,40 @@
-"""The Mondrian tree of lifetime λ: each face lies an independent Exp(1)/λ from x, or at the cube's own face.
-
-So before clipping a side is Gamma(2)/λ with x uniform in it, and the tilt by side^θ makes it Gamma(2 + θ)/λ.
-The law is from Mourtada, Gaïffas and Scornet (2020).
-"""
+"""Mondrian forests (Mourtada, Gaïffas and Scornet 2020)."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from consist.common import limits
 from consist.common.arrays import Array
+from consist.common.parameters import Parameter
+from consist.problems.base import Problem
+from consist.records.plan import TheoryValue, Verdict
+from consist.rules import exact
+from consist.rules.grid import GridLaw
 from consist.rules.parts.cell_law import CellDraws, CellLaw, MeanOffset, Tilting
+from consist.rules.parts.learner import Schedule
+from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
+from consist.rules.parts.theorems import PARTITION_THEOREM, grows_slowly
+from consist.rules.random_trees.growth import Cut, RandomCuts
 
-_SMALLEST_THETA = -1.95
+_SMALLEST_THETA = -1.95  # at −2 the tilted law, Gamma(2 + θ), does not exist
 _DIGAMMA_OF_2 = 1 - np.euler_gamma
 
 
 @dataclass(frozen=True)
 class MondrianLaw(CellLaw):
+    """The cell of x at lifetime λ: each face lies an independent Exp(1)/λ from x, or at the cube's own face.
+
+    So before clipping a side is Gamma(2)/λ with x uniform in it, and the tilt by side^θ makes it Gamma(2 + θ)/λ.
+    """
+
     lifetime: float
 
-    def draw(self, u: Array, pull: Tilting, rng: np.random.Generator) -> CellDraws:
-        side = np.maximum(rng.standard_gamma(2 + pull.by_axis(self.d)), 1e-100)
+    def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
+        side = np.maximum(rng.standard_gamma(2 + tilting.by_axis(self.d)), 1e-100)
         place, length = rng.random(u.shape), side / self.lifetime
-        ratios = np.array([side**theta / math.gamma(2 + theta) for theta in pull.compared]).reshape(-1, *u.shape)
+        ratios = np.array([side**theta / math.gamma(2 + theta) for theta in tilting.compared]).reshape(-1, *u.shape)
         return CellDraws(np.minimum(place * length, u), np.minimum((1 - place) * length, 1 - u), ratios)
 
     def theta_for(self, volume: float) -> float:
@@ -34,3 +45,40 @@ class MondrianLaw(CellLaw):
     def drift(self, u: Array) -> MeanOffset:
         offset = (np.expm1(-self.lifetime * u) - np.expm1(-self.lifetime * (1 - u))) / (2 * self.lifetime)
         return MeanOffset(offset, 0.5 / (1 + self.lifetime))
+
+
+@dataclass(frozen=True)
+class MondrianCuts(RandomCuts):
+    """A cell is cut at a uniform place, at a rate equal to the sum of its sides, until the lifetime ends."""
+
+    cut, budget_name, largest_budget = Cut.MONDRIAN, "lifetime", limits.LIFETIME_SAMPLED
+
+    def law(self, d: int) -> CellLaw:
+        return MondrianLaw(d, self.budget) if self.budget > 1e-100 else GridLaw(d, 1.0, depth=0)
+
+    def mean_leaves(self, d: int) -> float:
+        return math.exp(min(d * math.log1p(self.budget), 600))  # (1 + λ)^d, short of overflow
+
+    def sides(self, u: Array, rng: np.random.Generator) -> Array:
+        below, above = rng.exponential(1 / max(self.budget, 1e-9), (2, *u.shape))
+        return np.asarray(np.minimum(below, u) + np.minimum(above, 1 - u))
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        return grows_slowly(PARTITION_THEOREM, schedule, "lifetime", problem.d, "lifetime^d")
+
+    def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        found, lifetime = exact.counts(self.mean_leaves(problem.d), seen) if independent else {}, self.budget
+        if lifetime > 1e-3:  # below that, the formula loses its digits
+            side = 2 / lifetime * (1 + math.expm1(-lifetime) / lifetime)
+            found["side"] = TheoryValue(side if problem.uniform else None, 2 / lifetime)
+        return found
+
+
+_LIFETIME = Parameter("lifetime", "real", "m^(1/(d+2))", "choices.lifetime", high=limits.LIFETIME)
+MONDRIAN_FOREST = Recipe(
+    "mondrian_forest",
+    "choices.mondrian_forest",
+    # Stored keys of this rule name `bootstrap` only where a config gives it.
+    (_LIFETIME, N_TREES, replace(BOOTSTRAP, optional=True), SUBSAMPLE, COMBINE),
+    trees(lambda lifetime: MondrianCuts(lifetime)),
+)
