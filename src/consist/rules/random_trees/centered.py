@@ -21,7 +21,8 @@ from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
 from consist.rules.parts.learner import Schedule
 from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
 from consist.rules.parts.theorems import deepens_slowly
-from consist.rules.random_trees.growth import CountedCuts, Cut, RandomCuts
+from consist.rules.random_trees.counted import CountedCuts
+from consist.rules.random_trees.growth import Cut, RandomCuts
 
 _HIGHEST_RATE = 3  # a tilt makes cuts at most so many times as frequent; set by hand
 

@@ -15,7 +15,8 @@ from consist.rules import exact
 from consist.rules.grid import GridLaw
 from consist.rules.parts.cell_law import CellDraws, CellLaw, MeanOffset, Tilting
 from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
-from consist.rules.random_trees.growth import CountedCuts, Cut
+from consist.rules.random_trees.counted import CountedCuts
+from consist.rules.random_trees.growth import Cut
 
 _SMALLEST_THETA = -1.5  # cuts are then four times as frequent; at −2 the tilted law does not exist
 
