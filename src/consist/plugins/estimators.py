@@ -12,13 +12,16 @@ import yaml
 
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
-from consist.messages import mistake, note, unknown
+from consist.messages import Note, mistake, note, unknown
 from consist.plugins.attributes import parts, users_classes
 from consist.plugins.earlier_fits import undo_earlier_fit, warn_unless_refitted
 from consist.plugins.isolation import IsolatedState, Shared
 from consist.plugins.recording import running_users_rule
 from consist.plugins.seeds import reseed
-from consist.rules.parts.learner import Combine, Learner, Prediction
+from consist.plugins.sklearn_trees import cannot_cut, most_leaves
+from consist.problems.losses import Combine
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Learner, Prediction
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.trial import Trial
 
@@ -31,6 +34,7 @@ class EstimatorLearner(Learner):
     probabilities: bool
     shared: Shared
     minus: int  # its name for the label −1
+    leaves: int  # at most, in each of its trees, if they are scikit-learn's; otherwise 0
 
     def predict(self, trial: Trial) -> Prediction:
         """Fit a new estimator to the trial's sample, and return its estimate of η at the test points."""
@@ -44,6 +48,9 @@ class EstimatorLearner(Learner):
                     raise ValueError(note("stored.wants_zero_one", cause=str(error)).words("en")) from error
                 raise
             return Prediction((self._chance_of_plus if self.probabilities else self._says_plus)(model, trial))
+
+    def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        return note("fitting.singles") if self.leaves and cannot_cut(crowding, self.leaves) else None
 
     @contextmanager
     def _new_model(self, trial: Trial) -> Iterator[Any]:
@@ -98,13 +105,13 @@ def estimator_learner(
     at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
 ) -> EstimatorLearner:
     """Return the learner that fits `unfitted()`. It uses `predict_proba` if the loss scores an estimate of η."""
-    probabilities = at.loss.combine is Combine.AVERAGE
-    if probabilities:
-        with running_users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
-            model = unfitted()
-        if not hasattr(model, "predict_proba"):
-            raise mistake("rules.no_probabilities", classifier=type(model).__name__)
-    return EstimatorLearner(unfitted, probabilities, shared, 0 if zero_one else -1)
+    probabilities, model, leaves = at.loss.combine is Combine.AVERAGE, None, 0
+    # If the user's function fails here, it fails in each replicate too, which reports it with its line.
+    with suppress(Exception), running_users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
+        leaves = most_leaves(model := unfitted(), at.m)
+    if probabilities and model is not None and not hasattr(model, "predict_proba"):
+        raise mistake("rules.no_probabilities", classifier=type(model).__name__)
+    return EstimatorLearner(unfitted, probabilities, shared, 0 if zero_one else -1, leaves)
 
 
 @cache
@@ -137,4 +144,5 @@ SKLEARN = Recipe(
     identity=lambda values: {name: yaml.safe_dump(value) for name, value in values.items()},  # keys may be numbers
     code=version("scikit-learn"),
     has_cells=False,
+    warnings=lambda rules: [note("advice.random_state")] if "random_state" in rules[0].values["params"] else [],
 )

@@ -68,4 +68,4 @@ def _build_classifier(
 def _build_partition(function: Function, shared: Shared, at: Setting, /, **values: object) -> Learner:
     """Return the learner that votes in the cells of `function(X, y, rng, **values)`."""
     cells = NamedCells(partial(UserCellNames, partial(function, **values), shared))
-    return Ensemble(cells, ALL_POINTS, 1, False, at.loss.combine)
+    return Ensemble(cells, ALL_POINTS, 1, False, at.loss.combine, at.loss)
