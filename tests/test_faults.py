@@ -125,8 +125,8 @@ def test_tasks_wait_for_memory():
         future.set_result([])
         return future
 
-    tasks = [Task(None, 1, 0, 1, [], memory=size) for size in (6, 6, 6, 1, 1, 1)]
-    for _ in driver.completed(tasks, workers.Workers(submit, lambda: 2, memory=10, largest=10), "", Progress(True)):
+    tasks = [Task(None, [], memory=size) for size in (6, 6, 6, 1, 1, 1)]
+    for _ in driver.completed(tasks, workers.Workers(submit, lambda: 2, memory=10, largest=10), {}, Progress(True)):
         held.pop()
     assert peaks[:3] == [1, 1, 1]
     assert max(peaks) > 1

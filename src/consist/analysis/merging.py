@@ -11,7 +11,7 @@ from dataclasses import dataclass, replace
 from consist.messages import Note, joined, mistake, note
 from consist.records.labels import Unlabelled, distinct
 from consist.records.plan import Curve, Guide, Plan, Point, ProblemInfo
-from consist.records.stored import StoredRun, entries
+from consist.records.stored import StoredRun
 
 _MOST_CLASHES = 6
 
@@ -158,15 +158,12 @@ def _clashes(renamed: list[tuple[Part, Curve]]) -> Iterator[Note]:
 
 
 def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple[Part, Curve]]) -> StoredRun:
-    whole = StoredRun(plan, {entry.key: {} for entry in entries(plan)}, runs=list(runs))
+    whole = StoredRun(plan, {}, runs=list(runs))
     for run in runs.values():
         whole.unlike |= run.unlike
-        for key in run.records.keys() & whole.records.keys():
-            whole.records[key] = run.records[key] | whole.records[key]
+        whole.records |= {key: own | whole.records.get(key, {}) for key, own in run.records.items()}
     for run in runs.values():
-        whole.failures |= {
-            (k, i): error for (k, i), error in run.failures.items() if i not in whole.records.get(k, [i])
-        }
+        whole.failures |= {(k, i): error for (k, i), error in run.failures.items() if i not in whole.records[k]}
     baselines = {name: _baseline(name, run.plan, renamed) for name, run in runs.items() if run.plan.baseline}
     for part, curve in renamed:
         own, baseline = part.run.plan, baselines.get(part.name, next(iter(baselines.values()), ""))

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 
-from consist.analysis import choices, outlooks, slopes
+from consist.analysis import choices, slopes, verdicts
 from consist.analysis.estimates import Estimate
 from consist.analysis.replicates import excess, paths
 from consist.analysis.rows import Row, in_doubt, start_of_row
@@ -56,4 +56,4 @@ def _rate(stored: StoredRun, curve: Curve, doubtful: set[tuple[str, int]]) -> Ro
         notes.append(note("best.of_cells"))
     if any(other.best for other in stored.plan.curves):
         verdict |= choices.exponent(curve, row["m_from"], row["m_to"])
-    return row | verdict | outlooks.columns(stored.plan, curve) | {"note": tuple(notes)}
+    return row | verdict | verdicts.columns(stored.plan, curve) | {"note": tuple(notes)}

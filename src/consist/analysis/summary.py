@@ -7,7 +7,7 @@ from consist.analysis.rows import Row, start_of_row
 from consist.messages import Note, note
 from consist.records.measurements import Risks
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun
+from consist.records.stored import StoredRun, plan_points
 
 _COLUMNS = [
     "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
@@ -87,12 +87,11 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
 
 def replicates(stored: StoredRun) -> list[Row]:
     rows = []
-    for curve in stored.plan.curves:
-        for point in curve.points:
-            have, start = stored.replicates(curve, point), start_of_row(curve) | {"m": point.m}
-            for i in range(stored.wanted[curve.label, point.m]):
-                error = stored.failures.get((point.key, i))
-                if i in have or error:
-                    value = have[i].excess if i in have else None
-                    rows.append(start | {"replicate": i, "excess_risk": value, "error": error, "engine": curve.engine})
+    for curve, point in plan_points(stored.plan):
+        have, start = stored.replicates(curve, point), start_of_row(curve) | {"m": point.m}
+        for i in range(stored.wanted[curve.label, point.m]):
+            error = stored.failures.get((point.key, i))
+            if i in have or error:
+                value = have[i].excess if i in have else None
+                rows.append(start | {"replicate": i, "excess_risk": value, "error": error, "engine": curve.engine})
     return rows

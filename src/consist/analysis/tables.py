@@ -5,31 +5,41 @@ import io
 import json
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from consist.analysis import diagnostics, differences, rates, reported, summary
-from consist.analysis.failures import failures
+from consist.analysis import reported
+from consist.analysis.rates import BENDS
 from consist.analysis.rows import LABELS, Row, worded
+from consist.analysis.summary import replicates
 from consist.messages import Note, joined, note
 from consist.records import versions
+from consist.records.plan import Plan
 from consist.records.stored import StoredRun
 
 FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
 
 
+@dataclass(eq=False)
 class Tables:
-    def __init__(self, stored: StoredRun) -> None:
-        self.stored, self.plan = stored, stored.plan
-        self.summary = summary.summary(stored)
-        self.rates = rates.rates(stored, self.summary)
-        self.diagnostics = diagnostics.diagnostics(stored)
-        self.differences = differences.differences(stored, self.summary)
-        self.failures = failures(stored)
+    """A run's records, and the rows of each table. `experiment.measures.tables` makes it."""
+
+    stored: StoredRun
+    summary: list[Row]
+    rates: list[Row]
+    diagnostics: list[Row]
+    differences: list[Row]
+    failures: list[Row]
+
+    @property
+    def plan(self) -> Plan:
+        """Return the plan of the run."""
+        return self.stored.plan
 
     @cached_property
     def replicates(self) -> list[Row]:
-        return summary.replicates(self.stored)
+        return replicates(self.stored)
 
     def files(self) -> dict[str, str]:
         """The tables that have rows."""
@@ -43,8 +53,8 @@ class Tables:
             for remark in (remark for remark in row["note"] if remark.code not in LABELS):
                 sizes.setdefault(remark, {}).setdefault(row["curve"], []).append(f"{row['m']:g}")
         for row in self.rates:
-            if rates.BENDS in row["note"]:
-                sizes.setdefault(rates.BENDS, {})[row["curve"]] = []
+            if BENDS in row["note"]:
+                sizes.setdefault(BENDS, {})[row["curve"]] = []
         found = [note("summary.warning", note=remark, where=_places(curves)) for remark, curves in sizes.items()]
         return [*found, *reported.warnings(self.stored), *versions.warnings(self.stored.unlike)]
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from consist.analysis.merging import merged
 from consist.analysis.tables import Tables
 from consist.commands import steps
-from consist.experiment import store
+from consist.experiment import measures, store
 from consist.experiment.folder import Folder
 from consist.messages import mistake, note, speaking, unknown
 from consist.output import figures
@@ -47,7 +47,7 @@ def load(paths: Sequence[Path]) -> Tables:
             runs[name] = steps.last_run(path, kept)
     if len(runs) == 1:
         return runs.popitem()[1]
-    return Tables(merged({name: tables.stored for name, tables in runs.items()}))
+    return measures.tables(merged({name: tables.stored for name, tables in runs.items()}))
 
 
 def _named(paths: Sequence[Path]) -> dict[str, Path]:

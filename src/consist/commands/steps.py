@@ -16,9 +16,10 @@ from consist.analysis.tables import Tables
 from consist.common.console import say
 from consist.config.nodes import Node
 from consist.config.source import Override, Source
-from consist.experiment import driver, memory, pilots, planning, replay, stopping, store, workers
+from consist.experiment import driver, measures, memory, pilots, planning, replay, stopping, store, workers
 from consist.experiment.folder import Folder
 from consist.experiment.planning import Experiment
+from consist.experiment.progress import Progress
 from consist.messages import Note, language, mistake, note, speaking
 from consist.output import terminal
 from consist.plugins import loading
@@ -70,7 +71,7 @@ def debug(experiment: Experiment, which: Any) -> Tables:
         raise mistake("replay.shape") from None
     with closing(store.Store(None)) as kept, workers.start(1, None, False) as pool:
         experiment = pilots.chosen_again(experiment, str(curve), m, kept, pool)
-    return Tables(replay.replay(experiment, str(curve), m, number))
+    return measures.tables(replay.replay(experiment, str(curve), m, number))
 
 
 def simulate(
@@ -86,15 +87,16 @@ def simulate(
             stored = driver.read(experiment.plan, kept)
             if folder:
                 _begin(folder, experiment.plan)
-            computed = driver.run(experiment, stored, kept, pool, quiet)
+            with closing(Progress(quiet)) as progress:
+                driver.Driver(experiment, stored, kept, pool, progress).run()
             pool.release()
-            simulated, result = time.perf_counter(), Tables(stored)
+            simulated, result = time.perf_counter(), measures.tables(stored)
             warn(result.warnings())
             if folder:
                 kept.set("failures", [[*at, error] for at, error in stored.failures.items()])
                 publish(folder, result)
                 seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
-                folder.write("manifest.json", _manifest(folder, result, computed, seconds))
+                folder.write("manifest.json", _manifest(folder, result, progress.replicates, seconds))
     if stored.failures:
         say(terminal.failures(result.failures))
         first = result.failures[0]
@@ -123,7 +125,7 @@ def last_run(path: Path, kept: store.Store) -> Tables:
         raise mistake("papers.only_a_report" if kept.get("files") else "commands.no_run", path=str(path))
     stored = stopping.decide(driver.read(Plan.from_json(described), kept))
     stored.failures = {(key, replicate): error for key, replicate, error in kept.get("failures", [])}
-    return Tables(stored)
+    return measures.tables(stored)
 
 
 def exported(folder: Folder) -> set[str]:

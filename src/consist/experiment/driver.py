@@ -1,82 +1,131 @@
-"""Find what the store lacks, have the workers compute it, and commit it as it arrives."""
+"""Find what the store lacks, have the workers compute it, and commit each result as it arrives.
+
+The curves' own replicates and the pilot replicates of a search both pass through `Driver.compute`, so an interrupted
+run computes neither again.
+"""
 
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
-from contextlib import closing
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from consist.experiment import stopping, tasks
+from consist.experiment.measures import Measure, StoreKey, store_keys
 from consist.experiment.planning import Experiment
 from consist.experiment.pool import Workers
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
-from consist.experiment.tasks import Item, Outcome, Task
+from consist.experiment.tasks import Design, Item, Outcome, Task
 from consist.messages import ConfigError, EtaError, RunError, note
-from consist.records.measurements import Diagnosis, Measurement, as_json
+from consist.records.measurements import Measurement, Record, as_json
 from consist.records.plan import Plan
-from consist.records.stored import StoredRun, entries
+from consist.records.stored import StoredRun
+
+_POLL_SECONDS = 0.5  # between updates of the progress bar while no task ends
+_NONE_UNLIKE: dict[str, Any] = {"workers": {}, "keys": []}
 
 
-def missing(experiment: Experiment, stored: StoredRun) -> list[Task]:
-    """The next round's tasks. All rules at one (problem, m, replicate) share a task, and so its data."""
-    plan, growing = experiment.plan, experiment.options.growing_sample
-    work: dict[tuple[int, int], dict[int, list[Item]]] = {}
-    taken: set[tuple[str, int]] = set(stored.failures)
-    stopping.decide(stored)
-    for key, kind, curve, point in entries(plan):
-        item, have = Item(key, kind, experiment.rules[point.key], curve.engine), stored.records[key]
-        needed = {Measurement: stored.wanted[curve.label, point.m], Diagnosis: curve.replicates}.get(kind, 1)
-        for replicate in range(needed):
-            if replicate not in have and (key, replicate) not in taken:
-                taken.add((key, replicate))
-                work.setdefault((point.m, curve.problem), {}).setdefault(replicate, []).append(item)
-    return [
-        task
-        for (m, problem), items in sorted(work.items())
-        for task in tasks.batches(experiment.problems[problem], m, plan.seed, plan.test_points, items, growing)
-    ]
+class Request(NamedTuple):
+    """A request for the first `replicates` records of an item."""
+
+    design: Design
+    item: Item
+    replicates: int
+
+
+def request(experiment: Experiment, entry: StoreKey, replicates: int) -> Request:
+    """Return the request for so many replicates of one of the plan's keys."""
+    plan, (key, measure, curve, point) = experiment.plan, entry
+    design = Design(experiment.problems[curve.problem], point.m, plan.seed, plan.test_points, bool(point.path))
+    return Request(design, Item(key, measure, experiment.rules[point.key], curve.engine), replicates)
+
+
+def _records(store: Store, key: str, measure: Measure) -> dict[int, Record]:
+    """Return the records that the store holds under a key, by replicate."""
+    return {replicate: measure.record(**fields) for replicate, fields in store.records(key).items()}
 
 
 def read(plan: Plan, store: Store) -> StoredRun:
-    stored = StoredRun.read(plan, store.records)
-    unlike = store.get("unlike", {"workers": {}, "keys": []})
+    """Return the plan with all of its records that the store holds."""
+    by_key = {entry.key: entry.measure for entry in store_keys(plan)}
+    stored = StoredRun(plan, {key: _records(store, key, measure) for key, measure in by_key.items()})
+    unlike = store.get("unlike", _NONE_UNLIKE)
     if stored.records.keys() & set(unlike["keys"]):
         stored.unlike = unlike["workers"]
     return stored
 
 
-def _note_unlike(stored: StoredRun, store: Store, workers: Workers) -> None:
-    """Their values outlive this run, so their names must too."""
-    if workers.unlike.keys() - stored.unlike.keys():
-        before = store.get("unlike", {"workers": {}, "keys": []})
-        stored.unlike = before["workers"] | workers.unlike
-        store.set("unlike", {"workers": stored.unlike, "keys": sorted({*before["keys"], *stored.records})})
+@dataclass
+class Driver:
+    """Computes an experiment's missing records, and puts each both in `store` and in `stored`."""
 
+    experiment: Experiment
+    stored: StoredRun
+    store: Store
+    workers: Workers
+    progress: Progress
 
-def run(experiment: Experiment, stored: StoredRun, store: Store, workers: Workers, quiet: bool) -> int:
-    """Returns the number of replicates computed."""
-    with closing(Progress(quiet)) as progress:
-        while round_ := missing(experiment, stored):
-            progress.expect(sum(task.seconds for task in round_), open_ended=bool(experiment.plan.precision))
-            for task, outcomes in completed(round_, workers, experiment.places["eta"], progress):
-                _note_unlike(stored, store, workers)
-                store.add((key, replicate, as_json(record)) for key, replicate, record, _ in outcomes if record)
-                for key, replicate, record, error in outcomes:
-                    if record is None:
-                        stored.failures[key, replicate] = error
-                    else:
-                        stored.records[key][replicate] = record
-                measured = sum(isinstance(outcome.record, Measurement) for outcome in outcomes)
-                progress.advance(task.seconds, measured, task.m)
-        progress.finish()
-    return progress.replicates
+    def run(self) -> None:
+        """Compute all that the plan needs. Under `precision`, the values of one round decide the size of the next."""
+        while self.compute(self._needed(), open_ended=bool(self.experiment.plan.precision)):
+            pass
+        self.progress.finish()
+
+    def _needed(self) -> Iterator[Request]:
+        """Yield a request for each of the plan's keys, for as many replicates as the values so far call for."""
+        stopping.decide(self.stored)
+        for entry in store_keys(self.experiment.plan):
+            yield request(self.experiment, entry, entry.measure.replicates(self.stored, entry.curve, entry.point) or 1)
+
+    def compute(self, requests: Iterable[Request], *, open_ended: bool) -> bool:
+        """Compute the requested records that are missing, and return whether there were any.
+
+        `open_ended` tells the progress bar that more requests may follow.
+        """
+        todo = self._missing(requests)
+        self.progress.expect(sum(task.seconds for task in todo), open_ended)
+        for task, outcomes in completed(todo, self.workers, self.experiment.places, self.progress):
+            self._keep_unlike_workers()
+            self.store.add((key, replicate, as_json(record)) for key, replicate, record, _ in outcomes if record)
+            for key, replicate, record, error in outcomes:
+                if record is None:
+                    self.stored.failures[key, replicate] = error
+                else:
+                    self.stored.records[key][replicate] = record
+            measured = sum(isinstance(outcome.record, Measurement) for outcome in outcomes)
+            self.progress.advance(task.seconds, measured, task.design.m)
+        return bool(todo)
+
+    def _missing(self, requests: Iterable[Request]) -> list[Task]:
+        """Return tasks for the requested records that are neither stored nor known to fail, smallest m first."""
+        work: dict[Design, dict[int, list[Item]]] = {}
+        records, taken = self.stored.records, set(self.stored.failures)
+        for design, item, replicates in requests:
+            if item.key not in records:
+                records[item.key] = _records(self.store, item.key, item.measure)
+            for replicate in range(replicates):
+                if replicate not in records[item.key] and (item.key, replicate) not in taken:
+                    taken.add((item.key, replicate))
+                    work.setdefault(design, {}).setdefault(replicate, []).append(item)
+        return [task for design in sorted(work, key=lambda own: own.m) for task in tasks.batches(design, work[design])]
+
+    def _keep_unlike_workers(self) -> None:
+        """Store the names of workers whose libraries differ from ours, since their values outlive this run."""
+        if self.workers.unlike.keys() - self.stored.unlike.keys():
+            before = self.store.get("unlike", _NONE_UNLIKE)
+            self.stored.unlike = before["workers"] | self.workers.unlike
+            keys = sorted({*before["keys"], *self.stored.records})
+            self.store.set("unlike", {"workers": self.stored.unlike, "keys": keys})
 
 
 def completed(
-    todo: list[Task], workers: Workers, place: str, progress: Progress
+    todo: list[Task], workers: Workers, places: dict[str, str], progress: Progress
 ) -> Iterator[tuple[Task, list[Outcome]]]:
-    """Keep a task in hand for each slot, as far as memory allows."""
+    """Yield each task with its outcomes as it ends. Each worker has a second task waiting, as far as memory allows.
+
+    `places` says where the config gives each key, for an error that only a worker can find.
+    """
     queue = deque(todo)
     running: dict[Future[Any], Task] = {}
     while queue or running:
@@ -87,18 +136,18 @@ def completed(
                 break
             running[workers.submit(queue[0])] = queue[0]
             queue.popleft()
-        finished = wait(running, 0.5, FIRST_COMPLETED).done
+        finished = wait(running, _POLL_SECONDS, FIRST_COMPLETED).done
         progress.show(workers.compiling())
         for future in finished:
             task = running.pop(future)
             try:
                 outcomes = workers.collect(future)
             except EtaError as error:
-                raise ConfigError(note("common.about", subject=place, note=error.note)) from None
+                raise ConfigError(note("common.about", subject=places["eta"], note=error.note)) from None
             except (ConfigError, RunError) as error:
                 raise error from None
             except Exception as error:
                 if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
-                    raise RunError(note("run.worker_died", m=task.m)) from error
-                raise RunError(note("run.task_failed", error=repr(error), m=task.m)) from error
+                    raise RunError(note("run.worker_died", m=task.design.m)) from error
+                raise RunError(note("run.task_failed", error=repr(error), m=task.design.m)) from error
             yield task, outcomes

@@ -3,10 +3,11 @@
 import psutil
 
 from consist.experiment import memory_limit, tasks
+from consist.experiment.measures import ExcessRisk
 from consist.experiment.planning import Experiment
 from consist.messages import mistake
-from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
+from consist.records.stored import plan_points
 
 WORKER = 250e6  # Python with its libraries
 
@@ -23,7 +24,7 @@ def largest(here: bool) -> float:
 
 
 def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
-    item = tasks.Item(point.key, Measurement, experiment.rules[point.key], curve.engine)
+    item = tasks.Item(point.key, ExcessRisk(), experiment.rules[point.key], curve.engine)
     return WORKER + tasks.cost([item], experiment.plan.test_points).memory
 
 
@@ -32,9 +33,8 @@ def readable(size: float) -> str:
 
 
 def check(experiment: Experiment, limit: float) -> None:
-    for curve in experiment.plan.curves:
-        for point in curve.points:
-            if (size := needed(experiment, curve, point)) > limit:
-                code = "run.memory_of_sample" if curve.engine == "sample" else "run.memory"
-                sizes = {"needed": readable(size), "free": readable(limit)}
-                raise mistake(code, where=experiment.places["m"], curve=curve.label, m=point.m, **sizes)
+    for curve, point in plan_points(experiment.plan):
+        if (size := needed(experiment, curve, point)) > limit:
+            code = "run.memory_of_sample" if curve.engine == "sample" else "run.memory"
+            sizes = {"needed": readable(size), "free": readable(limit)}
+            raise mistake(code, where=experiment.places["m"], curve=curve.label, m=point.m, **sizes)

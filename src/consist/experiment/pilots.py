@@ -1,25 +1,32 @@
 """What a run finds out before it measures its curves: each `best` value, and each curve's outlook."""
 
+import math
 from collections.abc import Iterable
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
 from consist.analysis.estimates import Estimate
+from consist.analysis.replicates import excess
 from consist.experiment import best, outlook, search
 from consist.experiment.drafts import CurveSpec
+from consist.experiment.driver import Driver, Request
 from consist.experiment.far import far_probes
+from consist.experiment.measures import ExcessRisk
 from consist.experiment.planning import Experiment
 from consist.experiment.pool import Workers
 from consist.experiment.probes import Pilot
-from consist.experiment.probing import PilotRunner
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
+from consist.experiment.tasks import Design, Item
 from consist.messages import ConfigError, note
 from consist.plugins.usercode import seeded_globals
 from consist.problems import risks
+from consist.records.measurements import Measurement
 from consist.records.plan import Conditions, Curve, Limit, Outlook
+from consist.records.stored import StoredRun
 from consist.rules.neighbors.cover_hart import Ending, ending
 
 _FIRST_PILOTS = {"sample": 16, "cells": 8}
@@ -30,11 +37,11 @@ _WORST = 1.0  # the excess that stands for a value at which the rule raises
 
 def scout(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
     with closing(Progress(quiet)) as progress:
-        prober = PilotRunner(store, workers, progress, experiment.places["eta"])
+        driver = Driver(experiment, StoredRun(experiment.plan, {}), store, workers, progress)
         progress.purpose = note("progress.searching")
-        experiment = choose(experiment, best.searches(experiment), prober)
+        experiment = choose(experiment, best.searches(experiment), driver)
         progress.purpose = note("progress.far")
-        return _with_outlooks(experiment, prober) if experiment.options.outlook else experiment
+        return _with_outlooks(experiment, driver) if experiment.options.outlook else experiment
 
 
 def chosen_again(experiment: Experiment, label: str, m: object, store: Store, workers: Workers) -> Experiment:
@@ -46,35 +53,54 @@ def chosen_again(experiment: Experiment, label: str, m: object, store: Store, wo
         one for one in best.searches(experiment) if one.draft in drafts and str(m) in (str(one.m), str(float(one.m)))
     ]
     with closing(Progress(quiet=True)) as progress:
-        return choose(experiment, wanted, PilotRunner(store, workers, progress, experiment.places["eta"]))
+        return choose(experiment, wanted, Driver(experiment, StoredRun(experiment.plan, {}), store, workers, progress))
 
 
-def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], prober: PilotRunner) -> Experiment:
+def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], driver: Driver) -> Experiment:
     """All searches take their steps together, to keep the workers busy."""
     ranges = {one: one.range() for one in searches}
     first = {one: _FIRST_PILOTS[one.draft.entry.engine] for one in ranges}
     steps = {one: search.first_step(where, first[one]) for one, where in ranges.items()}
     tried: dict[best.ParameterSearch, dict[float, Estimate]] = {one: {} for one in ranges}
-    while asked := [(one, value, one.probe(value), n) for one, step in steps.items() for value, n in step.items()]:
-        prober.measure([(probe, n) for *_, probe, n in asked])
-        for one, value, probe, n in asked:
-            tried[one][value] = prober.estimate(probe, n) or Estimate(n, _WORST, 0)
+    while asked := [(one, value, n) for one, step in steps.items() for value, n in step.items()]:
+        estimates = _estimates(driver, [(one.probe(value), n) for one, value, n in asked])
+        for (one, value, n), estimate in zip(asked, estimates, strict=True):
+            tried[one][value] = estimate or Estimate(n, _WORST, 0)
         steps = {one: search.next_step(ranges[one], tried[one], first[one]) for one in steps if steps[one]}
     found = {one: search.conclude(where, tried[one]) for one, where in ranges.items()}
     for one in (one for one in ranges if one.counts_votes and found[one].value not in (1, ranges[one].high)):
-        found[one] = _by_parity(one, found[one], prober)
+        found[one] = _by_parity(one, found[one], driver)
     return best.chosen(experiment, found)
 
 
-def _by_parity(one: best.ParameterSearch, found: search.Minimum, prober: PilotRunner) -> search.Minimum:
+def _by_parity(one: best.ParameterSearch, found: search.Minimum, driver: Driver) -> search.Minimum:
     """The value or the next. On the same training sets their gap is far more exact than either mean."""
-    pair = {value: one.probe(value) for value in (found.value, found.value + 1)}
-    prober.measure([(probe, _PAIRED_PILOTS) for probe in pair.values()])
-    means = {value: estimate.mean for value in pair if (estimate := prober.estimate(pair[value], _PAIRED_PILOTS))}
+    pair = found.value, found.value + 1
+    estimates = _estimates(driver, [(one.probe(value), _PAIRED_PILOTS) for value in pair])
+    means = {value: estimate.mean for value, estimate in zip(pair, estimates, strict=True) if estimate}
     return found._replace(value=min(means, key=means.__getitem__, default=found.value))
 
 
-def _with_outlooks(experiment: Experiment, prober: PilotRunner) -> Experiment:
+def _estimates(driver: Driver, wanted: list[tuple[Pilot, int]]) -> list[Estimate | None]:
+    """Return the mean excess of the first n replicates of each (pilot, n), or None where one of them raised."""
+    requests = [
+        Request(Design(p.problem, p.rule.m, p.seed, p.test_points), Item(p.key, ExcessRisk(), p.rule, p.engine), n)
+        for p, n in wanted
+    ]
+    driver.compute(requests, open_ended=True)
+    found = ((driver.stored.first(Measurement, pilot.key, n), n) for pilot, n in wanted)
+    return [excess(records) if len(records) == n else None for records, n in found]
+
+
+def _hidden(stored: StoredRun, pilot: Pilot, n: int) -> float:
+    """Return how much excess `cells` may have missed in a pilot's first n replicates."""
+    have = stored.first(Measurement, pilot.key, n)
+    if have[0].unseen is None:
+        return math.inf if pilot.problem.code else 0
+    return fmean((record.unresolved or 0) + 3 * (record.unseen or 0) / n for record in have.values())
+
+
+def _with_outlooks(experiment: Experiment, driver: Driver) -> Experiment:
     curves = list(experiment.plan.curves)
     far: dict[int, list[Pilot]] = {}
     for i, (draft, curve) in enumerate(zip(experiment.drafts, curves, strict=True)):
@@ -85,14 +111,14 @@ def _with_outlooks(experiment: Experiment, prober: PilotRunner) -> Experiment:
         elif probes := far_probes(draft, experiment.options):
             far[i] = probes
     for n in _FAR_REPLICATES:
-        prober.measure([(probe, n) for probes in far.values() for probe in probes])
+        _estimates(driver, [(probe, n) for probes in far.values() for probe in probes])
         for i, probes in list(far.items()):
-            excess, draft = [e for probe in probes if (e := prober.estimate(probe, n))], experiment.drafts[i]
-            if len(excess) == len(probes):
-                rules, hidden = [probe.rule for probe in probes], prober.hidden(probes[-1], n)
-                found = outlook.from_far(rules, excess, draft.schedule(), hidden)
+            means, draft = [e for e in _estimates(driver, [(probe, n) for probe in probes]) if e], experiment.drafts[i]
+            if len(means) == len(probes):
+                rules, hidden = [probe.rule for probe in probes], _hidden(driver.stored, probes[-1], n)
+                found = outlook.from_far(rules, means, draft.schedule(), hidden)
                 curves[i] = replace(curves[i], outlook=found)
-                if found.limit is Limit.UNKNOWN and not all(e.meets(0.02) for e in excess):
+                if found.limit is Limit.UNKNOWN and not all(e.meets(0.02) for e in means):
                     continue
             del far[i]
     return replace(experiment, plan=replace(experiment.plan, curves=curves))

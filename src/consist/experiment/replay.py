@@ -4,12 +4,13 @@ from dataclasses import replace
 from decimal import Decimal
 
 from consist.experiment import memory
+from consist.experiment.driver import request
+from consist.experiment.measures import store_keys
 from consist.experiment.planning import Experiment
-from consist.experiment.tasks import Item, Task
+from consist.experiment.tasks import Task
 from consist.messages import ConfigError, mistake, unknown
-from consist.records.measurements import Background, Diagnosis, Measurement, Risks
 from consist.records.plan import Plan
-from consist.records.stored import StoredRun, entries
+from consist.records.stored import StoredRun, plan_points
 
 
 def replay(experiment: Experiment, label: str, m: object, replicate: object) -> StoredRun:
@@ -20,21 +21,17 @@ def replay(experiment: Experiment, label: str, m: object, replicate: object) -> 
     # A failure of the Bayes risk names no curve.
     plan = _narrowed(experiment.plan, label, m) if label else experiment.plan
     memory.check(replace(experiment, plan=plan), memory.largest(here=True))
-    stored = StoredRun.read(plan, lambda key: {})
-    for key, kind, curve, point in entries(plan):
-        stored.wanted[curve.label, point.m] = number + 1
-        own = number if kind in (Measurement, Diagnosis) else 0
-        wanted = kind in (Risks, Background) or (label and own == number)
-        if wanted and own not in stored.records[key]:
-            work = [(own, [Item(key, kind, experiment.rules[point.key], curve.engine)])]
-            problem = experiment.problems[curve.problem]
-            task = Task(problem, point.m, plan.seed, plan.test_points, work, bool(point.path), catching=False)
+    stored = StoredRun(plan, {}, wanted={(curve.label, point.m): number + 1 for curve, point in plan_points(plan)})
+    for entry in store_keys(plan):
+        own = number if entry.measure.replicates(stored, entry.curve, entry.point) else 0
+        if (entry.measure.of_problem or (label and own == number)) and entry.key not in stored.records:
+            design, item, _ = request(experiment, entry, 1)
             try:
-                (outcome,) = task()
+                (outcome,) = Task(design, [(own, [item])], catching=False)()
             except ConfigError as error:
                 raise (error.__cause__ or error) from None  # what the user's η raised
             assert outcome.record is not None
-            stored.records[key][own] = outcome.record
+            stored.records[entry.key] = {own: outcome.record}
     return stored
 
 

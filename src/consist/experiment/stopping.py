@@ -9,14 +9,13 @@ from consist.analysis.replicates import column, excess
 from consist.common.arrays import Array
 from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun
+from consist.records.stored import StoredRun, plan_points
 
 
 def decide(stored: StoredRun) -> StoredRun:
     """Set `stored.wanted` from the records so far."""
-    for curve in stored.plan.curves:
-        for point in curve.points:
-            stored.wanted[curve.label, point.m] = _wanted(stored, curve, point)
+    for curve, point in plan_points(stored.plan):
+        stored.wanted[curve.label, point.m] = _wanted(stored, curve, point)
     return stored
 
 

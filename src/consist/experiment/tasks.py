@@ -1,49 +1,58 @@
-"""The unit of work that a worker does: some replicates of one problem at one m."""
+"""The unit of work that a worker does: some replicates of one problem at one m.
+
+All rules of a replicate share one task, and so one training set. Quick replicates are batched, by an estimate of their
+time, so that the overhead of sending a task stays small.
+"""
 
 import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import nullcontext
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from consist.engines import ENGINES, pictures
 from consist.experiment import costs
+from consist.experiment.measures import Measure
 from consist.messages import ConfigError, note
 from consist.plugins import sklearn_settings
-from consist.plugins.recording import reporting
 from consist.plugins.usercode import seeded_globals
 from consist.problems.base import Problem
-from consist.problems.risks import risks
-from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record
+from consist.records.measurements import Record
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import GrowingSample, Sample, Trial
 
-_BATCH_SECONDS = 0.15  # long enough to hide a task's overhead, short enough to lose little
+_BATCH_SECONDS = 0.15  # set by hand: long enough to hide a task's overhead, short enough to lose little at Ctrl-C
+_ITEM_SECONDS = 5e-4  # roughly what Python itself spends on one record
+
+
+class Design(NamedTuple):
+    """All that decides a replicate's training set and test points, apart from the replicate's number."""
+
+    problem: Problem
+    m: int
+    seed: int
+    test_points: int
+    growing: bool = False  # the training set is the start of one endless sample
+
+    def trial(self, replicate: int) -> Trial:
+        """Return the data of one replicate, which are drawn when a rule first asks for them."""
+        sample = (GrowingSample if self.growing else Sample)(self.problem, self.m, self.seed, replicate)
+        return Trial(sample, self.test_points)
 
 
 class Item(NamedTuple):
-    """One record to compute for a replicate."""
+    """One measure of one rule, to be computed in a replicate and stored under `key`."""
 
     key: str
-    kind: type[Record]
+    measure: Measure
     rule: Rule
     engine: str
 
-    def compute(self, trial: Trial) -> Record:
-        if self.kind is Measurement:
-            with reporting() as report:
-                found = ENGINES[self.engine].measure(self.rule, trial)
-            return replace(found, warnings=report.warnings or None, recorded=report.means() or None)
-        if self.kind is Diagnosis:
-            return ENGINES[self.engine].diagnose(self.rule, trial)
-        if self.kind is Picture:
-            return pictures.picture(self.rule, trial)
-        return pictures.background(trial.problem) if self.kind is Background else risks(trial.problem, self.rule.loss)
-
 
 class Outcome(NamedTuple):
+    """An item's record in one replicate, or else the error that it raised."""
+
     key: str
     replicate: int
     record: Record | None
@@ -52,7 +61,7 @@ class Outcome(NamedTuple):
 
 @lru_cache(1)
 def _thread_pools(modules: int) -> Any:
-    """Finding the BLAS and OpenMP libraries is slow, so look again only after an import."""
+    """Return the controller of BLAS and OpenMP threads. Finding them is slow, so it is kept until `modules` changes."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()
@@ -60,28 +69,27 @@ def _thread_pools(modules: int) -> Any:
 
 @dataclass
 class Task:
-    problem: Problem
-    m: int
-    seed: int
-    test_points: int
+    """Some replicates of one design, with estimates of their total seconds and their peak bytes."""
+
+    design: Design
     work: list[tuple[int, list[Item]]]  # replicate, and what to compute on its data
-    growing: bool = False
     seconds: float = 0
     memory: float = 0
     catching: bool = True  # what a replicate raises, so that the others finish
     settings: dict[str, object] = field(default_factory=sklearn_settings.changed)
 
     def __call__(self) -> list[Outcome]:
+        """Return the outcome of every item in every replicate, computed on one thread."""
         with _thread_pools(len(sys.modules)).limit(limits=1), sklearn_settings.applied(self.settings):
             return [outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)]
 
     def _replicate(self, replicate: int, items: list[Item]) -> Iterator[Outcome]:
-        sample = (GrowingSample if self.growing else Sample)(self.problem, self.m, self.seed, replicate)
-        trial = Trial(sample, self.test_points)
-        for item in items:
+        """Yield the outcome of each item on this replicate's data. A mistake in the config is never caught."""
+        trial = self.design.trial(replicate)
+        for key, measure, rule, engine in items:
             try:
-                with seeded_globals(trial.stream("globals")) if self.problem.code else nullcontext():
-                    outcome = Outcome(item.key, replicate, item.compute(trial))
+                with seeded_globals(trial.stream("globals")) if trial.problem.code else nullcontext():
+                    outcome = Outcome(key, replicate, measure.compute(engine, rule, trial))
             except ConfigError:
                 raise
             except (Exception, SystemExit) as error:
@@ -90,34 +98,33 @@ class Task:
                 frame = traceback.extract_tb(error.__traceback__)[-1]
                 place = {"function": frame.name, "line": frame.lineno}
                 raised = note("stored.raised", kind=type(error).__name__, cause=str(error), **place)
-                outcome = Outcome(item.key, replicate, None, raised.words("en"))
+                outcome = Outcome(key, replicate, None, raised.words("en"))
             yield outcome
 
 
 def cost(items: list[Item], test_points: int) -> costs.Cost:
-    """Of one replicate. Rules of one name reuse their memory."""
+    """Return the rough seconds and peak bytes of these items in one replicate. Rules of one name reuse their memory."""
     seconds, shared = 0.0, costs.Cost(0, 0)
     memory: dict[str, float] = {}
-    for _, kind, rule, engine in items:
-        if kind is Picture or engine == "sample":
-            engine, shared = "sample", costs.data(rule.d, rule.m, test_points)
+    for _, measure, rule, curves_engine in items:
+        if (engine := measure.engine or curves_engine) == "sample":
+            shared = costs.data(rule.d, rule.m, test_points)
         own = costs.BY_ENGINE[engine](rule, test_points)
-        seconds += (5e-4 + own.seconds) * (1 if kind is Measurement else 0.2)
+        seconds += (_ITEM_SECONDS + own.seconds) * measure.effort
         memory[rule.name] = max(own.memory, memory.get(rule.name, 0))
     return costs.Cost(shared.seconds + seconds, shared.memory + sum(memory.values()))
 
 
-def batches(
-    problem: Problem, m: int, seed: int, test_points: int, work: dict[int, list[Item]], growing: bool = False
-) -> list[Task]:
+def batches(design: Design, work: dict[int, list[Item]]) -> list[Task]:
+    """Return tasks that do `work`, the items of each replicate. A task ends once it would exceed `_BATCH_SECONDS`."""
     tasks: list[Task] = []
     known: dict[tuple[str, ...], costs.Cost] = {}
     for replicate, items in sorted(work.items()):
         items.sort(key=lambda item: item.rule.n_trees)  # a forest extends a smaller one
-        kind = tuple(item.key for item in items)
-        seconds, memory = known.get(kind) or known.setdefault(kind, cost(items, test_points))
+        keys = tuple(item.key for item in items)
+        seconds, memory = known.get(keys) or known.setdefault(keys, cost(items, design.test_points))
         if not tasks or tasks[-1].seconds + seconds > _BATCH_SECONDS:
-            tasks.append(Task(problem, m, seed, test_points, [], growing))
+            tasks.append(Task(design, []))
         tasks[-1].work.append((replicate, items))
         tasks[-1].seconds += seconds
         tasks[-1].memory = max(tasks[-1].memory, memory)

@@ -1,32 +1,19 @@
 """A plan with its records: all that tables and figures are made from."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import TypeVar, cast
 
-from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
+from consist.records.measurements import Diagnosis, Measurement, Record
 from consist.records.plan import Curve, Plan, Point
 from consist.records.versions import Unlike
 
 R = TypeVar("R", bound=Record)
 
 
-class StoreKey(NamedTuple):
-    """A key of the store that a plan uses."""
-
-    key: str
-    kind: type[Record]
-    curve: Curve
-    point: Point
-
-
-def entries(plan: Plan) -> Iterator[StoreKey]:
-    for curve in plan.curves:
-        problem = plan.problems[curve.problem]
-        for point in curve.points:
-            keys = problem.key, problem.background, point.key, point.diagnostics, point.picture
-            kinds = Risks, Background, Measurement, Diagnosis, Picture
-            yield from (StoreKey(key, kind, curve, point) for key, kind in zip(keys, kinds, strict=True) if key)
+def plan_points(plan: Plan) -> Iterator[tuple[Curve, Point]]:
+    """Yield each curve of the plan with each of its points, in the order of the tables."""
+    return ((curve, point) for curve in plan.curves for point in curve.points)
 
 
 @dataclass
@@ -40,13 +27,6 @@ class StoredRun:
     # When several runs are shown as one: their names, and by (curve's label, m) the plan with the options of its run.
     runs: list[str] = field(default_factory=list)
     origins: dict[tuple[str, int], Plan] = field(default_factory=dict)
-
-    @staticmethod
-    def read(plan: Plan, fetch: Callable[[str], Mapping[int, Any]]) -> "StoredRun":
-        kinds = {entry.key: entry.kind for entry in entries(plan)}
-        return StoredRun(
-            plan, {key: {i: kind(**data) for i, data in fetch(key).items()} for key, kind in kinds.items()}
-        )
 
     def at(self, curve: Curve, point: Point) -> "StoredRun":
         """With the precision, test points and baseline of the run that this point is from."""

@@ -3,17 +3,16 @@
 from contextlib import closing
 from pathlib import Path
 
-from consist.analysis.failures import failures
 from consist.analysis.rows import Row, worded
 from consist.analysis.tables import as_csv
 from consist.commands.verification.statements import EXPERIMENTS
 from consist.commands.verification.verdicts import Check, judge, passed, table
-from consist.experiment import driver, folder, planning, workers
+from consist.experiment import driver, folder, measures, planning, workers
+from consist.experiment.progress import Progress
 from consist.experiment.store import Store
 from consist.messages import RunError, mistake
 from consist.output import terminal
 from consist.output.figures import backend  # noqa: F401
-from consist.records.stored import StoredRun
 
 __all__ = ["passed", "table", "verify"]
 
@@ -25,11 +24,12 @@ def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[R
     with workers.start(jobs, None, False) as pool:
         for source, read in EXPERIMENTS:
             experiment = planning.load(source | {"seed": seed})
-            with closing(Store(None)) as store:  # never a stored result: it would hide a new bug
-                stored = StoredRun.read(experiment.plan, store.records)
-                driver.run(experiment, stored, store, pool, quiet)
+            # The store is new and in memory, since a stored result would hide a new bug.
+            with closing(Store(None)) as store, closing(Progress(quiet)) as progress:
+                stored = driver.read(experiment.plan, store)
+                driver.Driver(experiment, stored, store, pool, progress).run()
             if stored.failures:
-                raise RunError(terminal.failures(failures(stored)))
+                raise RunError(terminal.failures(measures.tables(stored).failures))
             checks += read(stored)
     rows = judge(checks)
     if out:

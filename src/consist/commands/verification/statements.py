@@ -12,7 +12,7 @@ from consist.analysis.rows import Row, start_of_row
 from consist.commands.verification.verdicts import Check
 from consist.common.arrays import Array
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun
+from consist.records.stored import StoredRun, plan_points
 from consist.rules import exact
 
 
@@ -25,9 +25,8 @@ def _excess(stored: StoredRun, curve: Curve, point: Point) -> Array:
 
 
 def _points(stored: StoredRun) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
-    for curve in stored.plan.curves:
-        for point in curve.points:
-            yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
+    for curve, point in plan_points(stored.plan):
+        yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
 
 
 def coin(stored: StoredRun) -> Iterator[Check]:

@@ -1,0 +1,171 @@
+"""Measures: what does a replicate record, and which rows of the tables does that give?
+
+A measure names its key in the store, says how many replicates it needs, computes one of them, and turns the stored
+records into rows. The driver, the workers and `--debug` treat all measures alike. To add one, write its record in
+`records/measurements.py`, its statistics in `analysis/` and a subclass of `Measure` here, and list it in `measures`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import ClassVar, NamedTuple
+
+from consist.analysis import diagnostics, differences, rates, summary
+from consist.analysis.rows import Row
+from consist.analysis.tables import Tables
+from consist.engines import ENGINES, pictures
+from consist.messages import note
+from consist.plugins.recording import reporting
+from consist.problems.risks import risks
+from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
+from consist.records.plan import Curve, Plan, Point
+from consist.records.stored import StoredRun, plan_points
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Trial
+
+
+class Measure(ABC):
+    """Something that a run computes at each point of each curve. By default it is computed once and gives no rows."""
+
+    record: ClassVar[type[Record]]  # what one replicate stores
+    name: ClassVar[str]  # the code of its name in the list of failures
+    of_problem: ClassVar[bool] = False  # it is the same for every rule and m
+    engine: ClassVar[str] = ""  # the engine that it always uses, if that is not the curve's own
+    effort: ClassVar[float] = 0.2  # its time as a share of the excess risk's; set by hand, and used only for batching
+
+    @abstractmethod
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the key of its records in the store, or "" if it is not wanted at this point."""
+
+    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int | None:
+        """Return how many replicates it needs at this point, or None if it is computed only once."""
+        return None
+
+    @abstractmethod
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Record:
+        """Return the record of the replicate whose data are in `trial`."""
+
+    def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        """Return the rows that it gives to each table, by the table's name."""
+        return {}
+
+
+class BayesRisk(Measure):
+    """The least possible risk R* of a problem."""
+
+    record, name, of_problem = Risks, "stored.bayes_risk", True
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return plan.problems[curve.problem].key
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Risks:
+        return risks(trial.problem, rule.loss)
+
+
+class ProblemPicture(Measure):
+    """η on a grid of pixels, which is the background of each rule's picture."""
+
+    record, name, of_problem = Background, "stored.picture", True
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return plan.problems[curve.problem].background
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Background:
+        return pictures.background(trial.problem)
+
+
+class ExcessRisk(Measure):
+    """The excess risk of the fitted rule, with whatever a user's rule warned of or recorded meanwhile."""
+
+    record, name, effort = Measurement, "stored.excess_risk", 1.0
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return point.key
+
+    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+        return stored.wanted[curve.label, point.m]
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Measurement:
+        with reporting() as report:
+            found = ENGINES[engine].measure(rule, trial)
+        return replace(found, warnings=report.warnings or None, recorded=report.means() or None)
+
+    def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        means = summary.summary(stored)
+        gaps = differences.differences(stored, means)
+        return {"summary": means, "rates": rates.rates(stored, means), "differences": gaps}
+
+
+class Diagnostics(Measure):
+    """The quantities in the proof of consistency, such as the diameter of a cell and its count of points."""
+
+    record, name = Diagnosis, "stored.diagnostics"
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return point.diagnostics
+
+    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+        return curve.replicates
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Diagnosis:
+        return ENGINES[engine].diagnose(rule, trial)
+
+    def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        return {"diagnostics": diagnostics.diagnostics(stored)}
+
+
+class RulePicture(Measure):
+    """One fitted rule on a grid of pixels. It needs a training set, whichever engine measures the curve."""
+
+    record, name, engine = Picture, "stored.picture", "sample"
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return point.picture
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> Picture:
+        return pictures.picture(rule, trial)
+
+
+def measures(plan: Plan) -> list[Measure]:
+    """Return every measure, in the order in which a replicate computes them."""
+    return [BayesRisk(), ProblemPicture(), ExcessRisk(), Diagnostics(), RulePicture()]
+
+
+class StoreKey(NamedTuple):
+    """A key of the store, with the measure and the point of a curve that use it."""
+
+    key: str
+    measure: Measure
+    curve: Curve
+    point: Point
+
+
+def store_keys(plan: Plan) -> Iterator[StoreKey]:
+    """Yield each key that the plan uses, once for each point that uses it."""
+    every = measures(plan)
+    for curve, point in plan_points(plan):
+        for measure in every:
+            if key := measure.key(plan, curve, point):
+                yield StoreKey(key, measure, curve, point)
+
+
+def tables(stored: StoredRun) -> Tables:
+    """Return all the tables of a run, with the rows that each measure gives."""
+    rows = {"failures": _failures(stored)}
+    for measure in measures(stored.plan):
+        for name, own in measure.rows(stored).items():
+            rows.setdefault(name, []).extend(own)
+    return Tables(stored, **rows)
+
+
+def _failures(stored: StoredRun) -> list[Row]:
+    """Return a row for each replicate that raised an exception, in the order of curve, m, measure and replicate."""
+    by_key = {entry.key: entry for entry in store_keys(stored.plan)}
+    rows: list[Row] = []
+    for (key, replicate), error in stored.failures.items():
+        if key in by_key:  # where runs are merged, a picture may have given way to another run's
+            _, measure, curve, point = by_key[key]
+            label, rule, m = ("", "", None) if measure.of_problem else (curve.label, curve.rule, point.m)
+            place: Row = {"curve": label, "rule": rule, "m": m, "part": note(measure.name).words("en")}
+            rows.append(place | {"replicate": replicate, "error": error})
+    return sorted(rows, key=lambda row: (row["curve"], row["m"] or 0, row["part"], row["replicate"]))
