@@ -12,7 +12,8 @@ import pytest
 from helpers import ROOT
 
 from consist import ConfigError
-from consist.experiment.store import FORMAT, Store
+from consist.experiment.store import Store
+from consist.experiment.store_format import FORMAT
 
 PATH = Path("store.sqlite")
 RECORDS = {key: {i: {"excess": 0.125 + i / 7} for i in range(40)} for key in ("a1" * 16, "b2" * 16)}

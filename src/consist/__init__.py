@@ -23,6 +23,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> object:
+    """Return a name of the public API, importing its module only now, so that `import consist` is quick."""
     from importlib import import_module
 
     for home in ("messages", "api", "plugins.decorators") if name in __all__ else ():
@@ -32,4 +33,5 @@ def __getattr__(name: str) -> object:
 
 
 def __dir__() -> list[str]:
+    """Return the public names, for completion in a notebook."""
     return [*__all__, "__version__"]

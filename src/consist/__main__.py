@@ -5,6 +5,7 @@ import signal
 
 
 def main() -> None:
+    """Run the `consist` command, after making sure that Ctrl-C ends it without a traceback."""
     listening = signal.getsignal(signal.SIGINT) is signal.default_int_handler  # not in a shell's background
     if listening:
         signal.signal(signal.SIGINT, lambda *_: os._exit(130))

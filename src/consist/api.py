@@ -1,4 +1,4 @@
-"""`simulate`, `load`, `report` and `verify` as functions. Heavy imports wait until they are needed."""
+"""The library: `simulate`, `load`, `report` and `verify` as functions. Slow imports wait until they are needed."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ class Result:
     def __init__(
         self, tables: Tables, folder: Path | None, lang: str | None = None, style: Style | None = None
     ) -> None:
+        """Put the tables into words. `folder` is where the run is stored, if it is stored."""
         from consist.analysis.rows import worded
 
         self._tables, self._lang, self._style = tables, language(lang or tables.plan.lang), style
@@ -41,11 +42,12 @@ class Result:
 
     @property
     def replicates(self) -> list[Row]:
+        """Return the rows of replicates.csv: the excess risk of each replicate."""
         return self._tables.replicates
 
     @cached_property
     def figures(self) -> dict[str, Figure]:
-        """Matplotlib figures, by the names of their files."""
+        """Return the matplotlib figures, by the names of their files."""
         from consist.output.figures import draw
         from consist.output.figures.styles import PLAIN
 
@@ -53,6 +55,7 @@ class Result:
             return {name: drawing.figure for name, drawing in draw(self._tables, self._style or PLAIN).items()}
 
     def __repr__(self) -> str:
+        """Return the tables that the command prints."""
         from consist.common.console import legible
         from consist.output import terminal
 
@@ -60,6 +63,7 @@ class Result:
             return legible(terminal.outcome(self._tables.summary, self._tables.rates), sys.stdout)
 
     def _repr_html_(self) -> str:
+        """Return the tables and the main figure as HTML, which a notebook shows."""
         from consist.output.report import notebook
 
         with speaking(self._lang):
@@ -88,7 +92,7 @@ def simulate(
     `debug` is `(curve, m, replicate)`, or a row of `failures` or `replicates`. Only that replicate runs, in this
     process and thread. Nothing is written, and whatever it raises comes through.
     """
-    from consist.commands import steps as commands
+    from consist.commands import steps
     from consist.config.nodes import from_python
 
     source = None if isinstance(config, Mapping) else Path(config).expanduser()
@@ -96,19 +100,21 @@ def simulate(
         if overrides and not hasattr(overrides, "items"):
             raise mistake("commands.overrides")
         changes = [(key, from_python(value, f"overrides[{key!r}]")) for key, value in (overrides or {}).items()]
-        experiment = commands.prepare(source or config, changes, plugins, lang)
+        experiment = steps.prepare(source or config, changes, plugins, lang)
     with speaking(experiment.plan.lang):
         if debug is not None:
-            return Result(commands.debug(experiment, debug), None)
+            return Result(steps.debug(experiment, debug), None)
         folder = None if out is None else Path(out).expanduser()
-        return Result(commands.simulate(experiment, folder, source, jobs, scheduler, quiet), folder)
+        return Result(steps.simulate(experiment, folder, source, jobs, scheduler, quiet), folder)
 
 
 def _listed(given: Any) -> list[Any]:
+    """Return the given items as a list. A single string, path or mapping counts as one item."""
     return [given] if isinstance(given, str | os.PathLike | Mapping) else list(given)
 
 
 def _folders(given: Any) -> list[Path]:
+    """Return the folder of each given run, which is a path or a `Result`. Refuse a run that has none."""
     runs = [given] if given is None or isinstance(given, Result) else _listed(given)
     folders: list[Any] = [run.folder if isinstance(run, Result) else run for run in runs]
     if None in folders:
@@ -117,7 +123,7 @@ def _folders(given: Any) -> list[Path]:
 
 
 def load(folder: str | Path | Iterable[str | Path], *, lang: str | None = None) -> Result:
-    """The run in a folder, as far as it has come, or several runs as one.
+    """Return the run in a folder, as far as it has come, or several runs as one.
 
     Nothing is written, so a folder may be read-only or in use.
     """

@@ -1,4 +1,4 @@
-"""The `consist` command."""
+"""The `consist` command. Each `help=` is the code of a sentence in `messages/words/`, and click shows no docstring."""
 
 import sys
 from itertools import tee
@@ -12,6 +12,7 @@ from consist.common.interrupts import unwinding
 from consist.messages import mistake, note
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
+_FORMATS = click.Choice(["png", "pdf", "svg", "tex", "xlsx"], case_sensitive=False)
 _JOBS = click.option("--jobs", type=click.IntRange(1), metavar="N", help="help.jobs")
 _QUIET = click.option("--quiet", is_flag=True, help="help.quiet")
 
@@ -19,17 +20,12 @@ _QUIET = click.option("--quiet", is_flag=True, help="help.quiet")
 @click.group(cls=localized_click.Group, help="help.main", context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="consist", help="help.version")
 def main() -> None:
-    pass
+    """Do nothing itself: each subcommand imports what it needs, so that `--help` is quick."""
 
 
 @main.command(help="help.simulate")
 @click.argument("paths", nargs=-1, required=True, type=click.Path(path_type=Path), metavar="CONFIG...")
-@click.option(
-    "--out",
-    type=_FOLDER,
-    metavar="DIR",
-    help="help.out",
-)
+@click.option("--out", type=_FOLDER, metavar="DIR", help="help.out")
 @_JOBS
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="help.set")
 @click.option("--dry-run", is_flag=True, help="help.dry_run")
@@ -41,8 +37,8 @@ def simulate(
     paths: tuple[Path, ...], out: Path | None, jobs: int | None, changes: tuple[str, ...], dry_run: bool, quiet: bool,
     scheduler: str | None, plugins: tuple[str, ...], debug: tuple[str, str, str] | None,
 ) -> None:  # fmt: skip
-    from consist.commands import batch
-    from consist.commands import steps as commands
+    """Check all the configs, and then run each in turn. Exit with status 1 if any replicate failed."""
+    from consist.commands import batch, steps
     from consist.config.source import assignment
     from consist.output import terminal
     from consist.plugins import loading
@@ -52,7 +48,7 @@ def simulate(
         raise mistake("replay.one_config")
     copies = tee(loading.load(plugins), len(configs))  # the files run once, when the first config needs them
     experiments = {
-        config: commands.prepare(config, map(assignment, changes), extras, localized_click.asked())
+        config: steps.prepare(config, map(assignment, changes), extras, localized_click.asked())
         for config, extras in zip(configs, copies, strict=True)
     }
     several = len(paths) > 1 or paths[0].is_dir()
@@ -61,21 +57,19 @@ def simulate(
     for number, (config, experiment) in enumerate(experiments.items(), 1):
         with localized_click.spoken(experiment.plan.lang):
             if several and (dry_run or not quiet):
-                click.echo(
-                    "\n" * (number > 1)
-                    + str(note("batch.heading", config=str(config), number=number, count=len(configs)))
-                )
+                heading = note("batch.heading", config=str(config), number=number, count=len(configs))
+                click.echo("\n" * (number > 1) + str(heading))
             if dry_run:
-                click.echo(commands.preview(experiment))
+                click.echo(steps.preview(experiment))
                 if not scheduler:
-                    commands.check_memory(experiment, jobs)
+                    steps.check_memory(experiment, jobs)
             elif debug:
-                for row in commands.debug(experiment, debug).replicates:
+                for row in steps.debug(experiment, debug).replicates:
                     click.echo(note("replay.value", **row))
             else:
                 folder = folders[config]
                 with unwinding(note("progress.resume")):
-                    tables = commands.simulate(experiment, folder, config, jobs, scheduler, quiet)
+                    tables = steps.simulate(experiment, folder, config, jobs, scheduler, quiet)
                 failed |= bool(tables.failures)
                 if not quiet:
                     click.echo(terminal.outcome(tables.summary, tables.rates) + "\n")
@@ -86,13 +80,7 @@ def simulate(
 @main.command(help="help.report")
 @click.argument("folders", nargs=-1, required=True, type=_FOLDER, metavar="DIR...")
 @click.option("--out", type=_FOLDER, metavar="DIR", help="help.report_out")
-@click.option(
-    "--format",
-    "kinds",
-    type=click.Choice(["png", "pdf", "svg", "tex", "xlsx"], case_sensitive=False),
-    multiple=True,
-    help="help.format",
-)
+@click.option("--format", "kinds", type=_FORMATS, multiple=True, help="help.format")
 @click.option("--style", "sheets", multiple=True, metavar="NAME|FILE", help="help.style")
 @click.option("--width", type=float, metavar="INCHES", help="help.width")
 @click.option("--no-title", is_flag=True, help="help.no_title")
@@ -101,6 +89,7 @@ def report(
     folders: tuple[Path, ...], out: Path | None, kinds: tuple[str, ...], sheets: tuple[str, ...], width: float | None,
     no_title: bool, math: bool,
 ) -> None:  # fmt: skip
+    """Write the tables, figures and page again from the stores in `folders`, without simulating."""
     from consist.commands import report as command
     from consist.output.figures.styles import Style
 
@@ -117,6 +106,7 @@ def report(
 @click.option("--out", type=click.Path(path_type=Path), default="explorer.html", metavar="FILE", help="explorer.out")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="help.set")
 def explore(config: Path | None, out: Path, changes: tuple[str, ...]) -> None:
+    """Write the interactive page to `out`, starting from a config if one is given."""
     from consist.commands import explore as command
     from consist.config.source import assignment
 
@@ -132,6 +122,7 @@ def explore(config: Path | None, out: Path, changes: tuple[str, ...]) -> None:
 @_JOBS
 @_QUIET
 def verify(out: Path, seed: int, jobs: int | None, quiet: bool) -> None:
+    """Measure each statement of the theory. Exit with status 1 if a measurement contradicts one."""
     from consist.commands import verification
 
     with unwinding(note("progress.interrupted")):
@@ -144,6 +135,7 @@ def verify(out: Path, seed: int, jobs: int | None, quiet: bool) -> None:
 @main.command(help="help.init")
 @click.argument("example", required=False)
 def init(example: str | None) -> None:
+    """Write an example config into the current folder."""
     from consist.commands import catalogue
 
     path = catalogue.write_example(example)
@@ -152,6 +144,7 @@ def init(example: str | None) -> None:
 
 @main.command("list", help="help.list")
 def list_choices() -> None:
+    """Print the rules, problems, formula functions and examples that there are."""
     from consist.commands import catalogue
 
     click.echo(catalogue.listing())

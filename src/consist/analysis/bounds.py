@@ -9,25 +9,32 @@ from consist.records.plan import TheoryValue
 
 
 def estimation_bound(n: Array, t: float) -> Array:
-    """Its mean over the cell counts N bounds E|η̂ − η̄|."""
+    """Return the proof's bound on E|η̂ − η̄| in cells that hold n points, for the threshold t, in n's shape."""
     return np.asarray((n == 0) + 0.5 * ((n >= 1) & (n <= t)) + 0.5 / t**0.5)
 
 
 def least_estimation_bound(n: Array, m: int, power: int) -> float:
-    """Of E|η̂ − η̄|^power. N labels have a mean with variance at most 1/(4N), and an empty cell is at most ½ off."""
+    """Return the best bound on E|η̂ − η̄|^power, given a sample n of the cell counts N among m points.
+
+    N labels have a mean with variance at most 1/(4N), and an empty cell is at most ½ off. For the power 1, the
+    threshold t runs over the powers of 2.
+    """
     if power == 2:
         return float(np.mean(0.25 / np.maximum(n, 1)))
     return float(min(estimation_bound(n, 2.0**i).mean() for i in range(m.bit_length())))
 
 
 def cell_deviation_bound(n: Array, p: float | None) -> Array:
-    """Lemma 6.4's bound on E|η̂ − η̄| in a cell of n points, where η̄ = p. An empty cell says ½. None allows any p."""
+    """Return Lemma 6.4's bound on E|η̂ − η̄| in cells of n points where η̄ = p, in n's shape.
+
+    An empty cell estimates ½. With p = None, the bound holds for any p.
+    """
     spread, if_empty = (0.5, 0.5) if p is None else (math.sqrt(p * (1 - p)), abs(p - 0.5))
     return np.where(n > 0, spread / np.sqrt(np.maximum(n, 1)), if_empty)
 
 
 def mean_deviation(p: float, m: int) -> TheoryValue:
-    """E|mean of m Bernoulli(p) − p| (Lemma 6.4)."""
+    """Return the exact value of E|mean of m Bernoulli(p) − p|, and Lemma 6.4's bound on it."""
     from scipy.stats import binom
 
     ones = np.arange(m + 1)

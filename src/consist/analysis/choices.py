@@ -6,10 +6,11 @@ from consist.analysis.rows import Row
 from consist.messages import Note, note
 from consist.records.plan import Curve, Point
 
-_NORMAL = 1.96
+_NORMAL = 1.96  # the 97.5% point of the standard normal law
 
 
 def notes(curve: Curve, point: Point) -> list[Note]:
+    """Return the notes on a point's search: that it ended at the edge of its range, or that the curve was jagged."""
     if not point.choice:
         return []
     remarks = {"best.at_edge": point.choice.at_edge, "best.jagged": point.choice.jagged}
@@ -17,9 +18,9 @@ def notes(curve: Curve, point: Point) -> list[Note]:
 
 
 def exponent(curve: Curve, m_from: int | None, m_to: int | None) -> Row:
-    """The slope of log(choice) on log m, over the range of the curve's own slope.
+    """Return the columns of rates.csv for the slope of log(best value) on log m, from m_from to m_to.
 
-    The choices' errors give its interval, scaled up if they scatter about the line by more than those allow.
+    The choices' errors give its 95% interval, which is scaled up if a χ² test shows that they scatter by more.
     """
     from scipy.special import chdtrc, stdtrit
 

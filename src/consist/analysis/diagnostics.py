@@ -12,28 +12,28 @@ from consist.messages import note
 from consist.problems.losses import LOSSES
 from consist.records.measurements import Diagnosis
 from consist.records.plan import Curve, Point, TheoryValue
-from consist.records.stored import StoredRun
+from consist.records.stored import StoredRun, plan_points
 
 _ERRORS = ("estimation_error", "approximation_error", "plug_in_error")
 _QUANTILES = {"cell_count_q10": 0.1, "cell_count_median": 0.5, "cell_count_q90": 0.9}
 
 
 def diagnostics(stored: StoredRun) -> list[Row]:
+    """Return a row for each curve, m and quantity, including the quantities that users' rules recorded."""
     rows = []
-    for curve in stored.plan.curves:
+    for curve, point in plan_points(stored.plan):
+        start = start_of_row(curve) | {"m": point.m, "k": point.values.get("k")}
         caveats = (curve.caveat,) if curve.caveat else ()
-        for point in curve.points:
-            start = start_of_row(curve) | {"m": point.m, "k": point.values.get("k")}
-            if records := stored.diagnostics(curve, point):
-                for row in _rows(curve, point, records, LOSSES[stored.plan.loss].power):
-                    of_trees = row["quantity"] in _ERRORS and point.values.get("n_trees", 1) > 1
-                    rows.append(start | row | {"note": caveats + (note("summary.of_trees"),) * of_trees})
-            rows += [start | row for row in reported.measurements(stored, curve, point).values()]
+        if records := stored.diagnostics(curve, point):
+            for row in _rows(curve, point, records, LOSSES[stored.plan.loss].power):
+                of_trees = row["quantity"] in _ERRORS and point.values.get("n_trees", 1) > 1
+                rows.append(start | row | {"note": caveats + (note("summary.of_trees"),) * of_trees})
+        rows += [start | row for row in reported.measurements(stored, curve, point).values()]
     return rows
 
 
 def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
-    """Each quantity's value in each replicate, if every replicate has it."""
+    """Return by name the values, of shape (replicates,), of each quantity that every replicate has."""
     means = [record.means for record in records]
     found = {name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)}
     if "depth_variance" in point.known:
@@ -42,11 +42,15 @@ def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
 
 
 def kept(records: list[Diagnosis], name: str) -> Array:
-    """(replicates, values) of N or of T."""
+    """Return the sampled cell counts N ("counts") or depths T ("depths"), of shape (replicates, values)."""
     return np.array([getattr(record, name) for record in records], float)
 
 
 def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> list[Row]:
+    """Return the value, standard error, exact value and bound of each quantity at one point.
+
+    An error in η is measured as |error|^power.
+    """
     measured = {name: Estimate.of(values) for name, values in by_replicate(point, records).items()}
     counts = kept(records, "counts")
     known = dict(point.known)
@@ -66,10 +70,14 @@ def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> l
 
 
 def _quantile(counts: Array, level: float) -> tuple[float, float]:
-    """Of all replicates pooled. Its error is that of the distribution function, read back through it."""
+    """Return a quantile of the pooled counts, of shape (replicates, values), and its standard error.
+
+    The error is that of the distribution function there, read back through the quantile function (Woodruff's method).
+    """
     ordered = np.sort(counts, axis=None)
 
     def at(share: float) -> float:
+        """Return the least count that has at least this share of all counts at or below it."""
         return float(ordered[min(max(math.ceil(share * len(ordered)) - 1, 0), len(ordered) - 1)])
 
     error = Estimate.of(np.mean(counts <= at(level), axis=1)).std_error

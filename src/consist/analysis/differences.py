@@ -17,7 +17,10 @@ from consist.records.stored import StoredRun
 
 
 def _baseline(plan: Plan, curve: Curve) -> Curve | None:
-    """Of a swept baseline, the curve that shares the most settings with this one."""
+    """Return the curve to subtract from this one, if any.
+
+    Of a swept baseline, it is the one with most settings alike.
+    """
     named = [c for c in plan.curves if c.problem == curve.problem and plan.baseline in (c.base, c.series)]
     if any(other is curve for other in named):
         return None
@@ -25,6 +28,7 @@ def _baseline(plan: Plan, curve: Curve) -> Curve | None:
 
 
 def differences(stored: StoredRun, summary: list[Row]) -> list[Row]:
+    """Return a row for each curve and m that has a baseline, with the mean paired difference and its 95% interval."""
     summaries, rows = {(row["curve"], row["m"]): row for row in summary}, []
     for curve in stored.plan.curves:
         if not (baseline := _baseline(stored.at(curve, curve.points[0]).plan, curve)):
@@ -37,7 +41,7 @@ def differences(stored: StoredRun, summary: list[Row]) -> list[Row]:
                 continue
             gap, pair = Estimate.of(gaps), [summaries[one.label, point.m] for one in (curve, baseline)]
             # Rare flips of a vote that one curve has not seen are missing from the gaps too.
-            unseen = math.hypot(*(own.expected_error for own in map(excess, (ours, theirs)) if own.too_calm))
+            unseen = math.hypot(*(own.expected_error for own in map(excess, (ours, theirs)) if own.misses_variance))
             gap = replace(gap, expected_error=unseen)
             low, high = gap.interval() if gap.error else (None, None)
             remarks = {

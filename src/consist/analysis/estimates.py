@@ -17,6 +17,8 @@ FEWEST = 16  # replicates, below which their variance is itself too uncertain
 
 @dataclass(frozen=True)
 class Estimate:
+    """The mean of n replicates, with what its interval needs."""
+
     n: int
     mean: float
     std_error: float  # NaN for one replicate
@@ -25,6 +27,10 @@ class Estimate:
 
     @staticmethod
     def of(values: Array, variance: float = 0.0) -> "Estimate":
+        """Return the mean of `values`, of shape (n,), with its standard error and their skewness.
+
+        `variance` is a variance that each value is known to have, whether or not these show it.
+        """
         n, mean, expected = len(values), float(values.mean()), (variance / len(values)) ** 0.5
         if n < 2 or values.min() == values.max():
             return Estimate(n, float(values[0]), 0.0 if n > 1 else math.nan, 0.0, expected)
@@ -35,34 +41,37 @@ class Estimate:
         return Estimate(n, mean, size * sd / n**0.5, skew, expected)
 
     @property
-    def too_calm(self) -> bool:
+    def misses_variance(self) -> bool:
+        """Return whether the replicates show less than half of the variance that they are known to have."""
         return self.expected_error**2 > 2 * self.std_error**2
 
     @property
     def error(self) -> float:
-        """The standard error, unless the replicates have missed much of their variance."""
-        return math.hypot(self.std_error, self.expected_error) if self.too_calm else self.std_error
+        """Return the standard error, with the known variance added if the replicates have missed much of it."""
+        return math.hypot(self.std_error, self.expected_error) if self.misses_variance else self.std_error
 
     def interval(self, level: float = 0.95) -> tuple[float, float]:
-        """The union of Student's interval and Hall's, whose cubic transform takes out the skew."""
+        """Return the ends of a confidence interval: the union of Student's and Hall's, which allows for skew."""
         from scipy.special import stdtrit
 
         t = float(stdtrit(self.n - 1, (1 + level) / 2))
         a = self.skew / (6 * self.n**0.5)
 
         def quantile(q: float) -> float:
+            """Return the quantile of the t statistic that corresponds to q, by inverting Hall's cubic transform."""
             return (math.cbrt(1 + 6 * a * (q - a)) - 1) / (2 * a) if abs(a) > 1e-9 else q
 
         return self.mean - max(t, quantile(t)) * self.error, self.mean - min(-t, quantile(-t)) * self.error
 
     @property
     def doubt(self) -> Note | None:
-        """Why the interval may cover less than it says."""
+        """Return the reason why the interval may cover less often than it says, or None."""
         if self.n < FEWEST:
             return note("summary.few_replicates", fewest=FEWEST)
-        if self.too_calm:
+        if self.misses_variance:
             return note("summary.rare_flips")
         return note("summary.skewed") if 4 * self.skew**2 > self.n else None
 
     def meets(self, precision: float) -> bool:
+        """Return whether the mean is positive and its relative standard error is at most `precision`."""
         return self.mean > 0 and self.error <= precision * self.mean

@@ -13,11 +13,11 @@ from consist.records.labels import Unlabelled, distinct
 from consist.records.plan import Curve, Guide, Plan, Point, ProblemInfo
 from consist.records.stored import StoredRun
 
-_MOST_CLASHES = 6
+_MOST_CLASHES = 6  # labels with two meanings that the warnings list
 
 
 @dataclass(frozen=True)
-class Part:
+class CurveOfRun:
     """A curve, as one run has it."""
 
     name: str
@@ -26,10 +26,12 @@ class Part:
 
     @property
     def problem(self) -> str:
+        """Return the key of the curve's problem."""
         return self.run.plan.problems[self.curve.problem].key
 
 
 def merged(runs: Mapping[str, StoredRun]) -> StoredRun:
+    """Return one run that has the curves and records of all these runs, which are given by name."""
     plans = {name: run.plan for name, run in runs.items()}
     first, *_ = each = list(plans.values())
     if any(plan.loss != first.loss for plan in each):
@@ -52,14 +54,17 @@ def merged(runs: Mapping[str, StoredRun]) -> StoredRun:
 
 
 def _same_problems(one: Plan, other: Plan) -> bool:
-    """But for d and the params, which labels tell anyway. Only its key shows that a user's function was edited."""
+    """Return whether two plans have the same problems, but for d and the params, which labels tell anyway.
+
+    Only a problem's key shows that a user's function was edited.
+    """
     ours, theirs = ({(p.text.words("en"), p.d, *p.swept.items()): p.key for p in x.problems} for x in (one, other))
     alike = {text for text, *_ in ours} == {text for text, *_ in theirs} and ours | theirs == theirs | ours
     return alike or set(ours.values()) == set(theirs.values())
 
 
 def _free_name(plans: list[Plan]) -> str:
-    """For the setting, and the column, that holds a run's name."""
+    """Return a name for the column that holds a run's name: "run", with underscores added until no setting has it."""
     taken, name = {name for plan in plans for curve in plan.curves for name in (*plan.params, *curve.settings)}, "run"
     while name in taken:
         name += "_"
@@ -67,6 +72,7 @@ def _free_name(plans: list[Plan]) -> str:
 
 
 def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
+    """Return each distinct problem by its key. With a `tag`, the setting of that name lists the runs that have it."""
     found: dict[str, ProblemInfo] = {}
     for name, plan in plans.items():
         for problem in plan.problems:
@@ -78,13 +84,16 @@ def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
     return found
 
 
-def _groups(runs: Mapping[str, StoredRun], apart: bool) -> Iterator[tuple[list[Part], bool]]:
-    """The parts of each curve to be, and whether it needs its run's name."""
-    alike: dict[object, list[Part]] = {}
+def _groups(runs: Mapping[str, StoredRun], apart: bool) -> Iterator[tuple[list[CurveOfRun], bool]]:
+    """Yield the curves that join into each merged curve, and whether its label needs the name of its run.
+
+    With `apart`, the runs have different problems, and no curves are joined.
+    """
+    alike: dict[object, list[CurveOfRun]] = {}
     by_points: dict[object, object] = {}  # a param that the curve does not use changes its settings, and no value
     for name, run in runs.items():
         for curve in run.plan.curves:
-            part = Part(name, run, curve)
+            part = CurveOfRun(name, run, curve)
             identity: object = curve.base, part.problem, frozenset(curve.settings.items())
             points = curve.base, *(point.key for point in curve.points)
             if all(other.name != name for other in alike.get(by_points.setdefault(points, identity), [])):
@@ -97,15 +106,19 @@ def _groups(runs: Mapping[str, StoredRun], apart: bool) -> Iterator[tuple[list[P
             yield parts, False
 
 
-def _one_curve(parts: list[Part]) -> bool:
-    """A key stands for all that decides a value. With no m in common, nothing shows that users' code is the same."""
+def _one_curve(parts: list[CurveOfRun]) -> bool:
+    """Return whether these curves can be joined along m, which needs equal keys wherever they share an m.
+
+    A key stands for all that decides a value. With no m in common, nothing shows that users' code is the same.
+    """
     keys = [{(point.m, point.key) for point in part.curve.points} for part in parts]
     every = set.union(*keys)
     vouched = bool(set.intersection(*keys)) or not any(part.run.plan.own_code for part in parts)
     return vouched and len(dict(every)) == len(every) and len({part.curve.rule for part in parts}) == 1
 
 
-def _curves(groups: list[tuple[list[Part], bool]], problems: list[str], tag: str) -> list[Curve]:
+def _curves(groups: list[tuple[list[CurveOfRun], bool]], problems: list[str], tag: str) -> list[Curve]:
+    """Return one curve for each group, with all of the group's points and a label that no other curve has."""
     curves, unlabelled = [], []
     for parts, tagged in groups:
         first, run = parts[0].curve, {tag: parts[0].name} if tagged else {}
@@ -125,7 +138,7 @@ def _curves(groups: list[tuple[list[Part], bool]], problems: list[str], tag: str
 
 
 def _guides(plans: list[Plan], sizes: list[int]) -> list[Guide]:
-    """Two guides are one if they agree in all but their m."""
+    """Return the guide lines of all plans at the merged sizes. Two guides are one if they agree in all but their m."""
     found: list[tuple[Guide, dict[int, float]]] = []
     for plan in plans:
         for guide in plan.guides:
@@ -141,11 +154,13 @@ def _guides(plans: list[Plan], sizes: list[int]) -> list[Guide]:
 
 
 def _other_problems(plans: Mapping[str, Plan], tag: str) -> Note:
+    """Return the warning that the runs have different problems, and that the setting `tag` tells them apart."""
     each = (note("common.about", subject=name, note=plan.problems[0].text) for name, plan in plans.items())
     return note("papers.other_problems", problems=joined("common.semicolons", each), tag=tag)
 
 
-def _clashes(renamed: list[tuple[Part, Curve]]) -> Iterator[Note]:
+def _clashes(renamed: list[tuple[CurveOfRun, Curve]]) -> Iterator[Note]:
+    """Yield a warning for each label that meant different curves in different runs, with the new labels."""
     meanings: dict[str, list[tuple[str, str]]] = {}
     for part, curve in renamed:
         meanings.setdefault(part.curve.label, []).append((part.name, curve.label))
@@ -157,7 +172,11 @@ def _clashes(renamed: list[tuple[Part, Curve]]) -> Iterator[Note]:
         yield note("papers.more_clashes", n=len(clashes) - _MOST_CLASHES)
 
 
-def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple[Part, Curve]]) -> StoredRun:
+def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple[CurveOfRun, Curve]]) -> StoredRun:
+    """Return the merged plan with the records of all runs. A point follows the run that has most replicates of it.
+
+    `renamed` pairs each run's curve with the merged curve that it became.
+    """
     whole = StoredRun(plan, {}, runs=list(runs))
     for run in runs.values():
         whole.unlike |= run.unlike
@@ -174,8 +193,11 @@ def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple
     return whole
 
 
-def _baseline(name: str, plan: Plan, renamed: list[tuple[Part, Curve]]) -> str:
-    """A run's baseline by its new name. If the run had only one of that name, namesakes from other runs are not it."""
+def _baseline(name: str, plan: Plan, renamed: list[tuple[CurveOfRun, Curve]]) -> str:
+    """Return the label that the baseline of the run `name` has after merging.
+
+    If the run had only one curve of that label, namesakes from other runs are not its baseline.
+    """
     own = {curve.series for part, curve in renamed if part.name == name and plan.baseline == part.curve.series}
     swept = any(curve.base == plan.baseline != curve.series for curve in plan.curves)
     return own.pop() if len(own) == 1 and not swept else plan.baseline

@@ -13,22 +13,28 @@ from consist.records.plan import Curve
 from consist.records.stored import StoredRun
 
 BENDS = note("rates.bends")
-_REGRET = 0.005  # the typical share by which a search misses the least excess
+_REGRET = 0.005  # the typical share by which a search misses the least excess; set by hand
 
 
 def rates(stored: StoredRun, summary: list[Row]) -> list[Row]:
+    """Return a row for each curve, with its slope, its trend and its verdict."""
     doubtful = {(row["curve"], row["m"]) for row in summary if in_doubt(row)}
     return [start_of_row(curve) | _rate(stored, curve, doubtful) for curve in stored.plan.curves]
 
 
 def to_fit(stored: StoredRun, curve: Curve) -> dict[int, Estimate]:
-    """By m. A chosen value is not quite the best, which no number of its replicates would show."""
+    """Return by m the estimates that a curve's slope is fitted to.
+
+    Under `best` their errors are widened: a chosen value is not quite the best, which no number of its replicates would
+    show.
+    """
     records = {point.m: stored.replicates(curve, point) for point in curve.points}
     found, regret = {m: excess(own) for m, own in records.items() if own}, _REGRET * bool(curve.best)
     return {m: replace(e, std_error=math.hypot(e.std_error, regret * e.mean)) for m, e in found.items()}
 
 
 def _rate(stored: StoredRun, curve: Curve, doubtful: set[tuple[str, int]]) -> Row:
+    """Return one curve's columns of rates.csv. `doubtful` holds each (label, m) whose interval is unreliable."""
     estimates = to_fit(stored, curve)
     row: Row = dict.fromkeys(["slope", "slope_low", "slope_high", "m_from", "m_to"])
     trend, notes = Trend.INCONCLUSIVE, []

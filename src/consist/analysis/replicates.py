@@ -13,16 +13,18 @@ from consist.records.stored import StoredRun
 
 
 def column(records: Mapping[int, Measurement], name: str) -> Array:
+    """Return one field of these records, as an array of shape (replicates,)."""
     return np.array([getattr(record, name) for record in records.values()], float)
 
 
 def excess(records: Mapping[int, Measurement]) -> Estimate:
+    """Return the mean excess risk of these replicates, allowing for the variance that rare changes of vote add."""
     variance = float(np.mean([record.vote_variance or 0 for record in records.values()]))
     return Estimate.of(column(records, "excess"), variance)
 
 
 def paths(stored: StoredRun, curve: Curve) -> Paths:
-    """Each point's values by the growing sample that they come from. A curve of several runs may have several."""
+    """Return a curve's excess risks by m and then by the growing sample that each comes from, or {} if it has none."""
     if not any(point.path for point in curve.points):
         return {}
     return {

@@ -10,9 +10,9 @@ from consist.analysis.estimates import Estimate
 from consist.analysis.rows import Row
 from consist.messages import Note, foreign, note
 from consist.records.plan import Curve, Point
-from consist.records.stored import StoredRun
+from consist.records.stored import StoredRun, plan_points
 
-_MOST_WARNINGS = 5
+_MOST_WARNINGS = 5  # kinds of warning that are shown
 # Users may well record a depth or a diameter, and the figures find consist's own quantities by their names.
 _BUILT_IN = re.compile(
     r"diameter|side|side_squared|volume|depth|depth_variance|cell_count(_q10|_median|_q90)?|empty_cell|count_below_\d+"
@@ -21,12 +21,15 @@ _BUILT_IN = re.compile(
 
 
 def warnings(stored: StoredRun) -> Iterator[Note]:
-    """One for each warning, with the number of replicates that gave it. Its numbers may differ between them."""
+    """Yield each kind of warning that users' rules gave, with the number of replicates that gave it.
+
+    Warnings that differ only in their numbers are of one kind.
+    """
     counts: dict[str, Counter[str]] = {}
     first: dict[str, str] = {}
     totals: Counter[str] = Counter()
-    for curve in stored.plan.curves:
-        for record in (record for point in curve.points for record in stored.replicates(curve, point).values()):
+    for curve, point in plan_points(stored.plan):
+        for record in stored.replicates(curve, point).values():
             totals[curve.base] += 1
             for kind, text in {re.sub(r"[\d.eE+-]*\d", "0", text): text for text in record.warnings or ()}.items():
                 first.setdefault(kind, text)
@@ -41,7 +44,7 @@ def warnings(stored: StoredRun) -> Iterator[Note]:
 
 
 def measurements(stored: StoredRun, curve: Curve, point: Point) -> dict[str, Row]:
-    """The end of a row of diagnostics.csv, by the name that the user recorded."""
+    """Return the mean of each quantity that a user's rule recorded at this point, by name, as diagnostics.csv has it."""
     records = [record.recorded or {} for record in stored.replicates(curve, point).values()]
     rows = {}
     for name in dict.fromkeys(name for record in records for name in record):

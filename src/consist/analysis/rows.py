@@ -14,27 +14,30 @@ _NO_DOUBT = (*LABELS, "summary.imprecise", "best.at_edge", "best.jagged")
 
 
 def start_of_row(curve: Curve) -> Row:
+    """Return the columns that every table starts with: curve, rule and d."""
     return {"curve": curve.label, "rule": curve.rule, "d": curve.d}
 
 
 def has(row: Row, *codes: str) -> bool:
+    """Return whether the row has a note with one of these codes."""
     return any(remark.code in codes for remark in row["note"])
 
 
 def in_doubt(row: Row) -> bool:
-    """Whether a note of the summary says that the value may lie outside its interval."""
+    """Return whether a note on this row of the summary says that the value may lie outside its interval."""
     return any(remark.code not in _NO_DOUBT for remark in row["note"])
 
 
 def named(member: Enum | None) -> Note | None:
-    """A trend or a verdict, for show."""
+    """Return the words that users see for a trend or a verdict, or None for None."""
     return None if member is None else note(f"members.{type(member).__name__}_{member.name}".lower())
 
 
 def worded(rows: list[Row], lang: str = "en") -> list[Row]:
-    """As users get them. Tables are in English unless they are only for show."""
+    """Return the rows with plain text in place of notes and enums. Files are always in English."""
 
     def words(value: object) -> object:
+        """Return one cell's value as text if it is a note, several notes or an enum, and otherwise as it is."""
         if isinstance(value, tuple):
             return joined("common.semicolons", value).words(lang) if value else None
         if isinstance(value, Note):

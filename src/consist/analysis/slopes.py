@@ -16,13 +16,18 @@ from consist.analysis.estimates import Estimate
 from consist.common.arrays import Array
 
 Paths = Mapping[int, Mapping[Hashable, float]]  # m: path: value
+# These thresholds are conventions, set by hand.
 FLAT = 0.025  # a slope within ±FLAT changes the excess by under 6% for each factor of 10 in m
 MOVING = 0.01  # a slope must clear this to count as a rise or a fall
 _ROUGH = 0.5  # the relative standard error beyond which a logarithm means little
-_WINDOWS = 9  # a local slope spans at least this part of the range of log m
+_WINDOWS = 9  # a local slope spans at least one part in so many of the range of log m
+_VISIBLE_BEND = 0.01  # a curve bends if a log mean misses the line by more than this,
+_BEND_LEVEL = 0.01  # and a test of straightness rejects at this level
 
 
 class Trend(StrEnum):
+    """What the interval of a slope shows of the curve, over the range of m that was measured."""
+
     DECREASING = "decreasing"
     FLAT = "flat"
     INCREASING = "increasing"
@@ -32,6 +37,8 @@ class Trend(StrEnum):
 
 @dataclass(frozen=True)
 class Slope:
+    """A log-log slope from m_from to m_to with its 95% interval, and whether the curve `bends` away from that line."""
+
     value: float
     low: float
     high: float
@@ -41,6 +48,7 @@ class Slope:
 
     @property
     def trend(self) -> Trend:
+        """Return the trend that the whole interval agrees on, or INCONCLUSIVE."""
         if self.low >= -FLAT and self.high <= FLAT:
             return Trend.FLAT
         if self.high < -MOVING:
@@ -49,14 +57,17 @@ class Slope:
 
 
 def fit(curve: dict[int, Estimate], paths: Paths | None = None) -> Slope | None:
-    """On the upper half of the range of log m, and on at least three values of m."""
+    """Return the slope over the upper half of the range of log m, or None with fewer than three usable points.
+
+    `curve` has the mean excess at each m. The fit takes at least three points.
+    """
     if len(usable := _usable(curve)) < 3:
         return None
     return _line(curve, usable[-max(3, sum(m * m >= usable[0] * usable[-1] for m in usable)) :], paths)
 
 
 def local(curve: dict[int, Estimate], paths: Paths | None = None) -> list[Slope]:
-    """From each m to the next, or over more of them where they lie so close that it would be all noise."""
+    """Return the slope from each m to the next, or over more of them where they lie so close that it would be noise."""
     usable = _usable(curve)
     reach = (usable[-1] / usable[0]) ** (1 / _WINDOWS) if usable else 0
     ends = [(i, bisect_left(usable, m * reach, i + 1)) for i, m in enumerate(usable)]
@@ -64,11 +75,15 @@ def local(curve: dict[int, Estimate], paths: Paths | None = None) -> list[Slope]
 
 
 def _usable(curve: dict[int, Estimate]) -> list[int]:
+    """Return in order the values of m whose mean is precise enough for its logarithm to be used."""
     return sorted(m for m, estimate in curve.items() if estimate.meets(_ROUGH))
 
 
 def _line(curve: dict[int, Estimate], sizes: list[int], paths: Paths | None) -> Slope | None:
-    """Least squares. It is unweighted, because weights from skewed replicates favour the points that came out low."""
+    """Return the least-squares slope of log mean on log m over `sizes`, or None if their logarithms are all equal.
+
+    It is unweighted, because weights from skewed replicates favour the points that came out low.
+    """
     from scipy.special import stdtrit
 
     mean, error, n = np.array([(curve[m].mean, curve[m].error, curve[m].n) for m in sizes]).T
@@ -88,13 +103,16 @@ def _line(curve: dict[int, Estimate], sizes: list[int], paths: Paths | None) -> 
         covariance, parts = np.diag(variance), weight**2 * variance
         reach = float(stdtrit(parts.sum() ** 2 / np.sum(parts**2 / (n - 1)), 0.975) * np.sqrt(parts.sum()))
         low, high = slope - reach, slope + reach
-    far = np.abs(y - y.mean() - slope * x).max() > 0.01
-    bends = far and _chance_if_straight(x, y, covariance, fewest, dependent=bool(paths)) < 0.01
+    far = np.abs(y - y.mean() - slope * x).max() > _VISIBLE_BEND
+    bends = far and _chance_if_straight(x, y, covariance, fewest, dependent=bool(paths)) < _BEND_LEVEL
     return Slope(slope, low, high, sizes[0], sizes[-1], bool(bends))
 
 
 def _shares(points: list[Mapping[Hashable, float]]) -> Array:
-    """(paths, points): what each path adds to the error of each log mean. Not all need reach each point."""
+    """Return what each path adds to the error of each log mean, with shape (paths, points).
+
+    A path adds 0 at a point that it does not reach.
+    """
     rows = {path: row for row, path in enumerate(dict.fromkeys(path for point in points for path in point))}
     shares = np.zeros((len(rows), len(points)))
     for column, point in zip(shares.T, points, strict=True):
@@ -104,7 +122,10 @@ def _shares(points: list[Mapping[Hashable, float]]) -> Array:
 
 
 def _chance_if_straight(x: Array, y: Array, covariance: Array, n: int, *, dependent: bool) -> float:
-    """Of so large a misfit. Where a whole covariance was estimated, the misfit is Hotelling's T²."""
+    """Return the p-value of an F test that y is a straight line in x, both of shape (points,).
+
+    The covariance of y was estimated from n replicates. If the points are `dependent`, the statistic is Hotelling's T².
+    """
     from scipy.special import fdtrc
 
     spare = len(x) - 2

@@ -1,4 +1,4 @@
-"""summary.csv and replicates.csv."""
+"""summary.csv and replicates.csv: the mean excess risk at each curve and m with its interval, and each replicate."""
 
 from consist.analysis import choices, gaussian_step, unseen_loss
 from consist.analysis.estimates import Estimate
@@ -17,6 +17,7 @@ _SPLIT = ("squared_bias", "variance")  # of the squared loss, where the engine k
 
 
 def summary(stored: StoredRun) -> list[Row]:
+    """Return a row for each curve and m. All rows have the same columns, with None where one does not apply."""
     curves = stored.plan.curves
     own = [name for curve in curves for point in curve.points for name in point.values]
     loss = {} if stored.plan.loss == "zero_one" else {"loss": stored.plan.loss}
@@ -34,6 +35,7 @@ def summary(stored: StoredRun) -> list[Row]:
 
 
 def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
+    """Return the measured columns of one point's row: the excess risk, its interval, the risk and the notes."""
     plan, records = stored.plan, stored.replicates(curve, point)
     problem, wanted = plan.problems[curve.problem], stored.wanted[curve.label, point.m]
     bayes = risks.bayes_risk if (risks := stored.single(Risks, problem.key)) else None
@@ -64,7 +66,11 @@ def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
 
 
 def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note]) -> Row:
-    """Where it is `summable`, equal replicates are one exact sum, and no sign of an event that was missed."""
+    """Return the columns std_error, ci_low and ci_high, and append any reason for doubt to `notes`.
+
+    No excess is above `worst`. Where the excess is `summable`, equal replicates are one exact sum, and no sign of an
+    event that was missed.
+    """
     if estimate.n == 1:
         notes.append(note("summary.one_replicate"))
         return {}
@@ -86,6 +92,7 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
 
 
 def replicates(stored: StoredRun) -> list[Row]:
+    """Return a row for each replicate of each point, with its excess risk or the error that it raised."""
     rows = []
     for curve, point in plan_points(stored.plan):
         have, start = stored.replicates(curve, point), start_of_row(curve) | {"m": point.m}

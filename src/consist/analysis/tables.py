@@ -39,15 +39,16 @@ class Tables:
 
     @cached_property
     def replicates(self) -> list[Row]:
+        """Return the rows of replicates.csv. They are made only when asked for, since there can be millions."""
         return replicates(self.stored)
 
     def files(self) -> dict[str, str]:
-        """The tables that have rows."""
+        """Return the CSV text of each table that has rows, by the name of its file."""
         tables = {name: getattr(self, name.removesuffix(".csv")) for name in FILES}
         return {name: as_csv(worded(rows)) for name, rows in tables.items() if rows}
 
     def warnings(self) -> list[Note]:
-        """One for each note that calls for care, with the places where it stands."""
+        """Return a warning for each note that calls for care, with the curves and values of m where it stands."""
         sizes: dict[Note, dict[str, list[str]]] = {}
         for row in self.summary:
             for remark in (remark for remark in row["note"] if remark.code not in LABELS):
@@ -60,6 +61,7 @@ class Tables:
 
 
 def _places(sizes: dict[str, list[str]]) -> Note:
+    """Return a phrase that lists curves, each with its values of m if it has any."""
     named = [
         note("summary.place", curve=curve, m=", ".join(m)) if m else note("common.verbatim", text=curve)
         for curve, m in sizes.items()
@@ -69,6 +71,7 @@ def _places(sizes: dict[str, list[str]]) -> Note:
 
 
 def as_csv(rows: list[Row]) -> str:
+    """Return the rows as CSV text. The first row's keys are the header."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     writer.writerow(map(_cell, rows[0]))
@@ -77,6 +80,7 @@ def as_csv(rows: list[Row]) -> str:
 
 
 def _cell(value: Any) -> Any:
+    """Return a value as it is written to CSV, where text must never be read as a spreadsheet's formula."""
     if isinstance(value, bool | dict):
         return json.dumps(value, ensure_ascii=False)
     if isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@")):
@@ -85,7 +89,7 @@ def _cell(value: Any) -> Any:
 
 
 def brief(value: Any) -> str:
-    """For reading, not for computing."""
+    """Return a value as short text for people to read, with three significant digits for a float."""
     if value is None:
         return ""
     if isinstance(value, bool):
@@ -96,16 +100,17 @@ def brief(value: Any) -> str:
 
 
 def columns_of(text: str) -> int:
-    """A Chinese character is two columns wide, and the hat of η̂ takes none."""
+    """Return the width of text on a terminal. A Chinese character takes two columns, and the hat of η̂ takes none."""
     return sum(1 + (unicodedata.east_asian_width(c) in "WF") for c in text if not unicodedata.combining(c))
 
 
 def headings(code: str) -> list[str]:
-    """A table's headings are worded together, with | between them."""
+    """Return a table's headings, which are worded together under one code with | between them."""
     return str(note(code)).split("|")
 
 
 def aligned(header: Sequence[str], rows: Sequence[Sequence[Any]]) -> str:
+    """Return a table as text for a terminal, with its columns aligned on the left."""
     lines = [list(header), *([brief(value) for value in row] for row in rows)]
     widths = [max(map(columns_of, column)) for column in zip(*lines, strict=True)]
     padded = (

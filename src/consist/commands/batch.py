@@ -9,7 +9,7 @@ from consist.messages import mistake, note
 
 
 def configs(paths: Sequence[Path]) -> list[Path]:
-    """A folder stands for the YAML files directly in it. A file that is named twice runs once."""
+    """Return the config files that these paths name, each once. A folder stands for the YAML files directly in it."""
     found: dict[str, Path] = {}
     for path in paths:
         files = [path]
@@ -26,7 +26,10 @@ def configs(paths: Sequence[Path]) -> list[Path]:
 
 
 def folders(names: dict[Path, str], out: Path | None, several: bool) -> dict[Path, Path]:
-    """Each config's folder, from its run's name. `out` is that of a single config, or the parent of several."""
+    """Return each config's output folder, given its run's name.
+
+    `out` is the folder of one, or the parent of `several`.
+    """
     if out and not several:
         return dict.fromkeys(names, out.expanduser())
     taken: dict[str, Path] = {}

@@ -15,12 +15,14 @@ from consist.problems.named import PROBLEMS
 
 
 def examples() -> dict[str, str]:
+    """Return the text of each example config by its name, in the current language."""
     files = sorted(resources.files("consist.examples").iterdir(), key=lambda file: file.name)
     texts = {file.name.removesuffix(".yaml"): file.read_text("utf-8") for file in files if file.name.endswith(".yaml")}
     return texts if language() == "en" else {name: _translated(text, language()) for name, text in texts.items()}
 
 
 def _translated(config: str, lang: str) -> str:
+    """Return an example config with its comments, title and labels translated, and with `lang` set."""
     for entry in sorted(catalogue("examples").values(), key=lambda entry: -len(entry["en"])):
         english = r"(?: |\n *# )".join(map(re.escape, entry["en"].split()))
         end = " ?" if entry["en"].endswith(":") else r'(?=["}]*$)'
@@ -30,6 +32,7 @@ def _translated(config: str, lang: str) -> str:
 
 
 def write_example(name: str | None) -> Path:
+    """Write an example, by default the main one, into the current folder, and return its path. Replace no file."""
     known, chosen = examples(), normal(name or "main").removesuffix(".yaml")
     if chosen not in known:
         raise unknown("kinds.example", chosen, known)
@@ -43,7 +46,7 @@ def write_example(name: str | None) -> Path:
 
 
 def parameters(things: Iterable[Any]) -> list[list[str]]:
-    """Rows of name, parameter, default and meaning, for rules or problems."""
+    """Return rows of name, parameter, default and meaning for these rules or problems."""
     rows = []
     for thing in things:
         rows.append([thing.name, "", "", str(described(thing.doc))])
@@ -54,6 +57,7 @@ def parameters(things: Iterable[Any]) -> list[list[str]]:
 
 
 def listing() -> str:
+    """Return the text that `consist list` prints."""
     questions = [[name, text.partition("\n")[0].lstrip("# ")] for name, text in examples().items()]
     return "\n\n".join(
         [

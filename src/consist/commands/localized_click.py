@@ -13,20 +13,21 @@ from consist.messages import LANGUAGES, ConfigError, RunError, described, foreig
 
 
 def asked() -> str | None:
-    """The language that --lang gave, before or after the command's name."""
+    """Return the language that --lang gave, before or after the command's name, or None."""
     lang: str | None = click.get_current_context().meta.get("lang")
     return lang
 
 
 @contextmanager
 def spoken(lang: str | None) -> Iterator[None]:
-    """As `speaking`, with streams that can show the language."""
+    """Word messages in this language while this is open, on streams that can show it."""
     with speaking(lang):
         console.fit_language()
         yield
 
 
 def _remember(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
+    """Keep the language that --lang names for `asked`, or refuse an unknown one."""
     if name is not None:
         try:
             ctx.meta["lang"] = language(name)
@@ -35,7 +36,10 @@ def _remember(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
 
 
 class Command(click.Command):
+    """A command that takes --lang, and whose help is in that language."""
+
     def __init__(self, *args: Any, **options: Any) -> None:
+        """Add the option --lang to those that click was given."""
         super().__init__(*args, **options)
         metavar = f"[{'|'.join(LANGUAGES)}]"
         self.params.append(
@@ -43,6 +47,7 @@ class Command(click.Command):
         )
 
     def format_help(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """Write the usage, the options and any subcommands in the current language."""
         formatter.write(f"{_usage(ctx)}\n\n")
         with formatter.indentation():
             formatter.write_text(str(described(self.help or "")))
@@ -55,10 +60,15 @@ class Command(click.Command):
 
 
 class Group(Command, click.Group):
+    """The main command, which reports the errors of all subcommands in the user's language."""
+
     command_class = Command
 
     def main(self, args: Sequence[str] | None = None, *more: Any, **options: Any) -> Any:
-        """Look for --lang first, since --help and usage errors end the parsing before it is reached."""
+        """Run the command.
+
+        Look for --lang first, since --help and usage errors end the parsing before it is reached.
+        """
         words, lang = [part for word in (sys.argv[1:] if args is None else args) for part in word.split("=", 1)], None
         for flag, name in pairwise(words):
             with suppress(ConfigError):
@@ -77,21 +87,24 @@ class Group(Command, click.Group):
 
 
 def _usage(ctx: click.Context) -> str:
+    """Return the line that shows how the command is called."""
     return str(note("help.usage", command=" ".join([ctx.command_path, *ctx.command.collect_usage_pieces(ctx)])))
 
 
 def _spelling(option: click.Option, ctx: click.Context) -> str:
+    """Return an option as the help shows it, such as "--jobs N"."""
     names = ", ".join(sorted(option.opts, key=len))
     return names if option.is_flag else f"{names} {option.make_metavar(ctx)}"
 
 
 def _help(option: click.Option) -> str:
+    """Return an option's description in the current language."""
     return str(described("help.help" if "--help" in option.opts else option.help or ""))
 
 
 @contextmanager
 def _reporting(ctx: click.Context) -> Iterator[None]:
-    """Tell an error in words, and exit with its status."""
+    """Print an error in words, and exit with status 2 for bad input or 1 for work that failed."""
     try:
         yield
     except click.exceptions.NoArgsIsHelpError:

@@ -17,7 +17,10 @@ from consist.output.figures.styles import Style
 
 
 def report(paths: Sequence[Path], out: Path | None, kinds: Iterable[str], style: Style, lang: str | None) -> Tables:
-    """In the first run's own language, unless `lang` gives another."""
+    """Write the tables, figures and page of these runs, and return the tables. `kinds` are further formats.
+
+    The files are in the first run's own language, unless `lang` gives another.
+    """
     for kind in (formats := set(kinds)) - writers.FORMATS.keys():
         raise unknown("kinds.format", kind, writers.FORMATS)
     runs = _named(paths)
@@ -40,7 +43,7 @@ def report(paths: Sequence[Path], out: Path | None, kinds: Iterable[str], style:
 
 
 def load(paths: Sequence[Path]) -> Tables:
-    """Writes nothing in the folders, and takes no lock."""
+    """Return the tables of one run, or of several as one. Nothing is written in the folders, and no lock is taken."""
     runs = {}
     for name, path in _named(paths).items():
         with closing(store.Store(steps.find_store(path), read_only=True)) as kept:
@@ -51,7 +54,7 @@ def load(paths: Sequence[Path]) -> Tables:
 
 
 def _named(paths: Sequence[Path]) -> dict[str, Path]:
-    """By as few of the last parts of their paths as tell them apart. A folder that is named twice counts once."""
+    """Return each distinct folder by a name: as few of the last parts of its path as tell the folders apart."""
     if not (real := {Path(os.path.realpath(path)): path for path in paths}):
         raise mistake("papers.no_runs")
     parts = 1
@@ -61,9 +64,13 @@ def _named(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def _export(out: Path, paths: list[Path], result: Tables, formats: Collection[str], style: Style) -> None:
-    """The folder's store holds only the lists of our files and of their runs. Nothing changes until all are drawn."""
+    """Write the report of the runs in `paths` into the folder `out`. Nothing changes until all figures are drawn.
+
+    That folder's store holds only the lists of our files and of their runs.
+    """
 
     def drawn(formats: set[str]) -> dict[str, bytes | str]:
+        """Return the content of every file of the report by its name, in these formats."""
         files = dict(figures.files(result, formats & writers.OF_FIGURES, "config.yaml", style))
         return files | result.files() | dict(writers.files(result, formats, style.math))
 

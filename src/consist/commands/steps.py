@@ -20,6 +20,7 @@ from consist.experiment import driver, measures, memory, pilots, planning, repla
 from consist.experiment.folder import Folder
 from consist.experiment.planning import Experiment
 from consist.experiment.progress import Progress
+from consist.experiment.store_format import FORMAT
 from consist.messages import Note, language, mistake, note, speaking
 from consist.output import terminal
 from consist.plugins import loading
@@ -46,7 +47,10 @@ def warn(messages: Iterable[Note]) -> None:
 def prepare(
     source: Source, overrides: Iterable[Override], extras: Iterable[Any], lang: str | None = None
 ) -> Experiment:
-    """`lang` overrides the config's. The steps that follow are to speak the plan's."""
+    """Return the checked experiment of a config, and print its warnings.
+
+    `extras` are plugins, and `lang` overrides the config's language.
+    """
     asked = [] if lang is None else [("lang", Node(language(lang), "lang"))]
     experiment = planning.load(source, [*overrides, *asked], loading.load(extras))
     with speaking(experiment.plan.lang):
@@ -55,16 +59,21 @@ def prepare(
 
 
 def preview(experiment: Experiment) -> str:
+    """Return the text of --dry-run: each point's parameters, replicates and memory, and each curve's conditions."""
     return terminal.preview(experiment.plan, lambda *at: memory.readable(memory.needed(experiment, *at)))
 
 
 def check_memory(experiment: Experiment, jobs: int | None) -> None:
+    """Raise a `ConfigError` if a replicate would not fit in the memory of one of `jobs` local workers."""
     with workers.start(jobs, None, False) as pool:  # no process starts until there is a task
         memory.check(experiment, pool.largest)
 
 
 def debug(experiment: Experiment, which: Any) -> Tables:
-    """`which` is a curve's label, m and a replicate's number, or a row that has them."""
+    """Return the tables of one replicate, computed in this thread with no exception caught.
+
+    `which` is a curve's label, m and a replicate's number, or a row that has them.
+    """
     try:
         curve, m, number = (which[name] for name in ("curve", "m", "replicate")) if hasattr(which, "keys") else which
     except (KeyError, TypeError, ValueError):
@@ -78,12 +87,16 @@ def simulate(
     experiment: Experiment, out: Path | None, source: Path | None, jobs: int | None, scheduler: str | None,
     quiet: bool,
 ) -> Tables:  # fmt: skip
+    """Run the experiment and return its tables. With a folder `out`, resume from it and write all results there.
+
+    `source` is the config's file, which is never replaced.
+    """
     started, plan = time.perf_counter(), experiment.plan
     with workers.start(jobs, scheduler, plan.own_code) as pool:
         memory.check(experiment, pool.largest)
         folder = Folder(out, _OUTPUTS, source) if out else None
         with closing(folder.store if folder else store.Store(None)) as kept:
-            experiment = pilots.scout(experiment, kept, pool, quiet)
+            experiment = pilots.run_pilots(experiment, kept, pool, quiet)
             stored = driver.read(experiment.plan, kept)
             if folder:
                 _begin(folder, experiment.plan)
@@ -105,7 +118,9 @@ def simulate(
 
 
 def _begin(folder: Folder, plan: Plan) -> None:
-    """From here on the folder speaks of this plan alone, however the run ends."""
+    """Store the plan and delete the outputs of any other, so that however the run ends the folder is of this plan
+    alone.
+    """
     described = json.loads(json.dumps(asdict(plan)))
     if folder.store.get("plan") != described or folder.store.get("failures"):
         folder.clear()
@@ -115,12 +130,14 @@ def _begin(folder: Folder, plan: Plan) -> None:
 
 
 def find_store(path: Path) -> Path:
+    """Return the path of the store in a run's folder, or raise a `ConfigError` if there is none."""
     if not (path / store.NAME).is_file():
         raise mistake("commands.not_a_run", path=str(path), store=store.NAME)
     return path / store.NAME
 
 
 def last_run(path: Path, kept: store.Store) -> Tables:
+    """Return the tables of the plan that was last run in the folder `path`, whose open store is `kept`."""
     if (described := kept.get("plan")) is None:
         raise mistake("papers.only_a_report" if kept.get("files") else "commands.no_run", path=str(path))
     stored = stopping.decide(driver.read(Plan.from_json(described), kept))
@@ -129,12 +146,14 @@ def last_run(path: Path, kept: store.Store) -> Tables:
 
 
 def exported(folder: Folder) -> set[str]:
+    """Return the further formats, such as pdf, that the folder has files of and that must be kept up to date."""
     from consist.output.exports import writers
 
     return {kind for kind, name in writers.FORMATS.items() if name in folder.files}
 
 
 def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None) -> None:
+    """Write the tables, figures and page into the folder, as CSV and PNG and in these further formats."""
     from consist.output import figures
     from consist.output.exports import writers
     from consist.output.figures.styles import PLAIN
@@ -153,11 +172,12 @@ def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: 
 
 
 def _manifest(folder: Folder, result: Tables, computed: int, seconds: dict[str, float]) -> str:
+    """Return the text of manifest.json: versions, problems, timings, failures and files of the run."""
     plan, risks = result.plan, [result.stored.single(Risks, problem.key) for problem in result.plan.problems]
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "scikit-learn", "matplotlib")}
     manifest = {
         "program": "consist",
-        "format": store.FORMAT,
+        "format": FORMAT,
         "versions": {"consist": __version__, "python": platform.python_version()} | libraries,
         "platform": platform.platform(),
         "unlike_workers": result.stored.unlike,

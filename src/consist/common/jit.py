@@ -1,6 +1,6 @@
-"""Compiled loops. Importing this package loads numba, so other layers import it only when they compute.
+"""Decorators that compile a loop with numba. Importing numba is slow, so import a file of kernels only to compute.
 
-Numba's disk cache notices a change in a kernel's own file only: a kernel calls no helper from another.
+Numba's disk cache notices a change in a kernel's own file only, so a kernel calls no helper from another file.
 """
 
 from collections.abc import Callable
@@ -15,6 +15,7 @@ F = TypeVar("F", bound=Callable[..., Any])
 
 
 def kernel(function: F) -> F:
+    """Return the function compiled at its first call and cached on disk. Dividing by 0 gives inf or NaN in it."""
     compiled = numba.njit(nogil=True, error_model="numpy")(function)
     with suppress(RuntimeError):  # nowhere to write a cache
         compiled._cache = Cache(function)
@@ -22,5 +23,5 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """For a helper that takes arrays inside a hot loop, where a call would count their references."""
+    """Return a helper that is compiled into its caller's loop, where a real call would count its arrays' references."""
     return cast(F, numba.njit(_nrt=False, error_model="numpy", forceinline=True)(function))

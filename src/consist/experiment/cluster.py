@@ -25,6 +25,7 @@ _LIBRARIES = {"numpy": "numpy", "scipy": "scipy", "numba": "numba", "llvmlite": 
 
 @contextmanager
 def connect(address: str) -> Iterator[Workers]:
+    """Yield the workers of the Dask scheduler at this address, once there is one and all have our version."""
     try:
         from distributed import Client
     except ImportError:
@@ -35,18 +36,22 @@ def connect(address: str) -> Iterator[Workers]:
         raise mistake("workers.no_scheduler", address=str(address), cause=str(error)) from None
     with client:
         cluster = _Cluster(client)
-        largest = cluster.meet()
+        largest = cluster.check_workers()
         yield Workers(cluster.submit, cluster.slots, math.inf, largest, cluster.collect, unlike=cluster.unlike)
 
 
 class _Cluster:
+    """A Dask client that runs tasks, and notes which workers have other versions of our libraries."""
+
     def __init__(self, client: Any) -> None:
+        """Wrap a client that is connected to its scheduler."""
         self._client, self._pool, self._waiting = client, client.get_executor(pure=False), False
         self._address = client.scheduler.address
         self.unlike: Unlike = {}
 
     @contextmanager
-    def _talking(self) -> Iterator[None]:
+    def _scheduler_errors(self) -> Iterator[None]:
+        """Turn a failure to reach the scheduler into a `RunError` that says so."""
         from distributed.client import ClosedClientError, FutureCancelledError
 
         try:
@@ -54,10 +59,10 @@ class _Cluster:
         except (OSError, ClosedClientError, FutureCancelledError) as error:
             raise RunError(note("workers.lost_scheduler", address=self._address, cause=foreign(error))) from None
 
-    def meet(self) -> float:
-        """Wait for a worker, and check all who are there. Returns the memory that a task can count on."""
+    def check_workers(self) -> float:
+        """Wait for a worker, check the versions of all, and return the bytes that a task can count on."""
         self.slots()
-        with self._talking():
+        with self._scheduler_errors():
             if self._waiting:
                 self._client.submit(int, pure=False).result()  # an adaptive cluster starts workers only for a task
             answers = self._client.run(_environment, on_error="return")
@@ -68,7 +73,8 @@ class _Cluster:
         return min(((each["memory_limit"] or math.inf) / each["nthreads"] for each in present), default=math.inf)
 
     def slots(self) -> int:
-        with self._talking():
+        """Return how many tasks can run at once, but at least 1. Say so when the cluster is left with no worker."""
+        with self._scheduler_errors():
             threads: int = sum(self._client.nthreads().values())
         if not threads and not self._waiting:
             say(note("workers.waiting", address=self._address))
@@ -76,11 +82,13 @@ class _Cluster:
         return max(1, threads)
 
     def submit(self, task: Task) -> "Future[Any]":
-        with self._talking():
+        """Send a task to the cluster, and return its future."""
+        with self._scheduler_errors():
             future: Future[Any] = self._pool.submit(_run, serialization.pack(task), build())
         return future
 
     def collect(self, future: "Future[tuple[str, Versions, list[Outcome]]]") -> list[Outcome]:
+        """Return the outcomes of a finished task, and note the versions of the worker that computed them."""
         if future.cancelled():
             self.slots()  # names the cause, if it is the scheduler's end
         worker, theirs, outcomes = future.result()
@@ -88,7 +96,7 @@ class _Cluster:
         return outcomes
 
     def _compare(self, workers: dict[str, Versions]) -> None:
-        """Warn at the first sight of each set of versions: the end of the run may be hours away."""
+        """Note the workers whose libraries differ from ours. Warn at once, since the end may be hours away."""
         differing = {
             worker: {library: version for library, version in theirs.items() if version != versions()[library]}
             for worker, theirs in workers.items()
@@ -103,29 +111,35 @@ class _Cluster:
 
 @cache
 def versions() -> Versions:
-    """Of what is imported, which on a cluster need not be what pip lists."""
+    """Return the versions of Python and of the libraries as imported, which need not be those that pip lists."""
     found = {library: importlib.import_module(module).__version__ for library, module in _LIBRARIES.items()}
     return {"python": f"{sys.version_info.major}.{sys.version_info.minor}"} | found
 
 
 @cache
 def build() -> str:
-    """The version, with a hash of the source, since a checkout changes between releases."""
+    """Return consist's version with a hash of its source, since a checkout changes between releases."""
     files = sorted(Path(__file__).parents[1].rglob("*.py"), key=Path.as_posix)
     source = [file.read_text("utf-8") for file in files if file.parent.name != "examples"]
     return f"consist {__version__} ({digest(source)[:8]})"
 
 
 def _environment() -> tuple[str, Versions]:
+    """Return the build of consist and the versions of the libraries in the process that calls this."""
     return build(), versions()
 
 
 def _same_build(ours: str, theirs: str | Note, worker: str) -> None:
+    """Refuse a worker whose build of consist differs from ours."""
     if ours != theirs:
         raise mistake("workers.other_build", worker=worker, theirs=theirs, ours=ours)
 
 
 def _run(task: bytes, driver: str) -> tuple[str, Versions, list[Outcome]]:
+    """On a worker, return its address, its versions and the outcomes of a pickled task.
+
+    `driver` is the sender's build.
+    """
     from distributed import get_worker
 
     worker = get_worker().address

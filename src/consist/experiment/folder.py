@@ -14,6 +14,7 @@ _PARTIAL = ".consist-partial"
 
 
 def write_whole(path: Path, content: str | bytes) -> None:
+    """Write a file whole or not at all, by writing a temporary file and renaming it."""
     data = content.encode() if isinstance(content, str) else content
     partial = path.with_name(_PARTIAL)
     with _changing(path):
@@ -32,6 +33,7 @@ def write_whole(path: Path, content: str | bytes) -> None:
 
 @contextmanager
 def _changing(path: Path) -> Iterator[None]:
+    """Turn a failure to write or delete this file into a `RunError` that says what to do."""
     try:
         yield
     except OSError as error:
@@ -41,6 +43,7 @@ def _changing(path: Path) -> Iterator[None]:
 
 
 def make(path: Path) -> None:
+    """Make a folder and its parents, or raise a `ConfigError` with the cause."""
     try:
         path.mkdir(parents=True, exist_ok=True)
     except (OSError, UnicodeError) as error:
@@ -49,8 +52,13 @@ def make(path: Path) -> None:
 
 
 class Folder:
+    """A run's folder with its open store, which lists the files that consist wrote there."""
+
     def __init__(self, path: Path, outputs: Iterable[str] = (), source: Path | None = None) -> None:
-        """`outputs` are the names that must be free or ours. `source` is the config being run."""
+        """Open or make the folder. Refuse it if a user's file has a name in `outputs`.
+
+        `source` is the config being run, which is never replaced.
+        """
         self.path, self._source, self._ours = path, source, set[str]()
         make(path)
         if not (path / store.NAME).exists():
@@ -71,28 +79,33 @@ class Folder:
             raise
 
     def _is_source(self, name: str) -> bool:
+        """Return whether the file of this name is the config being run."""
         file = self.path / name
         return self._source is not None and file.exists() and file.samefile(self._source)
 
     def free(self, name: str) -> bool:
+        """Return whether we may write a file of this name: there is none, or it is one that we wrote."""
         return not os.path.lexists(self.path / name) or (name in self._ours and not self._is_source(name))
 
     def claim(self, names: Iterable[str]) -> None:
+        """Raise a `ConfigError` if any of these names belongs to a user's file."""
         if theirs := [name for name in names if not self.free(name)]:
             raise mistake("folder.not_ours", path=str(self.path), names=", ".join(theirs))
 
     @property
     def files(self) -> list[str]:
+        """Return the sorted names of the files that we wrote."""
         return sorted(self._ours)
 
     def write(self, name: str, content: str | bytes) -> None:
+        """Write one file and list it as ours. Refuse to replace a user's file."""
         self.claim([name])
         self._ours.add(name)
         self.store.set("files", self.files)  # first, so that a kill leaves no file of ours unlisted
         write_whole(self.path / name, content)
 
     def write_config(self, text: str) -> str:
-        """As config.yaml, unless that is the user's own file. Returns the name."""
+        """Write the resolved config and return its file's name, which is config.yaml unless the user has that."""
         for n in count():
             name = "config.yaml" if n == 0 else f"config.resolved{'' if n == 1 else f'-{n}'}.yaml"
             if self.free(name):

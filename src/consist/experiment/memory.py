@@ -1,4 +1,4 @@
-"""How much memory a run needs, and how much there is."""
+"""How much memory a run needs and how much there is, so that a run which cannot fit is refused before it starts."""
 
 import psutil
 
@@ -9,30 +9,37 @@ from consist.messages import mistake
 from consist.records.plan import Curve, Point
 from consist.records.stored import plan_points
 
-WORKER = 250e6  # Python with its libraries
+WORKER = 250e6  # bytes of a Python process with our libraries loaded, rounded up
+_USABLE = 0.9  # of the free memory, since the estimates are rough; set by hand
 
 
 def available() -> float:
-    """For the whole run. This process counts as one of its workers."""
+    """Return the bytes that the whole run may use. This process counts as one of its workers."""
     own = min(WORKER, psutil.Process().memory_info().rss)
-    return 0.9 * min(float(psutil.virtual_memory().available), memory_limit.in_cgroup() + own)
+    return _USABLE * min(float(psutil.virtual_memory().available), memory_limit.in_cgroup() + own)
 
 
 def largest(here: bool) -> float:
-    """For one task with its worker, which is this process or a new one."""
+    """Return the bytes that one task and its worker may use.
+
+    The worker is this process if `here`, or else a new one.
+    """
     return min(available(), WORKER + memory_limit.in_process(here))
 
 
 def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
+    """Return the estimated bytes of a worker that computes one replicate of this point."""
     item = tasks.Item(point.key, ExcessRisk(), experiment.rules[point.key], curve.engine)
     return WORKER + tasks.cost([item], experiment.plan.test_points).memory
 
 
 def readable(size: float) -> str:
+    """Return a number of bytes as text, in MB or GB."""
     return f"{size / 1e6:.0f} MB" if size < 1e9 else f"{size / 1e9:.3g} GB"
 
 
 def check(experiment: Experiment, limit: float) -> None:
+    """Raise a `ConfigError` that names the first point whose replicate needs more than `limit` bytes."""
     for curve, point in plan_points(experiment.plan):
         if (size := needed(experiment, curve, point)) > limit:
             code = "run.memory_of_sample" if curve.engine == "sample" else "run.memory"

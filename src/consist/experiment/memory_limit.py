@@ -11,10 +11,15 @@ import psutil
 
 # For each kind of mount: the file with the limit, and the line of memory.stat with what the kernel cannot reclaim.
 _FILES = {"cgroup2": ("memory.max", "anon"), "cgroup": ("memory.limit_in_bytes", "total_rss")}
+# Bytes that a worker maps before its first task, most of them never touched: in all, and as data.
+_MAPPED, _MAPPED_DATA = 700e6, 300e6
 
 
 def in_cgroup(proc: Path = Path("/proc/self")) -> float:
-    """Bytes left under the tightest limit. Slurm sets it on the job, some levels above the task's own group."""
+    """Return the bytes left under the tightest limit of this process's cgroups, or infinity if there is none.
+
+    Slurm sets its limit on the job, some levels above the task's own group.
+    """
     left = math.inf
     with suppress(OSError):  # not Linux
         for kind, folder in _groups(proc):
@@ -28,7 +33,10 @@ def in_cgroup(proc: Path = Path("/proc/self")) -> float:
 
 
 def _groups(proc: Path) -> Iterator[tuple[str, Path]]:
-    """The folders of this process's memory cgroup and of all those above it. See cgroups(7) and proc(5)."""
+    """Yield the kind and the folder of this process's memory cgroup and of each above it.
+
+    See cgroups(7) and proc(5).
+    """
     paths = {}
     for line in (proc / "cgroup").read_text(errors="replace").splitlines():
         _, controllers, path = line.split(":", 2)
@@ -44,13 +52,18 @@ def _groups(proc: Path) -> Iterator[tuple[str, Path]]:
 
 
 def in_process(this_one: bool) -> float:
-    """Bytes that a worker's tasks may map under `ulimit -v` and `ulimit -d`, which hold for each process alone."""
+    """Return the bytes that a worker's tasks may map under `ulimit -v` and `ulimit -d`, which hold for each process.
+
+    The worker is this process if `this_one`, or else a new one.
+    """
     if sys.platform != "linux":  # macOS does not enforce them
         return math.inf
     process, left = psutil.Process(), math.inf
     usage = process.memory_info()
-    # The last figure is what a worker maps before its first task, most of it never touched.
-    for kind, mapped, libraries in (psutil.RLIMIT_AS, usage.vms, 700e6), (psutil.RLIMIT_DATA, usage.data, 300e6):
+    for kind, mapped, libraries in (
+        (psutil.RLIMIT_AS, usage.vms, _MAPPED),
+        (psutil.RLIMIT_DATA, usage.data, _MAPPED_DATA),
+    ):
         if (limit := process.rlimit(kind)[0]) != psutil.RLIM_INFINITY:
             left = min(left, limit - max(libraries, mapped if this_one else 0))
     return max(left, 0)

@@ -1,4 +1,7 @@
-"""What a run finds out before it measures its curves: each `best` value, and each curve's outlook."""
+"""Pilot runs: the replicates that choose each `best` value, before the curves themselves are measured.
+
+`search.py` says which values to try next, and this module has them measured. Pilots have random streams of their own.
+"""
 
 import math
 from collections.abc import Iterable
@@ -29,13 +32,14 @@ from consist.records.plan import Conditions, Curve, Limit, Outlook
 from consist.records.stored import StoredRun
 from consist.rules.neighbors.cover_hart import Ending, ending
 
-_FIRST_PILOTS = {"sample": 16, "cells": 8}
-_PAIRED_PILOTS = 256
+_FIRST_PILOTS = {"sample": 16, "cells": 8}  # replicates of a value when it is first tried; set by hand
+_PAIRED_PILOTS = 256  # replicates that decide between an odd and an even number of neighbours; set by hand
 _FAR_REPLICATES = 16, 128  # the second, if the first leave it open
 _WORST = 1.0  # the excess that stands for a value at which the rule raises
 
 
-def scout(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
+def run_pilots(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
+    """Return the experiment with a value in place of each `best`, and with each curve's outlook."""
     with closing(Progress(quiet)) as progress:
         driver = Driver(experiment, StoredRun(experiment.plan, {}), store, workers, progress)
         progress.purpose = note("progress.searching")
@@ -45,7 +49,7 @@ def scout(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -
 
 
 def chosen_again(experiment: Experiment, label: str, m: object, store: Store, workers: Workers) -> Experiment:
-    """With the one search that a replay of this point needs, if any."""
+    """Return the experiment after only the search for this curve and m, which is all that `--debug` needs."""
     drafts = [
         draft for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True) if curve.label == label
     ]
@@ -57,7 +61,10 @@ def chosen_again(experiment: Experiment, label: str, m: object, store: Store, wo
 
 
 def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], driver: Driver) -> Experiment:
-    """All searches take their steps together, to keep the workers busy."""
+    """Return the experiment with the values that these searches choose.
+
+    They step together, to keep the workers busy.
+    """
     ranges = {one: one.range() for one in searches}
     first = {one: _FIRST_PILOTS[one.draft.entry.engine] for one in ranges}
     steps = {one: search.first_step(where, first[one]) for one, where in ranges.items()}
@@ -74,7 +81,10 @@ def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], dri
 
 
 def _by_parity(one: best.ParameterSearch, found: search.Minimum, driver: Driver) -> search.Minimum:
-    """The value or the next. On the same training sets their gap is far more exact than either mean."""
+    """Return the better of the number of neighbours that was found and the next, since an even number can tie.
+
+    On the same training sets the gap between the two is far more exact than either mean.
+    """
     pair = found.value, found.value + 1
     estimates = _estimates(driver, [(one.probe(value), _PAIRED_PILOTS) for value in pair])
     means = {value: estimate.mean for value, estimate in zip(pair, estimates, strict=True) if estimate}

@@ -11,6 +11,8 @@ from consist.records.versions import Unlike
 
 @dataclass
 class Workers:
+    """The operations and limits that a thread, local processes and a Dask cluster all offer. Memory is in bytes."""
+
     submit: Callable[[Task], "Future[Any]"]
     slots: Callable[[], int]  # tasks that can run at once
     memory: float  # for all of them together

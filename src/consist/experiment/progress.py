@@ -18,7 +18,10 @@ _FIRST_LINE, _LONGEST_SILENCE = 5.0, 900.0  # between them, the time from one li
 
 
 class Progress:
+    """Counts the work done, and tells the user of it on standard error."""
+
     def __init__(self, quiet: bool, clock: Callable[[], float] = time.monotonic) -> None:
+        """Start the clock. Nothing is shown if `quiet`."""
         self.replicates = 0
         self.purpose: Note | None = None  # of work that is not the curves' own
         self._clock = clock
@@ -35,16 +38,20 @@ class Progress:
         )  # fmt: skip
 
     def expect(self, seconds: float, open_ended: bool) -> None:
-        """A round begins. It is open-ended if what it finds may call for another."""
+        """Begin a round of work of so many estimated seconds.
+
+        It is `open_ended` if its results may call for another.
+        """
         self._total, self._open_ended = self._done + seconds, open_ended
 
     def advance(self, seconds: float, replicates: int, m: int) -> None:
+        """Count a finished task, given its estimated seconds, its number of replicates and its m."""
         self._done, self._m, self._advanced = self._done + seconds, m, self._clock()
         self.replicates += replicates
         self._steady = self._steady or (self._advanced, self._done)
 
     def show(self, compiling: bool) -> None:
-        """Called at least once a second, with whether any worker is compiling."""
+        """Update the bar, or print a line if one is due. `compiling` says whether any worker is compiling."""
         self._compiling = compiling
         if compiling:
             self._steady = None
@@ -60,9 +67,11 @@ class Progress:
             self._bar.update(self._share() - self._bar.n)
 
     def _share(self) -> float:
+        """Return the share of the expected work that is done, from 0 to 1."""
         return min(self._done / self._total, 1) if self._total else 0
 
     def _state(self) -> Note:
+        """Return the sentence that says what is being done and, once the pace is known, how long is left."""
         if self._compiling:
             return note("progress.compiling")
         if not self._done:
@@ -82,11 +91,14 @@ class Progress:
         return note(code, so_far=so_far, time=tqdm.format_interval(left + 1))
 
     def _elapsed(self) -> str:
+        """Return the time since the start, as minutes:seconds."""
         return tqdm.format_interval(self._clock() - self._started)
 
     def finish(self) -> None:
+        """Say how many replicates were computed, where there was no bar to show it."""
         if self._lines and self.replicates:
             say(note("progress.finished", count=self.replicates, time=self._elapsed()))
 
     def close(self) -> None:
+        """Remove the bar from the terminal."""
         self._bar.close()

@@ -14,7 +14,10 @@ from consist.records.stored import StoredRun, plan_points
 
 
 def replay(experiment: Experiment, label: str, m: object, replicate: object) -> StoredRun:
-    """All that a run computes for it, from the same seeds. Nothing is stored, and nothing that it raises is caught."""
+    """Return all that a run computes for one replicate of the curve `label` at m, from the same seeds.
+
+    Nothing is stored, and no exception is caught. With an empty label, only the problems' own measures are computed.
+    """
     if not str(replicate).isdecimal():
         raise mistake("replay.number", replicate=str(replicate))
     number = int(str(replicate))
@@ -36,6 +39,7 @@ def replay(experiment: Experiment, label: str, m: object, replicate: object) -> 
 
 
 def _narrowed(plan: Plan, label: str, m: object) -> Plan:
+    """Return the plan with only one curve's point at m, or raise a `ConfigError` that lists the choices."""
     curves = {curve.label: curve for curve in plan.curves}
     if label not in curves:
         raise unknown("replay.curve", label, curves)

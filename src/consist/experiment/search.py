@@ -18,13 +18,19 @@ import numpy as np
 
 from consist.analysis.estimates import Estimate
 
-_WALL = 1.2  # times the least mean; lower values are the bottom of the U
-_COVERED = 4  # values in the bottom
-_FOR_A_PARABOLA = 0.04  # relative standard error
-_REGRET = 0.02  # a rival that cannot be better by more than this leaves the race
-_MOST_REPLICATES, _MOST_VALUES = 4096, 160
-_STEEPEST = 2  # slope of a smooth U, in log-log axes, near its bottom
-_FEW, _SCANNED = 12, 32  # whole numbers
+# These are set by hand. tests/test_best.py holds the choices that they give to the least excess of known curves.
+_WALL = 1.2  # a mean above this multiple of the least one is on a wall of the U, and a lower one is in its bottom
+_COVERED = 4  # values that the bottom must hold: one more than a parabola has coefficients
+_FOR_A_PARABOLA = 0.04  # the relative standard error that each of them must reach
+_REGRET = 0.02  # a rival that cannot be better than the leader by more than this share leaves the race
+_MOST_REPLICATES, _MOST_VALUES = 4096, 160  # of one value, and in one search
+_STEEPEST = 2  # the slope of a smooth U, in log-log axes, near its bottom
+_FEW = 12  # whole numbers in the bottom, up to which they race and get no parabola
+_SCANNED = 32  # whole numbers that are tried on each side of the leader of a jagged curve
+_IN_A_ROW = 7  # whole numbers in a row that show whether a curve is jagged
+_FINEST_GAP = 1 / 64  # of the first step; a narrower gap is not halved
+_TIE, _CLEAR = 2, 4  # standard errors within which two means tie, and beyond which they clearly differ
+_WORST_MISFIT = 3  # standard errors by which a point may miss the parabola
 
 Tried = Mapping[float, Estimate]
 
@@ -42,9 +48,11 @@ class SearchRange:
     may_be_jagged: bool = False  # at any size; small whole numbers always may be
 
     def t(self, value: float) -> float:
+        """Return the position of a value on the search's axis. A range that starts at 0 takes log(value + 1)."""
         return value if self.linear else math.log(value + (self.low == 0))
 
     def value(self, t: float) -> float:
+        """Return the allowed value that is nearest to the position t, with five significant digits."""
         if not self.t(self.low) < t < self.t(self.high):
             return self.low if t <= self.t(self.low) else self.high
         value = float(f"{t if self.linear else math.exp(t) - (self.low == 0):.5g}")
@@ -52,6 +60,8 @@ class SearchRange:
 
 
 class Minimum(NamedTuple):
+    """The value that a search chose, and how far to trust it."""
+
     value: float
     error: float  # of its t
     at_edge: bool  # no rise was seen between it and an end of the range
@@ -59,15 +69,19 @@ class Minimum(NamedTuple):
 
 
 def first_step(where: SearchRange, replicates: int) -> dict[float, int]:
+    """Return the first values to try, which are the start and one step to each side, with the replicates of each."""
     return {where.value(where.t(where.start) + i * where.step): replicates for i in (-1, 0, 1)}
 
 
 def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, int]:
-    """The replicates to have next of some values. Nothing means stop."""
+    """Return the values to measure next, each with the number of replicates that it should have. Empty means stop.
+
+    `tried` has the mean excess of each value so far, and a new value gets `replicates`.
+    """
     if not tried[_leader(tried)].mean:
         return {}
     bottom = _bottom(tried)
-    if noisy := [value for value in bottom if not tried[value].meets(_FOR_A_PARABOLA) and _open(tried[value])]:
+    if noisy := [value for value in bottom if not tried[value].meets(_FOR_A_PARABOLA) and _can_double(tried[value])]:
         return {value: 2 * tried[value].n for value in noisy}
     for propose in _outwards, _inwards, _whole_numbers:
         if (new := propose(where, tried, bottom) - tried.keys()) and len(tried) < _MOST_VALUES:
@@ -75,52 +89,64 @@ def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, 
     if not _races(where, tried, bottom):
         return {}
     rivals = _rivals(tried)
-    return {value: 2 * tried[value].n for value in [_leader(tried), *rivals] if rivals and _open(tried[value])}
+    return {value: 2 * tried[value].n for value in [_leader(tried), *rivals] if rivals and _can_double(tried[value])}
 
 
 def conclude(where: SearchRange, tried: Tried) -> Minimum:
+    """Return the choice of a finished search: the vertex of a parabola if one fits, or else the leader."""
     bottom, leader = _bottom(tried), _leader(tried)
     found = None if not tried[leader].mean or _races(where, tried, bottom) else _vertex(where, tried, bottom)
     value, error = found or (leader, _scatter(where, tried))
-    at_edge = bool(tried[leader].mean) and (_ties(tried, min(tried)) or _ties(tried, max(tried)))
+    at_edge = bool(tried[leader].mean) and (
+        _ties_with_leader(tried, min(tried)) or _ties_with_leader(tried, max(tried))
+    )
     unseen = where.whole and len([own for own in tried if own <= max(bottom)]) <= max(bottom) - where.low
     return Minimum(value, error, at_edge, unseen and _jagged(where, tried))
 
 
 def _leader(tried: Tried) -> float:
-    """Of several with the same mean, which can only be 0, the middle one."""
+    """Return the value with the least mean so far. Of several with the same mean, return the middle one."""
     least = min(estimate.mean for estimate in tried.values())
     equal = sorted(value for value, estimate in tried.items() if estimate.mean == least)
     return equal[len(equal) // 2]
 
 
-def _open(estimate: Estimate) -> bool:
+def _can_double(estimate: Estimate) -> bool:
+    """Return whether this value may still get more replicates."""
     return estimate.n < _MOST_REPLICATES
 
 
 def _bottom(tried: Tried) -> list[float]:
+    """Return in order the values in the bottom of the U: those whose mean may be within `_WALL` times the least."""
     wall = _WALL * tried[_leader(tried)].mean
-    return sorted(value for value, estimate in tried.items() if estimate.mean - 2 * estimate.error <= wall)
+    return sorted(value for value, estimate in tried.items() if estimate.mean - _TIE * estimate.error <= wall)
 
 
 def _gap(tried: Tried, value: float, other: float, errors: float) -> float:
-    """How far one mean lies above another, less so many standard errors, as a share of the other."""
+    """Return how far one value's mean lies above another's, less so many standard errors, as a share of the other's."""
     ours, theirs = tried[value], tried[other]
     return (ours.mean - theirs.mean - errors * math.hypot(ours.error, theirs.error)) / (theirs.mean or math.ulp(0))
 
 
-def _ties(tried: Tried, value: float) -> bool:
-    return _gap(tried, value, _leader(tried), 2) <= 0
+def _ties_with_leader(tried: Tried, value: float) -> bool:
+    """Return whether this value's mean cannot be told from the least one."""
+    return _gap(tried, value, _leader(tried), _TIE) <= 0
 
 
 def _rivals(tried: Tried) -> list[float]:
-    """A value leaves for good, so it gets more benefit of the doubt while its error comes from few replicates."""
+    """Return the values that may still be better than the leader by more than `_REGRET`.
+
+    A value leaves for good, so it gets more benefit of the doubt while its error comes from few replicates.
+    """
     leader = _leader(tried)
-    return [v for v in tried if v != leader and _gap(tried, v, leader, 2 + 16 / tried[v].n) < -_REGRET]
+    return [v for v in tried if v != leader and _gap(tried, v, leader, _TIE + 16 / tried[v].n) < -_REGRET]
 
 
 def _outwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Beyond an end that is no wall yet, in growing steps."""
+    """Return a new value beyond each end of those tried that is still in the bottom.
+
+    The steps grow with the distance.
+    """
     values, new = sorted(tried), set()
     for end, sign in (values[0], -1), (values[-1], 1):
         if end in bottom:
@@ -130,17 +156,17 @@ def _outwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[floa
 
 
 def _inwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Halve the gaps beside the leader, until it has a neighbour in the bottom on each side."""
+    """Return the midpoints of the gaps beside the leader, until it has a neighbour in the bottom on each side."""
     leader, new = _leader(tried), set()
     for pair in (pair for pair in pairwise(sorted(tried)) if leader in pair):
         first, second = map(where.t, pair)
-        if (len(bottom) < _COVERED or not set(pair) <= set(bottom)) and second - first > where.step / 64:
+        if (len(bottom) < _COVERED or not set(pair) <= set(bottom)) and second - first > where.step * _FINEST_GAP:
             new.add(where.value((first + second) / 2))
     return new
 
 
 def _whole_numbers(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Some in a row, to see whether the curve is jagged. If it is, many more, and the smallest."""
+    """Return whole numbers near the leader that show whether the curve is jagged, or many more if it is."""
     leader = int(_leader(tried))
     if not where.whole or not (where.may_be_jagged or leader <= _SCANNED) or leader > 2**53:
         return set()
@@ -149,34 +175,40 @@ def _whole_numbers(where: SearchRange, tried: Tried, bottom: list[float]) -> set
         wanted = {value for value in wanted if where.may_be_jagged or leader / 2 <= value <= 2 * leader}
     elif bottom[-1] - bottom[0] <= _FEW:
         wanted = set(range(int(bottom[0]) - 1, int(bottom[-1]) + 2))
-    elif any(all(value + i in tried for i in range(7)) for value in bottom):
+    elif any(all(value + i in tried for i in range(_IN_A_ROW)) for value in bottom):
         wanted = set()
     else:
-        wanted = set(range(leader - 3, leader + 4))
+        wanted = set(range(leader - _IN_A_ROW // 2, leader + _IN_A_ROW // 2 + 1))
     return {value for value in wanted if where.low <= value <= where.high}
 
 
 def _jagged(where: SearchRange, tried: Tried) -> bool:
-    """A whole number is clearly worse than some close by on both sides, or better by far. No smooth U allows either."""
+    """Return whether the means have a peak or a pit at some whole number, which no smooth U allows."""
 
     def peak(value: float, sign: int) -> bool:
-        return any(_gap(tried, value, near, 4) > _REGRET for i in range(1, 7) if (near := value + sign * i) in tried)
+        """Return whether this value is clearly worse than one close by, on the side that `sign` gives."""
+        nearby = (value + sign * i for i in range(1, _IN_A_ROW))
+        return any(_gap(tried, value, near, _CLEAR) > _REGRET for near in nearby if near in tried)
 
     def pit(value: float, sign: int) -> bool:
+        """Return whether the next value, on the side that `sign` gives, is worse by more than a smooth U allows."""
         steepest = _STEEPEST * abs(where.t(value + sign) - where.t(value)) if value + sign in tried else math.inf
-        return steepest < 1 and _gap(tried, value + sign, value, 4) > _REGRET + steepest
+        return steepest < 1 and _gap(tried, value + sign, value, _CLEAR) > _REGRET + steepest
 
     return any(shape(value, -1) and shape(value, 1) for value in tried for shape in (peak, pit))
 
 
 def _races(where: SearchRange, tried: Tried, bottom: list[float]) -> bool:
-    return (where.whole and (bottom[-1] - bottom[0] <= _FEW or _jagged(where, tried))) or not _vertex(
-        where, tried, bottom
-    )
+    """Return whether the values must be compared one by one, since they are few or jagged or no parabola fits."""
+    few_or_jagged = where.whole and (bottom[-1] - bottom[0] <= _FEW or _jagged(where, tried))
+    return few_or_jagged or not _vertex(where, tried, bottom)
 
 
 def _vertex(where: SearchRange, tried: Tried, bottom: list[float]) -> tuple[float, float] | None:
-    """The lowest point of a parabola through the bottom, with the error of its t, if a parabola fits."""
+    """Return the value at the vertex of a parabola through the bottom and the error of its t, or None if none fits.
+
+    The fit is by weighted least squares of the log mean on t, and the error comes from the delta method.
+    """
     if len(bottom) < _COVERED:
         return None
     centre = where.t(_leader(tried))
@@ -185,16 +217,19 @@ def _vertex(where: SearchRange, tried: Tried, bottom: list[float]) -> tuple[floa
     error = np.hypot(error / mean, _REGRET / 2)  # the U is no exact parabola
     (a, b, c), covariance = np.polyfit(t, np.log(mean), 2, w=1 / error, cov="unscaled")
     misfit = np.abs(np.polyval([a, b, c], t) - np.log(mean)) / error
-    if a <= 2 * covariance[0, 0] ** 0.5 or not t[0] < -b / (2 * a) < t[-1] or misfit.max() > 3:
+    if a <= 2 * covariance[0, 0] ** 0.5 or not t[0] < -b / (2 * a) < t[-1] or misfit.max() > _WORST_MISFIT:
         return None
     gradient = np.array([b / (2 * a * a), -1 / (2 * a), 0])
     return where.value(centre - b / (2 * a)), float(gradient @ covariance @ gradient) ** 0.5
 
 
 def _scatter(where: SearchRange, tried: Tried) -> float:
-    """The error of the leader's t: the best value is anywhere among those that tie with it, or halfway to the next."""
+    """Return the standard error of the leader's t, where no parabola gives one.
+
+    The best t is taken as uniform over the values that tie with the leader, and halfway to the next on each side.
+    """
     values = sorted(tried)
-    tied = [i for i, value in enumerate(values) if _ties(tried, value)]
+    tied = [i for i, value in enumerate(values) if _ties_with_leader(tried, value)]
     ends = [values[i] for i in (max(tied[0] - 1, 0), tied[0], tied[-1], min(tied[-1] + 1, len(values) - 1))]
     before, first, last, after = map(where.t, ends)
     return (last + after - before - first) / 2 / 12**0.5

@@ -15,11 +15,13 @@ from consist.plugins.libraries import is_installed
 
 
 def run(task: bytes) -> list[Outcome]:
+    """On a worker, unpickle a task and return its outcomes."""
     plugin_jit.ignore_disk_cache()
     return list(pickle.loads(task)())
 
 
 def pack(task: Task) -> Any:
+    """Return the task as bytes, with any functions of the user's that it holds."""
     try:
         return cloudpickle.dumps(task)
     except (pickle.PicklingError, TypeError) as error:
@@ -28,7 +30,7 @@ def pack(task: Task) -> Any:
 
 @contextmanager
 def by_value(own_code: bool) -> Iterator[None]:
-    """Send the user's modules by value: a worker may lack them, or find a newer edit on disk."""
+    """While this is open, pickle the source of the user's modules: a worker may lack them, or find a newer edit."""
     modules = [
         module
         for name, module in list(sys.modules.items() if own_code else ())

@@ -11,15 +11,21 @@ from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
 from consist.records.stored import StoredRun, plan_points
 
+# These are set by hand. `make calibrate-precision` measures the bias and the coverage of the estimates that they stop at.
+_PER_SQUARED_SKEW = 16  # replicates; Cochran's rule of thumb for a normal mean has this form
+_MARGIN = 1.1  # on the replicates that seem to be needed, so that the next round is likely to be the last
+_LEAST_GROWTH, _MOST_GROWTH = 1.2, 4  # of the replicates, in one round
+
 
 def decide(stored: StoredRun) -> StoredRun:
-    """Set `stored.wanted` from the records so far."""
+    """Set `stored.wanted`, the number of replicates of each point, from the records so far, and return `stored`."""
     for curve, point in plan_points(stored.plan):
         stored.wanted[curve.label, point.m] = _wanted(stored, curve, point)
     return stored
 
 
 def _wanted(stored: StoredRun, curve: Curve, point: Point) -> int:
+    """Return how many replicates a point needs, by going through the rounds that its stored values complete."""
     n, plan = curve.replicates, stored.plan
     if not plan.precision or plan.indifferent(curve):
         return n
@@ -32,15 +38,16 @@ def _wanted(stored: StoredRun, curve: Curve, point: Point) -> int:
 
 
 def next_round(values: Array, estimate: Estimate, precision: float) -> int:
-    """The number of replicates to have next; the present number means stop.
+    """Return the number of replicates to have next, for a relative standard error of `precision`.
 
-    A sample that has missed the rare large values looks both low and precise, so stopping at the first
-    chance is biased low. We stop only when the skew is tame, and with a margin for the error of the error.
+    `values` are the replicates so far, and to return their number means to stop. A sample that has missed the rare
+    large values looks both low and precise, so stopping at the first chance is biased low. We stop only when the skew
+    is small for n, and with a margin for the error of the standard error.
     """
     n = estimate.n
     if n < FEWEST or estimate.mean <= 0:
         return max(FEWEST, 2 * n)
     kurtosis = float(np.mean(((values - estimate.mean) / (estimate.std_error or 1)) ** 4)) / n**2
     cautious = estimate.error / estimate.mean * (1 + math.sqrt(max(kurtosis - 1, 0) / (4 * n)))
-    needed = max(n * (cautious / precision) ** 2, 16 * estimate.skew**2)
-    return n if needed <= n else math.ceil(min(max(1.1 * needed, 1.2 * n), 4 * n))
+    needed = max(n * (cautious / precision) ** 2, _PER_SQUARED_SKEW * estimate.skew**2)
+    return n if needed <= n else math.ceil(min(max(_MARGIN * needed, _LEAST_GROWTH * n), _MOST_GROWTH * n))

@@ -15,10 +15,8 @@ from typing import Any
 from urllib.parse import quote
 
 from consist.experiment import store_format
-from consist.experiment.store_format import FORMAT, SCHEMA, damaged, sealed
+from consist.experiment.store_format import FORMAT, SCHEMA, damaged, with_checksum
 from consist.messages import RunError, foreign, mistake, note
-
-__all__ = ["FORMAT", "NAME", "Store"]
 
 NAME = "store.sqlite"
 _LOGS = ("-wal", "-journal")
@@ -26,10 +24,15 @@ _LOCK = "PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT;"
 
 
 class Store:
+    """Records by key and replicate, and named JSON values such as the plan."""
+
     def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
-        """With no path, the store lives in memory. One that is read only leaves its folder as it is."""
+        """Open the store, check it for damage, and bring an old format up to date.
+
+        With no path, the store lives in memory. One that is read only leaves its folder as it is.
+        """
         self.path = path
-        with self._faults(), ExitStack() as held:
+        with self._explaining_errors(), ExitStack() as held:
             if path is None:
                 self._db = held.enter_context(closing(sqlite3.connect(":memory:")))
                 self._db.executescript(SCHEMA)
@@ -47,7 +50,8 @@ class Store:
             self._held = held.pop_all()
 
     @contextmanager
-    def _faults(self) -> Iterator[None]:
+    def _explaining_errors(self) -> Iterator[None]:
+        """Turn an error of SQLite or of the file system into one that names the cause and the remedy."""
         path = str(self.path)
         try:
             yield
@@ -64,30 +68,36 @@ class Store:
             raise damaged(self.path, note("store.fails_check")) from None
 
     def records(self, key: str) -> dict[int, Any]:
-        with self._faults():
+        """Return the fields of each record under this key, by replicate."""
+        with self._explaining_errors():
             rows = self._db.execute("SELECT replicate, value FROM records WHERE key = ?", (key,))
             return {replicate: json.loads(value) for replicate, value in rows}
 
     def add(self, records: Iterable[tuple[str, int, Any]]) -> None:
-        rows = [sealed(key, replicate, json.dumps(value)) for key, replicate, value in records]
-        with self._faults(), self._db:
+        """Commit these (key, replicate, fields) in one transaction."""
+        rows = [with_checksum(key, replicate, json.dumps(value)) for key, replicate, value in records]
+        with self._explaining_errors(), self._db:
             self._db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", rows)
 
     def get(self, name: str, default: Any = None) -> Any:
-        with self._faults():
+        """Return the value of this name, such as "plan", or the default if there is none."""
+        with self._explaining_errors():
             row = self._db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
             return json.loads(row[0]) if row else default
 
     def set(self, name: str, value: Any) -> None:
-        with self._faults(), self._db:
-            self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?, ?)", sealed(name, json.dumps(value)))
+        """Commit a value that JSON can hold under this name."""
+        with self._explaining_errors(), self._db:
+            self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?, ?)", with_checksum(name, json.dumps(value)))
 
     def close(self) -> None:
+        """Close the file and release its lock."""
         self._held.close()
 
 
 @contextmanager
 def _locked(path: Path) -> Iterator[sqlite3.Connection]:
+    """Yield a connection that holds the file's exclusive lock. Make the file if there is none."""
     if not path.exists():
         _create(path)
     with closing(sqlite3.connect(path, timeout=0.5)) as db:
@@ -100,6 +110,7 @@ def _locked(path: Path) -> Iterator[sqlite3.Connection]:
 
 
 def _lock(db: sqlite3.Connection) -> bool:
+    """Try to take the database's exclusive lock, and return whether that worked."""
     try:
         db.executescript(_LOCK)
     except sqlite3.OperationalError as error:
@@ -110,12 +121,13 @@ def _lock(db: sqlite3.Connection) -> bool:
 
 
 def _connect(path: Path, option: str) -> sqlite3.Connection:
+    """Return a connection to the file, opened with one of SQLite's URI options."""
     # Path.as_uri would make a host of a Windows share, which SQLite refuses.
     return sqlite3.connect(f"file:{quote(os.fsencode(path), safe='')}?{option}", uri=True)
 
 
 def _create(path: Path) -> None:
-    """In one write, so that an empty file means damage and not a run that was killed as it began."""
+    """Make a blank store in one write, so that an empty file means damage and not a run that was killed as it began."""
     with TemporaryDirectory() as spare:
         with closing(_connect(Path(spare, NAME), "nolock=1")) as db:
             db.executescript(f"PRAGMA synchronous = OFF; {SCHEMA}")
@@ -133,7 +145,11 @@ def _create(path: Path) -> None:
 
 @contextmanager
 def _snapshot(path: Path) -> Iterator[sqlite3.Connection]:
-    """A run that was killed, or still goes on, has its latest work in a log, which SQLite reads only by writing."""
+    """Yield a connection that reads the store as it is now, and changes nothing in its folder.
+
+    A run that was killed, or still goes on, has its latest work in a log. SQLite reads that only by writing, so a copy
+    is opened.
+    """
     if not any(Path(f"{path}{log}").exists() for log in _LOGS):
         with closing(_connect(path, "immutable=1")) as db:
             yield db

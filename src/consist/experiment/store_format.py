@@ -25,21 +25,28 @@ PRAGMA user_version = {FORMAT};
 
 
 def checksum(*fields: object) -> int:
+    """Return the CRC-32 of a row's fields, joined by tabs."""
     return zlib.crc32("\t".join(map(str, fields)).encode())
 
 
-def sealed(*fields: object) -> tuple[object, ...]:
+def with_checksum(*fields: object) -> tuple[object, ...]:
+    """Return a row's fields followed by their checksum."""
     return *fields, checksum(*fields)
 
 
 def damaged(path: Path | None, how: Note) -> ConfigError:
+    """Return the error that says that the store is damaged, and how."""
     return mistake("store.damaged", path=str(path), how=how)
 
 
 def check(db: sqlite3.Connection, path: Path | None) -> int:
-    """Returns the format. Every row is read, since no query for a key would find one whose key has changed."""
+    """Return the number of the store's format, or raise a `ConfigError` if it is damaged, too new or not ours.
+
+    Every row is read, since no query for a key would find one whose key has changed.
+    """
 
     def ask(pragma: str) -> Any:
+        """Return the value of one of SQLite's pragmas."""
         return db.execute(f"PRAGMA {pragma}").fetchone()[0]
 
     version: int = ask("user_version")
@@ -53,7 +60,7 @@ def check(db: sqlite3.Connection, path: Path | None) -> int:
         rows = db.execute(f"SELECT * FROM {table}")
         if [column[0] for column in rows.description] != columns + ["checksum"] * (version > 1):
             raise damaged(path, note("store.fails_check"))
-        if bad := [row for row in rows if not _sound(row, version)]:
+        if bad := [row for row in rows if not _intact(row, version)]:
             first = "/".join(map(str, (table, *bad[0][: len(columns) - 1])))
             raise damaged(path, note("store.changed_rows", count=len(bad), first=first[:80]))
     names = {name for (name,) in db.execute("SELECT name FROM meta")}
@@ -62,9 +69,10 @@ def check(db: sqlite3.Connection, path: Path | None) -> int:
     return version
 
 
-def _sound(row: tuple[Any, ...], version: int) -> bool:
+def _intact(row: tuple[Any, ...], version: int) -> bool:
+    """Return whether a row matches its checksum or, in format 1, which has none, whether it holds valid JSON."""
     if version > 1:
-        return row == sealed(*row[:-1])
+        return row == with_checksum(*row[:-1])
     try:
         json.loads(row[-1])
     except (ValueError, TypeError):
@@ -73,7 +81,7 @@ def _sound(row: tuple[Any, ...], version: int) -> bool:
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """From format 1, in one transaction: a kill leaves the old format whole."""
+    """Bring a store of format 1 to format 2, in one transaction, so that a kill leaves the old format whole."""
     db.create_function("checksum_of", -1, checksum)
     steps = [
         f"ALTER TABLE {table} ADD COLUMN checksum INTEGER;"

@@ -32,6 +32,10 @@ _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": 
 
 @contextmanager
 def start(jobs: int | None, scheduler: str | None, own_code: bool) -> Iterator[Workers]:
+    """Yield the workers of the Dask scheduler, or else `jobs` local ones, by default one for each core.
+
+    `own_code` says that the tasks hold code of the user's. No process starts until there is a task.
+    """
     jobs = loky.cpu_count() if jobs is None else jobs
     if jobs < 1:
         raise mistake("workers.jobs", jobs=jobs)
@@ -40,6 +44,7 @@ def start(jobs: int | None, scheduler: str | None, own_code: bool) -> Iterator[W
 
 
 def _local(jobs: int) -> AbstractContextManager[Workers]:
+    """Return local processes, as many of `jobs` as the memory holds, or a thread where one worker is all there can be."""
     free = memory.available()
     jobs = min(jobs, int(free / (2 * memory.WORKER)))
     if jobs <= 1 or multiprocessing.current_process().daemon:  # a Pool's worker may have no children
@@ -48,13 +53,14 @@ def _local(jobs: int) -> AbstractContextManager[Workers]:
 
 
 class _Compilations:
-    """Counts those under way, from the +1 and −1 that the workers put in a queue."""
+    """Counts the compilations under way, from the +1 and −1 that the workers put in a queue."""
 
     def __init__(self, queue: Any) -> None:
+        """Listen to this queue."""
         self.queue, self._count = queue, 0
 
     def __call__(self) -> bool:
-        """Whether any has gone on since the last call."""
+        """Return whether any worker has been compiling since the last call."""
         before = self._count
         changes = []
         while not self.queue.empty():
@@ -65,6 +71,7 @@ class _Compilations:
 
 @contextmanager
 def _thread(free: float) -> Iterator[Workers]:
+    """Yield one worker that is a thread of this process, with `free` bytes of memory."""
     thread = ThreadPoolExecutor(1)  # not the main thread, which stays free to hear Ctrl-C
     compilations = _Compilations(SimpleQueue())
     compiling.listeners.append(compilations.queue.put)
@@ -78,16 +85,18 @@ def _thread(free: float) -> Iterator[Workers]:
 
 @contextmanager
 def _processes(jobs: int, free: float) -> Iterator[Workers]:
+    """Yield `jobs` worker processes that share `free` bytes of memory, and kill them afterwards."""
     _start_quiet_tracker()
     compilations = _Compilations(loky.backend.get_context().SimpleQueue())
     pool = loky.ProcessPoolExecutor(
-        jobs, initializer=_follow, initargs=(os.getpid(), compilations.queue), env=_ONE_THREAD | _KEEP_MEMORY
+        jobs, initializer=_set_up_worker, initargs=(os.getpid(), compilations.queue), env=_ONE_THREAD | _KEEP_MEMORY
     )
     release = partial(pool.shutdown, kill_workers=True)
 
     def submit(task: Task) -> "Future[Any]":
+        """Send a task to the processes, and return its future."""
         packed = serialization.pack(task)
-        with _deaf_children():
+        with _children_ignoring_interrupts():
             future: Future[Any] = pool.submit(serialization.run, packed)
         return future
 
@@ -100,7 +109,7 @@ def _processes(jobs: int, free: float) -> Iterator[Workers]:
 
 
 def _start_quiet_tracker() -> None:
-    """loky's tracker removes the semaphores that an interrupted run leaves, and would warn of each."""
+    """Start loky's tracker with its warnings off. It would warn of each semaphore that Ctrl-C leaves behind."""
     sys.warnoptions.append("ignore")  # a new interpreter inherits these
     try:
         loky.backend.resource_tracker.ensure_running()
@@ -109,7 +118,7 @@ def _start_quiet_tracker() -> None:
 
 
 @contextmanager
-def _deaf_children() -> Iterator[None]:
+def _children_ignoring_interrupts() -> Iterator[None]:
     """A process started here does not hear Ctrl-C, not even while Python is starting. The driver ends it."""
     if sys.platform == "win32":
         ctypes.windll.kernel32.SetConsoleCtrlHandler(None, True)
@@ -126,12 +135,13 @@ def _deaf_children() -> Iterator[None]:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _follow(driver: int, compilations: Any) -> None:
-    """Tell the driver of compiling, and die with it however it dies."""
+def _set_up_worker(driver: int, compilations: Any) -> None:
+    """Make a new worker ignore Ctrl-C, tell of compiling through the queue, and end when the process `driver` does."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     compiling.listeners.append(compilations.put)
 
     def watch() -> None:
+        """Wait until the driver has ended, however it ends, and then end this process."""
         try:
             parent = psutil.Process(driver)
             while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:

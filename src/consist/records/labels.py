@@ -6,13 +6,18 @@ from typing import NamedTuple
 
 
 class Unlabelled(NamedTuple):
+    """A curve before it has a label: its rule's name or the user's label, and its settings as text."""
+
     base: str
     settings: Mapping[str, str]
     told: Collection[str] = ()  # settings to name in any case
 
 
 def distinct(curves: Sequence[Unlabelled]) -> list[tuple[str, str]]:
-    """Each curve's label, with and without d."""
+    """Return each curve's label, with and without d, as in ("knn k=5 d=2", "knn k=5").
+
+    A label names the settings that differ among the curves of its base. Labels that are still equal are numbered.
+    """
     seen: dict[tuple[str, str], set[str]] = {}
     for base, own, _ in curves:
         for name, text in own.items():

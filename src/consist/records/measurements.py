@@ -40,6 +40,8 @@ class Diagnosis:
 
 @dataclass(frozen=True)
 class Risks:
+    """A problem's Bayes risk R*, with its standard error and the method that found it."""
+
     bayes_risk: float
     std_error: float
     method: str
@@ -66,12 +68,15 @@ Record = Measurement | Diagnosis | Risks | Background | Picture
 
 
 def as_json(record: Record) -> dict[str, object]:
+    """Return the record's fields by name, without those that are None."""
     return {name: value for name in record.__dataclass_fields__ if (value := getattr(record, name)) is not None}
 
 
 def encode(pixels: Array) -> str:
+    """Return the array's bytes, compressed, as text that JSON can hold."""
     return base64.b64encode(zlib.compress(pixels.tobytes())).decode()
 
 
 def decode(text: str, dtype: str, shape: list[int]) -> Array:
+    """Return the array that `encode` made this text from, given its type and shape."""
     return np.frombuffer(zlib.decompress(base64.b64decode(text)), dtype).reshape(shape)

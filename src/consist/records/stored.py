@@ -18,6 +18,8 @@ def plan_points(plan: Plan) -> Iterator[tuple[Curve, Point]]:
 
 @dataclass
 class StoredRun:
+    """A plan, the records that were computed for it, and the errors of the replicates that raised."""
+
     plan: Plan
     records: dict[str, dict[int, Record]]  # key: replicate: record
     failures: dict[tuple[str, int], str] = field(default_factory=dict)
@@ -29,20 +31,22 @@ class StoredRun:
     origins: dict[tuple[str, int], Plan] = field(default_factory=dict)
 
     def at(self, curve: Curve, point: Point) -> "StoredRun":
-        """With the precision, test points and baseline of the run that this point is from."""
+        """Return the run with the options, such as `precision`, of the run that this point came from before merging."""
         return replace(self, plan=self.origins[curve.label, point.m]) if self.origins else self
 
     def first(self, kind: type[R], key: str, n: int) -> dict[int, R]:
-        """Those of the first n replicates that are there."""
+        """Return by replicate those of a key's first n records that exist. `kind` is their class."""
         have = self.records.get(key, {})
         return {i: cast(R, have[i]) for i in range(n) if i in have}
 
     def replicates(self, curve: Curve, point: Point) -> dict[int, Measurement]:
+        """Return the measurements of the excess risk at one point, by replicate."""
         return self.first(Measurement, point.key, self.wanted[curve.label, point.m])
 
     def diagnostics(self, curve: Curve, point: Point) -> list[Diagnosis]:
+        """Return the quantities of the proof at one point, with a record for each replicate."""
         return list(self.first(Diagnosis, point.diagnostics, curve.replicates).values())
 
     def single(self, kind: type[R], key: str) -> R | None:
-        """The record of something that is computed once."""
+        """Return the record of something that is computed once, or None if it is missing."""
         return self.first(kind, key, 1).get(0)

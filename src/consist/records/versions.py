@@ -7,7 +7,7 @@ Unlike = dict[str, Versions]  # by worker, only the versions that differ
 
 
 def warnings(unlike: Unlike) -> list[Note]:
-    """One for each set of versions, since a cluster can have hundreds of workers alike."""
+    """Return one warning for each set of versions, since a cluster can have hundreds of workers alike."""
     groups: dict[str, list[str]] = {}
     for worker, theirs in unlike.items():
         groups.setdefault(", ".join(f"{name} {version}" for name, version in theirs.items()), []).append(worker)

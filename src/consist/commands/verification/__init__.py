@@ -6,7 +6,7 @@ from pathlib import Path
 from consist.analysis.rows import Row, worded
 from consist.analysis.tables import as_csv
 from consist.commands.verification.statements import EXPERIMENTS
-from consist.commands.verification.verdicts import Check, judge, passed, table
+from consist.commands.verification.verdicts import Check, passed, table, verdict_rows
 from consist.experiment import driver, folder, measures, planning, workers
 from consist.experiment.progress import Progress
 from consist.experiment.store import Store
@@ -18,6 +18,7 @@ __all__ = ["passed", "table", "verify"]
 
 
 def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[Row]:
+    """Return a row for each case of each statement, with its verdict. With `out`, write the table and figure there."""
     if out:
         _claim(out)
     checks: list[Check] = []
@@ -31,7 +32,7 @@ def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[R
             if stored.failures:
                 raise RunError(terminal.failures(measures.tables(stored).failures))
             checks += read(stored)
-    rows = judge(checks)
+    rows = verdict_rows(checks)
     if out:
         from consist.commands.verification.figure import png
 
@@ -41,6 +42,7 @@ def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[R
 
 
 def _claim(out: Path) -> None:
+    """Make the folder, and refuse it if it has a verify.csv or verify.png that consist did not write."""
     folder.make(out)
     table_file, figure = out / "verify.csv", out / "verify.png"
     ours = table_file.is_file() and table_file.read_bytes().startswith(b"curve,rule,d,statement,")

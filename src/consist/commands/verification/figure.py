@@ -11,10 +11,11 @@ from consist.output.figures.styles import COLOURS, PLAIN, styled
 from consist.output.figures.text_layout import lettered, say
 
 _LOOKS = {Finding.HOLDS: (COLOURS[0], "o"), Finding.REFUTED: (COLOURS[4], "D"), Finding.FAILED: (COLOURS[1], "X")}
-_WIDEST = 1.6
+_WIDEST = 1.6  # a larger ratio is drawn here
 
 
 def png(rows: list[Row]) -> bytes:
+    """Return the figure as PNG bytes, from the rows of verify.csv."""
     groups = by_statement(rows)
     with styled(PLAIN), lettered(map(str, groups), {}, {}):
         figure = canvas.sheet(say("verify.title"), 10.5, 0.3 * len(groups) + 1.1)

@@ -17,26 +17,33 @@ from consist.rules import exact
 
 
 def _where(curve: Curve, point: Point) -> Row:
+    """Return the columns that say which case a check is: curve, rule, d, engine, m and k."""
     return start_of_row(curve) | {"engine": curve.engine, "m": point.m, "k": point.values.get("k")}
 
 
 def _excess(stored: StoredRun, curve: Curve, point: Point) -> Array:
+    """Return the excess risks at a point, of shape (replicates,)."""
     return column(stored.replicates(curve, point), "excess")
 
 
 def _points(stored: StoredRun) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
+    """Yield each curve and point, with its case's columns and each quantity's values in the replicates."""
     for curve, point in plan_points(stored.plan):
         yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
 
 
 def coin(stored: StoredRun) -> Iterator[Check]:
-    """With one cell and a constant η, the estimation error is that of a mean of coin flips."""
+    """Yield checks of Lemma 6.4.
+
+    With one cell and a constant η, the estimation error is that of a mean of coin flips.
+    """
     for curve, point, where, measured in _points(stored):
         known = bounds.mean_deviation(curve.columns["p"], point.m)
         yield Check("verify.lemma64_coin", where, measured["estimation_error"], known.bound, known.exact)
 
 
 def errors(stored: StoredRun) -> Iterator[Check]:
+    """Yield checks of the three bounds in the proof of Theorem 6.4, which split the excess into its two errors."""
     for curve, point, where, measured in _points(stored):
         total, estimation = measured["plug_in_error"], measured["estimation_error"]
         yield Check("verify.theorem64_plug_in", where, _excess(stored, curve, point), 2 * total)
@@ -49,6 +56,7 @@ def errors(stored: StoredRun) -> Iterator[Check]:
 
 
 def trees(stored: StoredRun) -> Iterator[Check]:
+    """Yield checks of Theorem 6.4's bounds, and of Theorem 6.5's on a random tree's counts, depths and sides."""
     yield from errors(stored)
     for curve, point, where, measured in _points(stored):
         known = point.known
@@ -71,7 +79,10 @@ def trees(stored: StoredRun) -> Iterator[Check]:
 
 
 def false_forms(stored: StoredRun) -> Iterator[Check]:
-    """Two forms that circulate in notes on the proof. One cut and one point refute both."""
+    """Yield checks of two false forms that circulate in notes on the proof, and of the right ones.
+
+    One cut and one point refute both.
+    """
     for _, point, where, measured in _points(stored):
         empty, side = measured["empty_cell"], measured["side"]
         value, bound = point.known["empty_cell"]
@@ -83,6 +94,7 @@ def false_forms(stored: StoredRun) -> Iterator[Check]:
 
 
 def forests(stored: StoredRun) -> Iterator[Check]:
+    """Yield checks of Lemma 6.5: a forest's excess is at most twice that of its single tree."""
     for forest in (curve for curve in stored.plan.curves if curve.rule == "random_forest"):
         same = (forest.problem, "random_tree", forest.settings["bootstrap"])
         tree = next(c for c in stored.plan.curves if (c.problem, c.rule, c.settings["bootstrap"]) == same)
@@ -92,7 +104,7 @@ def forests(stored: StoredRun) -> Iterator[Check]:
 
 
 def limits(stored: StoredRun) -> Iterator[Check]:
-    """No run can measure a limit. We ask only that the excess is shown to fall to a quarter."""
+    """Yield checks that each curve's excess falls to a quarter of its first value, since no run can measure a limit."""
     for curve in stored.plan.curves:
         first, last = (_excess(stored, curve, point) for point in curve.points)
         statement = "verify.theorem64_consistent" if curve.rule == "partition" else "verify.theorem65_consistent"

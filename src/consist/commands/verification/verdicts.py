@@ -11,10 +11,12 @@ from consist.common.arrays import Array
 from consist.messages import Note, note
 
 FALSE_ALARMS = 0.005  # the chance of any, shared equally among all comparisons
-_ROUNDING = 1e-9
+_ROUNDING = 1e-9  # a gap below this is put down to floating point
 
 
 class Finding(StrEnum):
+    """What the measurements say of one case of a statement."""
+
     HOLDS = "holds"
     SUPPORTED = "supported"  # of a limit, which no run can measure
     REFUTED = "refuted"  # of a form that is known to be false
@@ -27,6 +29,8 @@ AGAINST_THE_THEORY = (Finding.FAILED, Finding.NOT_REFUTED)
 
 @dataclass
 class Check:
+    """One case of a statement: measured values, and the bound or exact value that the theory gives for their mean."""
+
     statement: str  # its code, verify.source_name; the table is sorted by source
     where: Row
     values: Array  # one for each replicate
@@ -36,7 +40,8 @@ class Check:
     t: int | None = None
 
 
-def judge(checks: list[Check]) -> list[Row]:
+def verdict_rows(checks: list[Check]) -> list[Row]:
+    """Return a row with a verdict for each check. The level of the intervals is Bonferroni's for `FALSE_ALARMS`."""
     comparisons = sum((check.bound is not None) + (check.exact is not None) for check in checks)
     order = list(dict.fromkeys(check.statement for check in checks))
     checks = sorted(checks, key=lambda check: (check.statement.partition("_")[0], order.index(check.statement)))
@@ -44,6 +49,7 @@ def judge(checks: list[Check]) -> list[Row]:
 
 
 def _row(check: Check, level: float) -> Row:
+    """Return one check's row. It fails if a confidence interval of this level excludes what the theory says."""
     measured, bound, slack, broken = Estimate.of(check.values), None, None, False
     if check.bound is not None:
         room = Estimate.of((check.bound - check.values) * (-1 if check.kind == "lower" else 1))
@@ -63,10 +69,12 @@ def _row(check: Check, level: float) -> Row:
 
 
 def passed(rows: list[Row]) -> bool:
+    """Return whether no row's verdict is against the theory."""
     return not any(row["verdict"] in AGAINST_THE_THEORY for row in rows)
 
 
 def by_statement(rows: list[Row]) -> dict[Note, list[Row]]:
+    """Return the rows, grouped by their statement."""
     groups: dict[Note, list[Row]] = {}
     for row in rows:
         groups.setdefault(row["statement"], []).append(row)
@@ -74,7 +82,10 @@ def by_statement(rows: list[Row]) -> dict[Note, list[Row]]:
 
 
 def table(rows: list[Row]) -> str:
+    """Return the text that `consist verify` prints: each statement's failed cases, or else its tightest one."""
+
     def looseness(row: Row) -> float:
+        """Return a number that is least for the case that comes closest to breaking its statement."""
         if not row["std_error"]:
             return float("inf")
         return float(row["slack"] / row["bound"] if row["bound"] else -abs(row["measured"] - (row["exact"] or 0)))
