@@ -12,7 +12,7 @@ import pytest
 from helpers import SMALL, SMALL_YAML, finish, run, start
 
 from consist.experiment import memory_limit
-from consist.plugins.usercode import fingerprint
+from consist.plugins.fingerprints import fingerprint
 
 GB = 10**9
 V1_FREE = 9223372036854771712

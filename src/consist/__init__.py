@@ -4,7 +4,8 @@ TYPE_CHECKING = False  # the command starts here, and imports nothing until it c
 if TYPE_CHECKING:
     from consist.api import Result, load, report, simulate, verify
     from consist.messages import ConfigError, RunError
-    from consist.plugins.decorators import classifier_rule, eta_problem, partition_rule, record
+    from consist.plugins.decorators import classifier_rule, eta_problem, partition_rule
+    from consist.plugins.recording import record
 
 __version__ = "0.2.0"
 __all__ = [
@@ -26,7 +27,7 @@ def __getattr__(name: str) -> object:
     """Return a name of the public API, importing its module only now, so that `import consist` is quick."""
     from importlib import import_module
 
-    for home in ("messages", "api", "plugins.decorators") if name in __all__ else ():
+    for home in ("messages", "api", "plugins.decorators", "plugins.recording") if name in __all__ else ():
         if hasattr(module := import_module(f"consist.{home}"), name):
             return getattr(module, name)
     raise AttributeError(name)

@@ -60,7 +60,7 @@ class Result:
         from consist.output import terminal
 
         with speaking(self._lang):
-            return legible(terminal.outcome(self._tables.summary, self._tables.rates), sys.stdout)
+            return legible(terminal.outcome(self._tables), sys.stdout)
 
     def _repr_html_(self) -> str:
         """Return the tables and the main figure as HTML, which a notebook shows."""

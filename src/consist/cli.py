@@ -72,7 +72,7 @@ def simulate(
                     tables = steps.simulate(experiment, folder, config, jobs, scheduler, quiet)
                 failed |= bool(tables.failures)
                 if not quiet:
-                    click.echo(terminal.outcome(tables.summary, tables.rates) + "\n")
+                    click.echo(terminal.outcome(tables) + "\n")
                     click.echo(note("commands.simulated", folder=str(folder), page=str(folder / "report.html")))
     sys.exit(int(failed))
 

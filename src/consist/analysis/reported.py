@@ -44,7 +44,7 @@ def warnings(stored: StoredRun) -> Iterator[Note]:
 
 
 def measurements(stored: StoredRun, curve: Curve, point: Point) -> dict[str, Row]:
-    """Return the mean of each quantity that a user's rule recorded at this point, by name, as diagnostics.csv has it."""
+    """Return by name the columns of diagnostics.csv for each quantity that a user's rule recorded at this point."""
     records = [record.recorded or {} for record in stored.replicates(curve, point).values()]
     rows = {}
     for name in dict.fromkeys(name for record in records for name in record):

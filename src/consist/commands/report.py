@@ -11,7 +11,7 @@ from consist.commands import steps
 from consist.experiment import measures, store
 from consist.experiment.folder import Folder
 from consist.messages import mistake, note, speaking, unknown
-from consist.output import figures
+from consist.output import report as page
 from consist.output.exports import writers
 from consist.output.figures.styles import Style
 
@@ -71,7 +71,7 @@ def _export(out: Path, paths: list[Path], result: Tables, formats: Collection[st
 
     def drawn(formats: set[str]) -> dict[str, bytes | str]:
         """Return the content of every file of the report by its name, in these formats."""
-        files = dict(figures.files(result, formats & writers.OF_FIGURES, "config.yaml", style))
+        files = dict(page.files(result, formats & writers.OF_FIGURES, "config.yaml", style))
         return files | result.files() | dict(writers.files(result, formats, style.math))
 
     first = {} if (out / store.NAME).exists() else drawn(set(formats))  # so that a refusal leaves no store behind

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from consist import __version__
 from consist.analysis import tables
 from consist.analysis.tables import Tables
-from consist.common.console import say
+from consist.common import console
 from consist.config.nodes import Node
 from consist.config.source import Override, Source
 from consist.experiment import driver, measures, memory, pilots, planning, replay, stopping, store, workers
@@ -40,8 +40,9 @@ _OUTPUTS = (*tables.FILES, *(f"{name}.png" for name in _FIRST_FIGURES), "report.
 
 
 def warn(messages: Iterable[Note]) -> None:
+    """Print each of these warnings on standard error."""
     for message in messages:
-        say(note("progress.warning", warning=message))
+        console.warn(message)
 
 
 def prepare(
@@ -111,9 +112,9 @@ def simulate(
                 seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
                 folder.write("manifest.json", _manifest(folder, result, progress.replicates, seconds))
     if stored.failures:
-        say(terminal.failures(result.failures))
+        console.say(terminal.failures(result.failures))
         first = result.failures[0]
-        say(note("replay.offer", curve=first["curve"], m=first["m"] or 0, replicate=first["replicate"]))
+        console.say(note("replay.offer", curve=first["curve"], m=first["m"] or 0, replicate=first["replicate"]))
     return result
 
 
@@ -154,14 +155,14 @@ def exported(folder: Folder) -> set[str]:
 
 def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None) -> None:
     """Write the tables, figures and page into the folder, as CSV and PNG and in these further formats."""
-    from consist.output import figures
+    from consist.output import report
     from consist.output.exports import writers
     from consist.output.figures.styles import PLAIN
 
     formats, style, config = {*formats, *exported(folder)}, style or PLAIN, folder.store.get("config", "config.yaml")
     for name, text in result.files().items():
         folder.write(name, text)
-    drawn = list(figures.files(result, formats & writers.OF_FIGURES, config, style))  # a bad formula stops here
+    drawn = report.files(result, formats & writers.OF_FIGURES, config, style)  # a bad formula stops here
     for name, content in writers.files(result, formats, style.math):
         folder.write(name, content)
     for name, content in drawn:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from consist import __version__
-from consist.common.console import say
+from consist.common.console import say, warn
 from consist.common.streams import digest
 from consist.experiment import serialization
 from consist.experiment.pool import Workers
@@ -102,10 +102,9 @@ class _Cluster:
             for worker, theirs in workers.items()
         }
         unlike = {worker: theirs for worker, theirs in differing.items() if theirs}
-        for warning in warnings(
-            {name: theirs for name, theirs in unlike.items() if theirs not in self.unlike.values()}
-        ):
-            say(note("progress.warning", warning=warning))
+        unseen = {worker: theirs for worker, theirs in unlike.items() if theirs not in self.unlike.values()}
+        for warning in warnings(unseen):
+            warn(warning)
         self.unlike.update(unlike)
 
 

@@ -15,7 +15,7 @@ from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
 from consist.engines import ENGINES, pictures
 from consist.messages import note
-from consist.plugins.recording import reporting
+from consist.plugins.recording import recording
 from consist.problems.risks import risks
 from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
 from consist.records.plan import Curve, Plan, Point
@@ -86,7 +86,7 @@ class ExcessRisk(Measure):
         return stored.wanted[curve.label, point.m]
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> Measurement:
-        with reporting() as report:
+        with recording() as report:
             found = ENGINES[engine].measure(rule, trial)
         return replace(found, warnings=report.warnings or None, recorded=report.means() or None)
 

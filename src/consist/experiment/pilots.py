@@ -25,7 +25,7 @@ from consist.experiment.progress import Progress
 from consist.experiment.store import Store
 from consist.experiment.tasks import Design, Item
 from consist.messages import ConfigError, note
-from consist.plugins.usercode import seeded_globals
+from consist.plugins.generators import seeded_globals
 from consist.problems import risks
 from consist.records.measurements import Measurement
 from consist.records.plan import Conditions, Curve, Limit, Outlook

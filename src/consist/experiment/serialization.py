@@ -10,13 +10,13 @@ import cloudpickle
 
 from consist.experiment.tasks import Outcome, Task
 from consist.messages import mistake
-from consist.plugins import plugin_jit
+from consist.plugins import numba_cache
 from consist.plugins.libraries import is_installed
 
 
 def run(task: bytes) -> list[Outcome]:
     """On a worker, unpickle a task and return its outcomes."""
-    plugin_jit.ignore_disk_cache()
+    numba_cache.ignore_disk_cache()
     return list(pickle.loads(task)())
 
 

@@ -11,7 +11,7 @@ from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
 from consist.records.stored import StoredRun, plan_points
 
-# These are set by hand. `make calibrate-precision` measures the bias and the coverage of the estimates that they stop at.
+# These are set by hand. `make calibrate-precision` measures the bias and coverage that they give.
 _PER_SQUARED_SKEW = 16  # replicates; Cochran's rule of thumb for a normal mean has this form
 _MARGIN = 1.1  # on the replicates that seem to be needed, so that the next round is likely to be the last
 _LEAST_GROWTH, _MOST_GROWTH = 1.2, 4  # of the replicates, in one round

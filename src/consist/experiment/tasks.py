@@ -16,7 +16,7 @@ from consist.experiment import costs
 from consist.experiment.measures import Measure
 from consist.messages import ConfigError, note
 from consist.plugins import sklearn_settings
-from consist.plugins.usercode import seeded_globals
+from consist.plugins.generators import seeded_globals
 from consist.problems.base import Problem
 from consist.records.measurements import Record
 from consist.rules.parts.recipe import Rule

@@ -44,7 +44,7 @@ def start(jobs: int | None, scheduler: str | None, own_code: bool) -> Iterator[W
 
 
 def _local(jobs: int) -> AbstractContextManager[Workers]:
-    """Return local processes, as many of `jobs` as the memory holds, or a thread where one worker is all there can be."""
+    """Return local processes, as many of `jobs` as the memory holds, or a thread if there can be only one."""
     free = memory.available()
     jobs = min(jobs, int(free / (2 * memory.WORKER)))
     if jobs <= 1 or multiprocessing.current_process().daemon:  # a Pool's worker may have no children

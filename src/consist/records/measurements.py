@@ -18,7 +18,7 @@ class Measurement:
     vote_variance: float | None = None  # of the excess, from label noise alone
     integration_error: float | None = None  # the excess's bias from inexact cell means
     sides: int | None = None  # bit 0: some test point had η > ½; bit 1: some had η < ½
-    sparse_excess: float | None = None  # from the first release: the part that is due to nearly empty cells
+    sparse_excess: float | None = None  # only in old stores: the part that is due to nearly empty cells
     gaussian_excess: float | None = None  # the part of a forest's excess that rests on a Gaussian step
     gaussian_error: float | None = None  # a rough size of that step's error
     squared_bias: float | None = None  # under squared loss, it and the variance add up to the excess
@@ -27,6 +27,7 @@ class Measurement:
     unseen: float | None = None  # the largest loss that the search could well have missed; None without enclosures
     warnings: list[str] | None = None  # that the user's rule gave
     recorded: dict[str, float] | None = None  # its own measurements
+    chosen: float | None = None  # the value that cross-validation gave the rule's parameter
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,13 +56,18 @@ class Background:
     shape: list[int]
     window: list[list[float]]
     eta: str
+    offset: float | None = None  # taken from a real f before it is stored, so that 1e6 + sin(x1) keeps its digits
 
 
 @dataclass(frozen=True)
 class Picture:
-    """A byte for each pixel: bit 0 is the vote for +1, and bit 1 marks the edge of a cell."""
+    """One fitted rule, with a byte for each pixel.
+
+    Bit 0 is the vote for +1, bit 1 marks the edge of a cell, and with several classes bits 2 to 7 hold the class.
+    """
 
     pixels: str
+    estimate: str | None = None  # under squared loss, η̂ or f̂ less the background's offset, as "<f4" at each pixel
 
 
 Record = Measurement | Diagnosis | Risks | Background | Picture

@@ -8,7 +8,7 @@ from consist.commands.verification.verdicts import AGAINST_THE_THEORY, Finding, 
 from consist.output.figures import canvas
 from consist.output.figures.sheet import render
 from consist.output.figures.styles import COLOURS, PLAIN, styled
-from consist.output.figures.text_layout import lettered, say
+from consist.output.figures.text_layout import fonts_for, say
 
 _LOOKS = {Finding.HOLDS: (COLOURS[0], "o"), Finding.REFUTED: (COLOURS[4], "D"), Finding.FAILED: (COLOURS[1], "X")}
 _WIDEST = 1.6  # a larger ratio is drawn here
@@ -17,7 +17,7 @@ _WIDEST = 1.6  # a larger ratio is drawn here
 def png(rows: list[Row]) -> bytes:
     """Return the figure as PNG bytes, from the rows of verify.csv."""
     groups = by_statement(rows)
-    with styled(PLAIN), lettered(map(str, groups), {}, {}):
+    with styled(PLAIN), fonts_for(map(str, groups)):
         figure = canvas.sheet(say("verify.title"), 10.5, 0.3 * len(groups) + 1.1)
         ratios, errors = figure.subplots(1, 2, sharey=True)
         for height, group in enumerate(groups.values()):
