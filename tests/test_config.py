@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from consist import ConfigError
+from consist.config.settings import KEYS
 from consist.experiment import planning
 
 CLEAN = """\
@@ -197,7 +198,7 @@ _SCALARS = st.sampled_from([None, -1, 0, 0.3, 1, 2, 7, 1e40, float("nan"), "", *
 _VALUES = st.recursive(
     _SCALARS, lambda v: st.lists(v, max_size=3) | st.dictionaries(_SCALARS, v, max_size=3), max_leaves=6
 )
-_CHANGES = st.dictionaries(st.sampled_from(planning.KEYS), _VALUES, max_size=2)
+_CHANGES = st.dictionaries(st.sampled_from(KEYS), _VALUES, max_size=2)
 _TEXTS = _CHANGES.map(lambda changes: yaml.safe_dump(SMALL | {"eta": None if "problem" in changes else 0.3} | changes))
 _EDITS = st.builds(
     lambda i, n, text: CLEAN[:i] + text + CLEAN[i + n :], st.integers(0, 140), st.integers(0, 4), st.text(max_size=3)

@@ -11,6 +11,6 @@ ROUNDING = 1e-14
 
 
 def slices(n: int, size: int) -> list[slice]:
-    """Cover range(n) in pieces of at most `size`."""
+    """Return consecutive slices that cover range(n), each of length at most `size`."""
     size = max(size, 1)
     return [slice(start, min(start + size, n)) for start in range(0, n, size)]

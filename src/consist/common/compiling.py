@@ -1,4 +1,4 @@
-"""Who is told when this process compiles a kernel. Apart from `kernels`, so that listening does not load numba."""
+"""Listeners that hear when this process compiles a kernel. They are kept apart from `jit`, which loads numba."""
 
 from collections.abc import Callable
 

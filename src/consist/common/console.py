@@ -1,4 +1,4 @@
-"""Text for a stream whose code page may lack our symbols, as a pipe on Windows does."""
+"""Printing to a stream whose encoding may lack our symbols, as a pipe on Windows does. They are then spelt out."""
 
 import codecs
 import io
@@ -19,10 +19,12 @@ _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
 
 def _script(character: str) -> str:
+    """Return "^" for a superscript character, "_" for a subscript, and "" for any other."""
     return _SCRIPTS.get(unicodedata.decomposition(character).partition(" ")[0], "") if character else ""
 
 
 def _spelt(character: str, previous: str = "") -> str:
+    """Return a character spelt in ASCII, as eta for η. `previous` is the one before, so that ²³ gets only one ^."""
     if character in _SPELLINGS:
         return _SPELLINGS[character]
     if (name := unicodedata.name(character, "")).startswith("GREEK") and "LETTER" in name and "WITH" not in name:
@@ -34,6 +36,7 @@ def _spelt(character: str, previous: str = "") -> str:
 
 
 def _spell(error: UnicodeError) -> tuple[str | bytes, int]:
+    """Return a replacement for the character that could not be encoded, and where to go on: a codec's handler."""
     assert isinstance(error, UnicodeEncodeError)
     text, at = error.object, error.start
     if "\udc80" <= text[at] <= "\udcff":  # part of a file's name that the locale could not decode
@@ -45,13 +48,13 @@ codecs.register_error(_ERRORS, _spell)
 
 
 def legible(text: str, stream: TextIO | None) -> str:
-    """The text as that stream can show it. η becomes eta only where there is no η."""
+    """Return the text as the stream can show it. η becomes eta only if its encoding has no η."""
     encoding = getattr(stream, "encoding", None) or "utf-8"
     return text.encode(encoding, _ERRORS).decode(encoding, "backslashreplace")
 
 
 def say(message: object) -> None:
-    """A line on standard error. A library leaves the settings of its caller's streams alone."""
+    """Print a line on standard error, spelt as it can show it. The settings of a caller's stream are left alone."""
     fit_language()
     print(legible(str(message), sys.stderr), file=sys.stderr, flush=True)
 
@@ -62,14 +65,14 @@ def warn(warning: Note | str) -> None:
 
 
 def take_over() -> None:
-    """For the command, which owns its streams: whatever it prints is spelt out where it must be."""
+    """Make standard output and error spell out what they cannot encode. Only the command, which owns them, may."""
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors=_ERRORS)
 
 
 def fit_language() -> None:
-    """Chinese cannot be spelt out, so a stream of the command's whose code page lacks it changes to UTF-8."""
+    """Switch the command's streams to UTF-8 if messages are in Chinese and their encoding lacks it."""
     for stream in (sys.stdout, sys.stderr) if language() == "zh" else ():
         if isinstance(stream, io.TextIOWrapper) and stream.errors == _ERRORS and legible("们", stream) != "们":
             stream.reconfigure(encoding="utf-8", errors=_ERRORS)

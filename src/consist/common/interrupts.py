@@ -16,11 +16,12 @@ from typing import NoReturn
 from consist.common.console import say
 from consist.messages import Note, note
 
-STATUS = 130
+STATUS = 130  # the shell's exit status for Ctrl-C: 128 + SIGINT
 _PATIENCE = 3.0  # seconds for closing down, in which a further Ctrl-C is ignored
 
 
-def _leave(message: Note) -> NoReturn:
+def _exit_now(message: Note) -> NoReturn:
+    """Print the message and end the process at once, with no clean-up."""
     with suppress(RuntimeError, OSError):  # it came in the middle of a write
         sys.stdout.flush()
         say(f"\n{message}")
@@ -28,28 +29,32 @@ def _leave(message: Note) -> NoReturn:
 
 
 def _end(*_: object) -> NoReturn:
-    _leave(note("progress.interrupted"))
+    """Handle Ctrl-C by saying that the command was interrupted, and ending the process."""
+    _exit_now(note("progress.interrupted"))
 
 
 def end_at_once() -> None:
+    """From now on, let Ctrl-C end the process at once, with one line and no traceback."""
     signal.signal(signal.SIGINT, _end)
 
 
 @contextmanager
 def unwinding(message: Note) -> Iterator[None]:
-    """Around work that has a store or workers to close."""
+    """Within the block, let Ctrl-C close the store and the workers first, and then print the message and exit."""
     heard: list[float] = []
 
     def interrupt(*_: object) -> None:
+        """Raise KeyboardInterrupt at the first Ctrl-C. End the process at one that comes after `_PATIENCE`."""
         heard.append(time.monotonic())
         if len(heard) == 1:
             raise KeyboardInterrupt
         if heard[-1] > heard[0] + _PATIENCE:
-            _leave(message)
+            _exit_now(message)
 
     def unraisable(event: "sys.UnraisableHookArgs") -> None:
+        """End the process if Python could not raise the KeyboardInterrupt, as happens in a destructor."""
         if event.exc_type is KeyboardInterrupt:
-            _leave(message)
+            _exit_now(message)
         if not heard:
             hook(event)
 
@@ -70,6 +75,6 @@ def unwinding(message: Note) -> Iterator[None]:
             end_at_once()
     if heard:
         if any(thread.name.startswith("ThreadPool") for thread in threading.enumerate()):
-            _leave(message)  # a normal exit would wait for the replicate in that thread
+            _exit_now(message)  # a normal exit would wait for the replicate in that thread
         say(f"\n{message}")
         sys.exit(STATUS)

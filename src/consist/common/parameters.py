@@ -10,6 +10,8 @@ Values = Mapping[str, Any]  # parameters by name, as the user set them; each one
 
 @dataclass(frozen=True)
 class Parameter:
+    """The name, kind, default and allowed values of one parameter. `low` and `high` are inclusive bounds."""
+
     name: str
     kind: Literal["count", "real", "flag", "text", "data"]  # all but data can be swept
     default: Any  # as it would be typed in a config

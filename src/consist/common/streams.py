@@ -9,16 +9,18 @@ from consist.common.arrays import Array
 
 
 def digest(*coordinates: object) -> str:
+    """Return a 128-bit BLAKE2 hash of the coordinates, as 32 hex digits. They are any values that JSON can hold."""
     text = json.dumps(coordinates, sort_keys=True)
     return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
 
 
 def stream(*coordinates: object) -> np.random.Generator:
+    """Return a random generator whose seed is the hash of the coordinates, such as a key and a replicate's number."""
     return np.random.Generator(np.random.SFC64(int(digest(*coordinates), 16)))
 
 
 def sobol(rng: np.random.Generator, d: int, n: int) -> Array:
-    """n freshly scrambled Sobol points, each uniform on the open cube."""
+    """Return n freshly scrambled Sobol points, shape (d, n). Each is uniform on the open unit cube."""
     from scipy.stats import qmc
 
     points = qmc.Sobol(d, rng=rng).random_base2((n - 1).bit_length())[:n]

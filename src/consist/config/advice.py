@@ -12,7 +12,7 @@ from consist.config.rules import RuleEntry
 from consist.config.sweeps import Sweeps, items
 from consist.messages import ConfigError, Note, joined, note
 from consist.plugins.estimators import SKLEARN
-from consist.plugins.parameters import Declared, Params, is_real, is_share
+from consist.plugins.parameters import DeclaredParameter, Params, is_real, is_share
 from consist.problems.base import Problem
 from consist.rules.grid import PARTITION
 from consist.rules.parts.ensemble import Ensemble
@@ -22,7 +22,7 @@ _SIZES = ("neighbors", "lifetime", "depth", "bins", "subsample")  # what some ru
 
 
 def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note]:
-    """About a top-level key that rules inherit, when none of these does."""
+    """Yield a warning for each top-level `k`, `n_trees` or `combine` that none of the rules reads."""
     for key in ("k", "n_trees", "combine"):
         if key in keys and not any(key in entry.inherits for entry in entries):
             instead = {
@@ -49,12 +49,15 @@ def on_curve(recipe: Recipe, rules: Sequence[Rule], problem: Problem) -> Iterato
 
 
 def rounded(sweeps: Sweeps, params: Params) -> Iterator[Note]:
-    """A count that is given a share, or a plugin's that is given any real number."""
+    """Yield a warning for each count that is given a fraction which rounding spoils, as in `subsample: 1/2`.
+
+    For a plugin's parameter that was only inferred to be a count, any real number gets the warning.
+    """
     for name, parameter in sweeps.parameters.items():
         for node in items(sweeps.nodes[name]) if parameter.kind == "count" else ():  # `choices` has rounded 1/2
             with suppress(ConfigError):  # it is no formula
                 tree = formula.parse(values.text(node), ["m", "d", *params])
-                if isinstance(parameter, Declared):
+                if isinstance(parameter, DeclaredParameter):
                     if not parameter.stated and not node.computed and is_real(tree, params):
                         yield note("own.rounded", name=name, formula=formula.show(tree))
                 elif is_share(tree, params):

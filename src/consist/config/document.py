@@ -22,17 +22,21 @@ _SLIPS = {
     r"^\s*[\w()（）]+\s*[:：]\s*\|[^|]+\|": "document.bars",
 }
 _COMMENT = re.compile(r" +(#[^\r\n]*)")
+# Comments, quoted text, titles and labels, in which anything may be typed.
 _NOT_STRUCTURE = re.compile(r"""(^|\s)#.*|"[^"]*"|'[^']*'|(?<=title: ).*|(?<=label: ).*""")
 
 
 class _TooDeep(yaml.MarkedYAMLError):
-    pass
+    """The YAML is nested more deeply than the limit."""
 
 
 class _Loader(yaml.SafeLoader):
+    """PyYAML's parser, with a limit on nesting that it reaches before Python's limit on recursion."""
+
     depth = 0
 
     def compose_node(self, parent: Any, index: Any) -> Any:
+        """Return PyYAML's next node, or raise _TooDeep."""
         self.depth += 1
         if self.depth > limits.NESTING:
             raise _TooDeep(problem_mark=self.get_mark())
@@ -42,8 +46,10 @@ class _Loader(yaml.SafeLoader):
 
 
 class Document:
+    """The text of a config file, or of one value of --set, which can be parsed as it is or after retyping."""
+
     def __init__(self, data: bytes, name: str, under: Sequence[str] = ()) -> None:
-        """`under` holds the keys of which it is the value, if it is not a whole config."""
+        """Decode the bytes. `name` stands in errors. `under` is the path of its key, if it is a value of --set."""
         self.name, self.under, self.values = name, under, 0
         if len(data) > limits.FILE_BYTES:
             raise mistake("document.too_large", name=name, limit=limits.FILE_BYTES)
@@ -55,14 +61,16 @@ class Document:
         self.lines = self.text.splitlines()
 
     def retype(self) -> bool:
-        """From now on, read it as typed on a Chinese keyboard. Returns whether that changes anything."""
+        """Rewrite the text as if typed on a Chinese keyboard, and return True if that changes it."""
         before, self.text = self.text, retyped(self.text, self.under)
         return self.text.splitlines() != before.splitlines()
 
     def where(self, line: int) -> str:
+        """Return the place of a line, counted from 0, as errors name it: `config.yaml:3`."""
         return self.name if self.under else f"{self.name}:{line + 1}"
 
     def read(self) -> Node:
+        """Return the top node of the parsed text, or raise a ConfigError if it is not valid YAML."""
         mistakes, self.values = Mistakes(), 0
         try:
             root = _Loader(self.text).get_single_node()
@@ -73,18 +81,18 @@ class Document:
             code = "document.indexed_x" if re.search(r"\bx\[", self.lines[line]) else "document.not_yaml"
             said = [foreign(part) for part in (error.context, error.problem) if part]
             cause = joined("common.commas", said or [note("document.nested", limit=limits.NESTING)])
-            self.slips(mistakes)
+            self.add_slips(mistakes)
             if not mistakes.found:
                 mistakes.add(Node(None, self.where(line)), mistake(code, cause=cause))
             root = None
         node = self._node(root, 0, mistakes) if root else Node(None, self.where(0))
         if mistakes.found:
-            self.slips(mistakes)
+            self.add_slips(mistakes)
         mistakes.check()
         return node
 
-    def slips(self, mistakes: Mistakes) -> None:
-        """Once something is wrong, name any slip of typing, in place of the errors that it caused."""
+    def add_slips(self, mistakes: Mistakes) -> None:
+        """Record each line that has a known slip of typing, such as a tab, in place of the errors that it caused."""
         for number, line in enumerate(self.lines):
             code, where = _NOT_STRUCTURE.sub("", line), self.where(number)
             if slips := [mistake(slip) for pattern, slip in _SLIPS.items() if re.search(pattern, code)]:
@@ -92,6 +100,7 @@ class Document:
                 mistakes.add(Node(None, where), slips[0])
 
     def _node(self, source: yaml.Node, depth: int, mistakes: Mistakes) -> Node:
+        """Return our node for one of PyYAML's, at this depth of nesting, with its aliases expanded."""
         node = Node(None, self.where(source.start_mark.line))
         self.values += 1
         if self.values > limits.YAML_VALUES or depth > limits.NESTING:
@@ -115,6 +124,7 @@ class Document:
         return node
 
     def _pairs(self, source: yaml.Node, depth: int, mistakes: Mistakes) -> Pairs:
+        """Return the pairs of one of PyYAML's mappings, with those that `<<` merges into it kept apart."""
         pairs = Pairs([])
         for key, item in source.value:
             value = self._node(item, depth + 1, mistakes)
@@ -129,7 +139,7 @@ class Document:
 
 
 def _check_commas(source: Any) -> None:
-    """Inside [ ] and { }, YAML ends a value at every comma."""
+    """Raise a ConfigError if a comma inside [ ] or { } has split a formula, or a number such as 1,000."""
     if not source.flow_style:
         return
     items = source.value if isinstance(source, yaml.SequenceNode) else [n for pair in source.value for n in pair]

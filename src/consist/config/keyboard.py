@@ -15,7 +15,7 @@ from consist.formula.spelling import plain
 TEXT_KEYS = ("title", "name", "label", "baseline")
 _OWN_NAMES = ("params", "guides")  # below these, a key called `title` is no title
 
-# These patterns are matched against a shadow of the line, which has one plain character for each typed one.
+# These patterns are matched against the shadow of a line, which has one plain character for each typed one.
 _QUOTED = r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^']|'')*')"""
 _KEY = rf"""(?:{_QUOTED}|(?:\([x\d, ]*+\)|[^:#,\[\]{{}}'"])++)(?= *:)"""
 _GUIDE = r"(?![{},])(?:(?! #).)+?(?= *:[^:]*?(?:[,}#]|$))"  # to its last colon, since a formula has none
@@ -33,34 +33,42 @@ _TEXT_ITEM = rf"(?![#\[{{])(?:（[^（）]*）|“[^“”]*”|｛[^｛｝]*｝
 
 
 class _Key(NamedTuple):
+    """A key that has been seen, and how deeply it is nested."""
+
     name: str
     level: tuple[int, int]  # the brackets that are open around it, and outside brackets its column
 
 
 def retyped(text: str, under: Sequence[str] = ()) -> str:
-    """`under` holds the keys of which the text is the value, if it is not a whole config."""
-    typist = _Typist(under)
+    """Return the text with YAML's own punctuation. `under` is the path of its key, if it is a value of --set."""
+    retyper = _Retyper(under)
     lines = re.split(r"\r\n?|\n", text)
-    return "\n".join(typist.line(line) if len(line) <= limits.FORMULA_LENGTH else line for line in lines)
+    return "\n".join(retyper.line(line) if len(line) <= limits.FORMULA_LENGTH else line for line in lines)
 
 
 def _shadow(character: str) -> str:
+    """Return the one ASCII character that a typed character stands for, or itself if there is none."""
     narrow = " " if character == "\t" else plain(character) or " "
     return narrow if len(narrow) == 1 else character
 
 
 def _quoted(text: str) -> str:
+    """Return the text in YAML's single quotes."""
     return "'" + text.replace("'", "''") + "'"
 
 
-class _Typist:
+class _Retyper:
+    """Rewrites a config line by line, and tracks the keys and brackets that are open, as a YAML scanner does."""
+
     def __init__(self, under: Sequence[str]) -> None:
+        """Start as if below the keys in `under`, with no bracket open."""
         self.keys = [_Key(name, (0, -1)) for name in ("", *under)]  # the latest, after those that it stands under
         self.brackets = 0  # that are open
         self.has_value = False  # whether the latest key has one, which a deeper line would then continue
         self.text = self.shadow = self.out = ""  # what is left of the line, and what was made of its start
 
     def line(self, text: str) -> str:
+        """Return the next line of the config, rewritten."""
         self.text, self.shadow, self.out = text, "".join(map(_shadow, text)), ""
         self._spaces()
         continues = self._level() > self.keys[-1].level and not self.brackets
@@ -83,24 +91,29 @@ class _Typist:
         return taken
 
     def _spaces(self) -> None:
-        """An ideographic space is as wide as two. A tab that indents has no one width, and stays to be refused."""
+        """Copy the next spaces to the output. An ideographic one becomes two. A tab that indents stays, to be refused."""
         spaces = plain(self._take(" *").replace("\u3000", "  "))
         self.out += spaces.replace("\t", " ") if self.out else spaces
 
     def _mark(self, mark: str) -> None:
+        """Write a dash or a colon to the output, with the space that YAML needs after it."""
         self.out += mark if self.text[:1] in ("", " ") else mark + " " * (not plain(self.text[0]).isspace())
         self._spaces()
 
     def _level(self) -> tuple[int, int]:
+        """Return how deeply the present position is nested: the open brackets, and outside brackets the column."""
         return self.brackets, 0 if self.brackets else len(self.out)
 
     def _wants_text(self) -> bool:
+        """Return True if the latest key takes free text, as `title` does, whose characters must be kept."""
         return self.keys[-1].name in TEXT_KEYS and not any(key.name in _OWN_NAMES for key in self.keys)
 
     def _leave_deeper_keys(self) -> None:
+        """Forget the keys that the present position is no longer below."""
         self.keys, self.has_value = [key for key in self.keys if key.level < self._level()], False
 
     def _dashes_and_key(self) -> None:
+        """Rewrite the dashes of list items and the `key:` that start the rest of the line, if there are any."""
         self._leave_deeper_keys()
         while not self.brackets and self._take(_DASH):
             self.keys.append(_Key("", self._level()))
@@ -114,6 +127,7 @@ class _Typist:
             self._mark(":")
 
     def _token(self) -> None:
+        """Rewrite the next piece of the line: an anchor, a text, a comment, a bracket or comma, or a value."""
         if anchor := self._take(_ANCHOR, self.text):
             self.out += anchor
         elif quoted := self._take(_QUOTED, self.text):
@@ -132,13 +146,16 @@ class _Typist:
             self.out, self.has_value = self.out + (plain(value) if is_word else value), True
 
     def _text(self) -> str:
+        """Remove the free text that starts the rest of the line, and return it. It is "" if the key has its value."""
         return "" if self.has_value else self._take(_TEXT_ITEM if self.brackets else _TEXT, self.text)
 
     def _as_text(self, text: str) -> str:
+        """Return the text, in quotes if YAML would otherwise take some of it for punctuation."""
         is_special = re.search(r"[,\[\]{}:?]" if self.brackets else r":(\s|$)|\t", text)
         return _quoted(text) if is_special and not re.fullmatch(_QUOTED, text) else text
 
     def _punctuate(self, mark: str) -> None:
+        """Write a bracket or a comma to the output, and open or close a level of nesting to match."""
         self.out += mark
         self.brackets += (mark in "[{") - (mark in "]}")
         if mark in "[{,":

@@ -5,41 +5,42 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from math import inf
 from typing import Protocol
 
 from consist import formula
-from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, Pairs, normal
-from consist.config.sweeps import items, named, unswept
+from consist.config.sweeps import items, look_up, unswept
 from consist.formula.spelling import plain
 from consist.messages import mistake, note
+from consist.plugins.parameters import Params
 from consist.plugins.rules import Function
 from consist.plugins.samplers import Sampler
 from consist.problems.coordinates import independent
 from consist.problems.joint import Coordinate, Ends, Formulas, JointLaw, LawError
 from consist.problems.marginals import MARGINALS, Marginal
 
-Params = Mapping[str, list[Decimal]]
 Bound = Mapping[str, Decimal]  # d, and one value of each param
-_REAL = Parameter("", "real", None, "", -inf)
 _UNIFORM, _COORDINATE = re.compile(r"u[1-9][0-9]{0,8}\b"), re.compile(r"x[1-9][0-9]{0,8}")
 
 
-class Written(Protocol):
-    """A law as the config gives it, before its params are chosen."""
+class LawSpec(Protocol):
+    """A law of X as the config gives it, before d and the params are chosen."""
 
     def names(self) -> set[str]:
-        """The variables that it uses."""
+        """Return the names of the variables that its formulas use."""
 
-    def written(self) -> object: ...
+    def written(self) -> object:
+        """Return it as the resolved config gives it."""
 
-    def law(self, bound: Bound) -> Marginal | JointLaw: ...
+    def law(self, bound: Bound) -> Marginal | JointLaw:
+        """Return the law of X for these values of d and the params."""
 
 
 @dataclass(frozen=True)
-class OneLaw(Written):
+class OneLaw(LawSpec):
+    """A uniform, beta or normal law, whose two parameters (`shapes`) may be formulas in d and the params."""
+
     kind: type[Marginal] = Marginal
     shapes: tuple[formula.Tree, ...] = ()
 
@@ -51,11 +52,13 @@ class OneLaw(Written):
         return {self.kind.__name__.lower(): shapes} if shapes else "uniform"
 
     def law(self, bound: Bound) -> Marginal:
-        return self.kind(*(values.resolve(shape, _REAL, bound) for shape in self.shapes))
+        return self.kind(*(values.resolve(shape, values.REAL, bound) for shape in self.shapes))
 
 
 @dataclass(frozen=True)
-class _EachCoordinate(Written):
+class _EachCoordinate(LawSpec):
+    """A law for each coordinate, or a formula in the uniforms u1, u2, … One that is not named is uniform."""
+
     given: dict[int, OneLaw | formula.Tree]  # by the number of the coordinate
     places: dict[int, str]
 
@@ -82,7 +85,9 @@ class _EachCoordinate(Written):
 
 
 @dataclass(frozen=True)
-class _OwnSampler(Written):
+class _OwnSampler(LawSpec):
+    """A law of X that the user's Python function draws from."""
+
     function: Function
     bounds: list[Ends] | None  # for each coordinate, or one pair for all
     where: str
@@ -103,7 +108,8 @@ class _OwnSampler(Written):
         return sampler
 
 
-def read_marginal(node: Node, params: Params, mistakes: Mistakes) -> Written:
+def read_marginal(node: Node, params: Params, mistakes: Mistakes) -> LawSpec:
+    """Return the law of X that the node of the key `marginal` gives, in whichever of the three forms it has."""
     if not isinstance(node.value, str | list | Pairs):
         return _sampler(node, None)
     pairs = node.value.own + node.value.merged if isinstance(node.value, Pairs) else []
@@ -119,7 +125,8 @@ def read_marginal(node: Node, params: Params, mistakes: Mistakes) -> Written:
 
 
 def _one_law(node: Node, params: Params) -> OneLaw:
-    kind, given = named(node, "kinds.marginal", MARGINALS)
+    """Return the law that is written as `uniform`, `{beta: [a, b]}` or `{normal: [mean, sd]}`."""
+    kind, given = look_up(node, "kinds.marginal", MARGINALS)
     shapes = [] if given.value is None else items(given)
     if kind is Marginal and len(shapes) == 2:
         raise mistake("laws.uniform_ends")
@@ -127,14 +134,15 @@ def _one_law(node: Node, params: Params) -> OneLaw:
         raise mistake("laws.random_shape")
     if kind not in MARGINALS.values() or len(shapes) != (0 if kind is Marginal else 2):
         raise mistake("config.marginal_parameters")
-    fixed = unswept(params)
-    law = OneLaw(kind, tuple(formula.bind(values.single(item, _REAL, ["d", *params]), fixed) for item in shapes))
+    trees = [values.single(shape, values.REAL, ["d", *params]) for shape in shapes]
+    law = OneLaw(kind, tuple(formula.bind(tree, unswept(params)) for tree in trees))
     if not law.names():
         law.law({})  # so that bad shapes are named with this line
     return law
 
 
 def _each_coordinate(node: Node, params: Params, mistakes: Mistakes) -> _EachCoordinate:
+    """Return the law that is written as `{x1: …, x2: …}`."""
     found = _EachCoordinate({}, {})
     for key, value in mistakes.keys(node, None).items():
         with mistakes.at(value, "marginal"):
@@ -150,6 +158,7 @@ def _each_coordinate(node: Node, params: Params, mistakes: Mistakes) -> _EachCoo
 
 
 def _coordinate(node: Node, params: Params) -> OneLaw | formula.Tree:
+    """Return what is given for one coordinate: a named law, or a formula in u1, u2, …, d and the params."""
     if isinstance(node.value, list):
         raise mistake("laws.list")
     if isinstance(node.value, Pairs) or (normal(values.text(node)) in MARGINALS and node.value not in params):
@@ -165,6 +174,7 @@ def _coordinate(node: Node, params: Params) -> OneLaw | formula.Tree:
 
 
 def _sampler(node: Node, bounds: Node | None) -> _OwnSampler:
+    """Return the law that the function in the node draws from, with the bounds of its coordinates if given."""
     if not callable(node.value):
         raise mistake("laws.not_a_sampler")
     if bounds is None or bounds.value is None:
@@ -174,7 +184,8 @@ def _sampler(node: Node, bounds: Node | None) -> _OwnSampler:
 
 
 def _ends(node: Node) -> Ends:
-    ends = [float(values.single(end, _REAL)) for end in items(node)]
+    """Return the two numbers of a pair [low, high]."""
+    ends = [float(values.single(end, values.REAL)) for end in items(node)]
     if len(ends) != 2 or ends[0] > ends[1]:
         raise mistake("laws.bounds")
     return ends[0], ends[1]

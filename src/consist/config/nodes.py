@@ -1,4 +1,4 @@
-"""A config's values with their places, and the collection of mistakes found in them."""
+"""A config as a tree of nodes, each of which knows its place, and a collector of the mistakes found in them."""
 
 import re
 from collections.abc import Collection, Iterator, KeysView, Mapping, Sequence, ValuesView
@@ -11,14 +11,18 @@ from consist.formula.spelling import plain, unquoted
 from consist.messages import ConfigError, Note, joined, mistake, note, unknown
 
 _ALIASES = {"η": "eta", "n": "n_trees"}
+_MOST_SHOWN = 12  # mistakes in one error, which then fits on a screen
 
 
 @dataclass
 class Node:
-    """Scalars stay text until we know what they should be, since YAML 1.1 misreads 1e6, 010 and no."""
+    """One value of a config, with its place.
+
+    A scalar stays text until we know what it should be, since YAML 1.1 misreads 1e6, 010 and no.
+    """
 
     value: Any  # text, None, a list of nodes, Pairs, or an object passed from Python
-    where: str
+    where: str  # its place, such as config.yaml:3
     quoted: bool = False
     computed: bool = False  # by NumPy, as one of several, so that as a count it is rounded
     lines: tuple[str, ...] = ()  # as typed, if YAML has joined several into this unquoted value
@@ -27,44 +31,54 @@ class Node:
 
 @dataclass
 class Pairs:
+    """The (key, value) pairs of a mapping, in order, with any repeated keys still there."""
+
     own: list[tuple[Node, Node]]
     merged: list[tuple[Node, Node]] = field(default_factory=list)  # by <<, in order of priority
 
 
 def normal(name: str) -> str:
-    """Letter case, width, and - for _ make no difference to a key or to the name of a rule.
+    """Return a key, or the name of a rule, in its standard spelling: lower case, ASCII forms, and _ for -.
 
-    A leading space does: it is indentation that YAML did not see, so the key belongs elsewhere.
+    A leading space is kept: it is indentation that YAML did not see, so the key belongs elsewhere.
     """
     name = unquoted(plain(name).rstrip()).lower().replace("-", "_")
     return "eta" if re.fullmatch(r"(η|eta) ?\(x[x\d, ]*\)", name) else _ALIASES.get(name, name)
 
 
 class Mistakes:
-    """Collects errors, so that one run reports them all."""
+    """Collects the errors in a config, so that one run reports them all."""
 
     def __init__(self) -> None:
+        """Start with no mistakes."""
         self.found: dict[Note, str] = {}  # message: place
 
     @contextmanager
     def at(self, node: Node, subject: str | Note = "") -> Iterator[None]:
+        """Within the block, record a ConfigError as a mistake at this node, and go on after the block."""
         try:
             yield
         except ConfigError as error:
             self.add(node, error, subject)
 
     def add(self, node: Node, error: ConfigError, subject: str | Note = "") -> None:
+        """Record an error at the node's place. `subject`, such as the name of a key, is put before its text."""
         said = note("common.about", subject=subject, note=error.note) if subject else error.note
         self.found[note("common.at", where=node.where, note=said)] = node.where
 
     def check(self) -> None:
+        """Raise one ConfigError that lists the mistakes in the order of their lines, if there are any."""
         if self.found:
             messages = sorted(self.found, key=lambda message: (len(self.found[message]), self.found[message]))
-            more = [note("values.more", count=len(messages) - 12)] if len(messages) > 12 else []
-            raise ConfigError(joined("common.lines", messages[:12] + more))
+            shown, rest = messages[:_MOST_SHOWN], messages[_MOST_SHOWN:]
+            raise ConfigError(joined("common.lines", [*shown, note("values.more", count=len(rest))] if rest else shown))
 
     def keys(self, node: Node, allowed: Collection[str] | None, kind: str = "kinds.key") -> dict[str, Node]:
-        """A mapping's entries. Without `allowed`, the keys are the user's own names and keep their case."""
+        """Return the nodes of a mapping by key, and record a mistake for each key that is unknown or repeated.
+
+        Keys are matched to `allowed` in their standard spelling. If that is None, they are the user's own names and
+        keep their case. `kind` is the code of the word that errors use for a key.
+        """
         if node.value is None:
             return {}
         what = note(kind)
@@ -92,6 +106,7 @@ class Mistakes:
 
 
 def _fetch(container: Any, key: object, where: str) -> Any:
+    """Return `container[key]`, or raise a ConfigError that names the place if the container cannot give it."""
     try:
         return container[key]
     except Exception as error:  # OmegaConf works a value out only when it is asked for
@@ -99,7 +114,7 @@ def _fetch(container: Any, key: object, where: str) -> Any:
 
 
 def from_python(thing: Any, where: str, depth: int = 0) -> Node:
-    """The nodes that the same config would have as YAML."""
+    """Return a Python value as the tree of nodes that it would have as YAML. `where` names its place in errors."""
     if depth > limits.NESTING:
         raise mistake("values.too_deep", where=where, limit=limits.NESTING)
     if isinstance(thing, Mapping):

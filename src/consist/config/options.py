@@ -1,10 +1,9 @@
-"""The keys that belong to the run as a whole."""
+"""The keys that belong to the run as a whole, such as `m`, `seed`, `loss` and `guides`."""
 
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
-from math import inf
 
 from consist import formula
 from consist.common import limits
@@ -13,6 +12,7 @@ from consist.config import values
 from consist.config.nodes import Mistakes, Node, normal
 from consist.config.sweeps import Sweeps, combinations, one_of, unswept
 from consist.messages import language, mistake, note
+from consist.plugins.parameters import Params
 from consist.problems.losses import LOSSES
 from consist.records.plan import Guide
 
@@ -31,11 +31,13 @@ _SCALARS = (
     Parameter("loss", "text", "zero_one", "", choices=tuple(LOSSES)),
     Parameter("lang", "text", "en", ""),
 )
-KEYS = ("m", *(parameter.name for parameter in _SCALARS))
+OPTION_KEYS = ("m", *(parameter.name for parameter in _SCALARS))
 
 
 @dataclass(frozen=True)
 class Options:
+    """The values of the keys that belong to the run as a whole, under the names that they have in a config."""
+
     m: list[int]
     test_points: int
     precision: float | None
@@ -52,16 +54,20 @@ class Options:
 
     @property
     def in_keys(self) -> list[str]:
-        """What the store's keys say of the loss. The first release knew only one, and named none."""
+        """Return what the options add to the store's keys: the name of the loss, unless it is 0-1 loss."""
         return [] if self.loss == "zero_one" else [self.loss]
 
+    def written(self) -> dict[str, object]:
+        """Return the options as the resolved config gives them, with None for one that it leaves out."""
+        usual = {"lang": "en", "growing_sample": False, "outlook": True}
+        stated = {name: None if value == usual.get(name) else value for name, value in vars(self).items()}
+        return stated if self.precision else stated | {"max_replicates": None}
 
-def read_options(
-    keys: Mapping[str, Node], root: Node, stem: str, params: Mapping[str, list[Decimal]], mistakes: Mistakes
-) -> Options:
+
+def read_options(keys: Mapping[str, Node], root: Node, stem: str, params: Params, mistakes: Mistakes) -> Options:
+    """Return the run's options from the top-level `keys`. `stem` is the run's name if the config gives none."""
     fixed = unswept(params)
-    options = {parameter.name: parameter.default for parameter in _SCALARS}
-    options |= {"m": [], "name": stem}
+    options = {parameter.name: parameter.default for parameter in _SCALARS} | {"m": [], "name": stem}
     sizes = Sweeps()
     sizes.fill([_M], keys, root, fixed, mistakes)
     with mistakes.at(keys.get("m", root), "m"):
@@ -83,7 +89,10 @@ def read_options(
 
 
 class Guides:
-    def __init__(self, node: Node, params: Mapping[str, list[Decimal]], mistakes: Mistakes) -> None:
+    """The key `guides`: reference lines for the figures, such as m^-0.5, each with a label."""
+
+    def __init__(self, node: Node, params: Params, mistakes: Mistakes) -> None:
+        """Parse the formula of each guide in the node. It may use m, d and the params."""
         self.params, self.mistakes, self.nodes = params, mistakes, mistakes.keys(node, None, "kinds.guide")
         self.trees = {}
         for label, given in self.nodes.items():
@@ -91,8 +100,9 @@ class Guides:
                 name = values.text(Node(label, given.where))
                 self.trees[name] = formula.parse(values.text(given), ["m", "d", *params])
 
-    def drawn(self, dimensions: list[int], sizes: list[int]) -> list[Guide]:
-        guides, positive = [], Parameter("", "real", None, "", 1e-300, inf)
+    def lines(self, dimensions: list[int], sizes: list[int]) -> list[Guide]:
+        """Return each guide's heights at the sample `sizes`, for each dimension and each value of its params."""
+        guides, positive = [], Parameter("", "real", None, "", 1e-300)
         for label, tree in self.trees.items():
             names = formula.variables(tree)
             with self.mistakes.at(self.nodes[label], note("kinds.guide")):
@@ -104,5 +114,10 @@ class Guides:
                     guides.append(Guide(text, int(bound["d"]), heights, level="m" not in names))
         return guides
 
+    def variables(self) -> set[str]:
+        """Return the names of the variables that the guides' formulas use."""
+        return set().union(*map(formula.variables, self.trees.values()))
+
     def written(self) -> dict[str, str]:
+        """Return each guide's formula by its label, as the resolved config gives it."""
         return {label: formula.show_beyond_doubt(tree) for label, tree in self.trees.items()}

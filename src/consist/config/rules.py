@@ -1,6 +1,6 @@
-"""The items of `rules`."""
+"""The key `rules`: which rules run, with which parameters, under which engine and for how many replicates."""
 
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -8,16 +8,20 @@ from consist.common import limits
 from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, normal
-from consist.config.sweeps import Sweeps, named
-from consist.engines import ENGINES
+from consist.config.sweeps import Sweeps, items, look_up
 from consist.messages import mistake, unknown
-from consist.plugins.parameters import Params, settled
+from consist.plugins.parameters import Params, infer_kinds
 from consist.plugins.rules import UserRule, as_recipe
 from consist.rules.parts.recipe import N_TREES, K, Recipe
+
+_OPTIONS = ("label", "engine", "replicates", "max_m")  # what every rule takes besides its own parameters
+_LARGEST = {"replicates": limits.REPLICATES, "max_m": limits.M}
 
 
 @dataclass
 class RuleEntry:
+    """One item of `rules`. It gives one curve for each problem and each combination of its swept values."""
+
     recipe: Recipe
     node: Node
     sweeps: Sweeps
@@ -25,71 +29,67 @@ class RuleEntry:
     engine: str
     replicates: int
     max_m: int
-    written: Any
+    written: Any  # the item as the resolved config gives it
     inherits: Collection[str]  # the top-level keys that it reads, given or not
 
 
-def _engine(node: Node) -> str:
-    if normal(values.text(node)) not in ENGINES:
-        raise unknown("kinds.engine", node.value, ENGINES)
-    return normal(node.value)
+class RuleReader:
+    """Reads the items of `rules`. `shared` holds the top-level values that they inherit, checked even if none does."""
 
+    def __init__(
+        self, keys: Mapping[str, Node], root: Node, params: Params, registry: Mapping[str, Recipe | UserRule],
+        engines: Collection[str], mistakes: Mistakes,
+    ) -> None:  # fmt: skip
+        """Read the shared values from the top-level `keys`. `registry` and `engines` hold the names that exist."""
+        self._keys, self._params, self._mistakes = keys, params, mistakes
+        self._registry, self._engines = registry, engines
+        self.shared = Sweeps()
+        counts = [replace(K, nullable=True, searchable=True), replace(N_TREES, searchable=True)]
+        self.shared.fill(counts, keys, root, ["m", "d", *params], mistakes)
+        self._shared_options = self._options(keys)
+        self.shared.choices |= {name: [value] for name, value in self._shared_options.items()}
 
-def _count(most: int) -> Callable[[Node], int]:
-    return lambda node: int(values.single(node, Parameter("", "count", None, "", 1, most)))
+    def entries(self, listed: Node) -> list[RuleEntry]:
+        """Return an entry for each item of the list. An item that is wrong is left out, and its mistake is recorded."""
+        entries = []
+        for node in items(listed):
+            with self._mistakes.at(node):
+                entries.append(self._entry(node))
+        return entries
 
+    def _options(self, given: Mapping[str, Node]) -> dict[str, Any]:
+        """Return the values of those of `label`, `engine`, `replicates` and `max_m` that are given."""
+        found: dict[str, Any] = {}
+        for name in (name for name in _OPTIONS if name in given):
+            with self._mistakes.at(node := given[name], name):
+                if name in _LARGEST:
+                    found[name] = int(values.single(node, Parameter(name, "count", None, "", 1, _LARGEST[name])))
+                elif name == "engine" and normal(values.text(node)) not in self._engines:
+                    raise unknown("kinds.engine", node.value, self._engines)
+                else:
+                    found[name] = normal(node.value) if name == "engine" else values.text(node)
+        return found
 
-_OPTIONS = {"label": values.text, "engine": _engine, "replicates": _count(limits.REPLICATES), "max_m": _count(limits.M)}
+    def _entry(self, node: Node) -> RuleEntry:
+        """Return the entry for one item. What it does not give comes from the top level, or else from the defaults."""
+        thing, body = look_up(node, "kinds.rule", self._registry)
+        recipe, keys, sweeps = as_recipe(thing), self._keys, Sweeps()
+        given = self._mistakes.keys(body, [*(p.name for p in recipe.parameters), *_OPTIONS], "kinds.parameter")
 
+        dropped = set()
+        for parameter in (p for p in recipe.parameters if p.replaces):
+            if parameter.name in given and parameter.replaces in given:
+                raise mistake("config.both_given", one=parameter.name, other=parameter.replaces)
+            dropped.add(parameter.replaces if parameter.name in given else parameter.name)
+        kept = (replace(p, searchable=True) for p in recipe.parameters if p.name not in dropped)
+        parameters = infer_kinds(kept, self._params)
+        inherited = {p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()}
+        sweeps.fill(parameters, given | inherited, node, ["m", "d", *self._params], self._mistakes)
 
-def _options(given: Mapping[str, Node], mistakes: Mistakes) -> dict[str, Any]:
-    """What every rule takes besides its own parameters."""
-    found = {}
-    for name in filter(given.__contains__, _OPTIONS):
-        with mistakes.at(given[name], name):
-            found[name] = _OPTIONS[name](given[name])
-    return found
-
-
-def read_shared(keys: Mapping[str, Node], root: Node, names: Collection[str], mistakes: Mistakes) -> Sweeps:
-    """The top-level values that rules inherit, checked even if none does."""
-    shared = Sweeps()
-    shared.fill(
-        [replace(K, nullable=True, searchable=True), replace(N_TREES, searchable=True)], keys, root, names, mistakes
-    )
-    shared.choices |= {name: [value] for name, value in _options(keys, mistakes).items()}
-    return shared
-
-
-def read_entry(
-    node: Node, keys: Mapping[str, Node], shared: Sweeps, params: Params,
-    registry: Mapping[str, Recipe | UserRule], mistakes: Mistakes,
-) -> RuleEntry:  # fmt: skip
-    thing, body = named(node, "kinds.rule", registry)
-    recipe = as_recipe(thing)
-    given = mistakes.keys(body, [*(p.name for p in recipe.parameters), *_OPTIONS], "kinds.parameter")
-
-    dropped = set()
-    for parameter in filter(lambda parameter: parameter.replaces, recipe.parameters):
-        if parameter.name in given and parameter.replaces in given:
-            raise mistake("config.both_given", one=parameter.name, other=parameter.replaces)
-        dropped.add(parameter.replaces if parameter.name in given else parameter.name)
-    parameters = settled((replace(p, searchable=True) for p in recipe.parameters if p.name not in dropped), params)
-    inherited = {p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()}
-    sweeps = Sweeps()
-    sweeps.fill(parameters, given | inherited, node, ["m", "d", *params], mistakes)
-
-    own = _options(given, mistakes)
-    stated = {
-        name: value for name, value in sweeps.written().items() if name in given or value != shared.written().get(name)
-    }
-    defaults: dict[str, Any] = {
-        "label": recipe.name,
-        "engine": "sample",
-        "replicates": recipe.replicates,
-        "max_m": limits.M,
-    }
-    options = defaults | {name: shared.choices[name][0] for name in defaults if name in shared.choices} | own
-    written = {recipe.name: stated | own} if stated | own else recipe.name
-    inherits = inherited.keys() | sweeps.choices.keys() - stated.keys()
-    return RuleEntry(recipe, node, sweeps, **options, written=written, inherits=inherits)
+        own, shared = self._options(given), self.shared.written()
+        stated = {name: value for name, value in sweeps.written().items() if name in given or value != shared.get(name)}
+        defaults = {"label": recipe.name, "engine": "sample", "replicates": recipe.replicates, "max_m": limits.M}
+        options: dict[str, Any] = defaults | self._shared_options | own
+        written = {recipe.name: stated | own} if stated | own else recipe.name
+        inherits = inherited.keys() | sweeps.choices.keys() - stated.keys()
+        return RuleEntry(recipe, node, sweeps, **options, written=written, inherits=inherits)

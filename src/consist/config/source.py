@@ -20,39 +20,44 @@ from consist.messages import ConfigError, foreign, language, mistake, speaking
 Source = str | Path | Mapping[Any, Any]
 Override = tuple[str, Node | Document]  # a key, with dots to reach into mappings, and its value
 Built = TypeVar("Built")
+Builder = Callable[[Node, Mistakes], Built]  # makes something of a config's top node, and records its mistakes
 
+# Finds the value of `lang` in text that may not be valid YAML.
 _LANG = re.compile(r"^(?:[^#\n]*[{,])?[^\w#\n]{0,20}lang\W{1,8}(\w[\w-]*)", re.MULTILINE | re.IGNORECASE)
 
 
 @contextmanager
 def opened(source: Source, overrides: Sequence[Override]) -> Iterator[Node | Document]:
-    """The config, not yet read. An error within the block is in the config's own language."""
+    """Yield the config, not yet parsed. An error within the block is worded in the language that it asks for."""
     if isinstance(source, Mapping):
         stated = []
         with suppress(Exception):  # OmegaConf raises for a missing value, which is reported below with its key
             stated = [source[key] for key in source if normal(str(key)) == "lang"]
-        with _speaking_of(stated, overrides):
+        with _in_stated_language(stated, overrides):
             yield from_python(source, "config")
         return
-    with _speaking_of([], overrides):
+    with _in_stated_language([], overrides):
         data = _contents(Path(source))
-    with _speaking_of(_LANG.findall(plain(data.decode(errors="replace").replace("\0", ""))), overrides):
+    with _in_stated_language(_LANG.findall(plain(data.decode(errors="replace").replace("\0", ""))), overrides):
         yield Document(data, str(source))
 
 
-def read(whole: Node | Document, overrides: Sequence[Override], build: Callable[[Node, Mistakes], Built]) -> Built:
-    """What `build` makes of the config."""
+def read(whole: Node | Document, overrides: Sequence[Override], build: Builder[Built]) -> Built:
+    """Return what `build` makes of the config with its overrides.
+
+    If that raises a ConfigError, the config is retyped as from a Chinese keyboard and read once more.
+    """
     try:
-        return _built(whole, overrides, build)
+        return _read_once(whole, overrides, build)
     except ConfigError:
         documents = [part for part in (whole, *(value for _, value in overrides)) if isinstance(part, Document)]
         if not sum(document.retype() for document in documents):
             raise
-    return _built(whole, overrides, build)
+    return _read_once(whole, overrides, build)
 
 
-def stem(source: Source) -> str:
-    """The run's name, unless the config gives one."""
+def default_name(source: Source) -> str:
+    """Return the run's name for a config that gives none: the file's name without its extension."""
     if isinstance(source, Mapping):
         return "experiment"
     # A name that the locale could not decode is still the UTF-8 that it was typed in.
@@ -60,7 +65,7 @@ def stem(source: Source) -> str:
 
 
 def assignment(text: str) -> Override:
-    """Read one KEY=VALUE of --set."""
+    """Return the key and the value, not yet parsed, of one `--set KEY=VALUE`."""
     key, *value = re.split("=" if re.match(r"guides\..*=", text) else "[=＝]", text, maxsplit=1)
     if not value:
         raise mistake("source.no_equals", text=text)
@@ -69,6 +74,7 @@ def assignment(text: str) -> Override:
 
 
 def _contents(path: Path) -> bytes:
+    """Return the file's bytes, up to one more than the limit. If it is missing, the error suggests a like name."""
     try:
         with path.open("rb") as file:
             return file.read(limits.FILE_BYTES + 1)
@@ -82,8 +88,8 @@ def _contents(path: Path) -> bytes:
 
 
 @contextmanager
-def _speaking_of(stated: Iterable[object], overrides: Sequence[Override]) -> Iterator[None]:
-    """Speak the language that was stated last. A config with mistakes may not even parse, so this is a first look."""
+def _in_stated_language(stated: Iterable[object], overrides: Sequence[Override]) -> Iterator[None]:
+    """Within the block, word messages in the last valid language among `stated` and the overrides of `lang`."""
     given = [v.value if isinstance(v, Node) else v.text for key, v in overrides if normal(key) == "lang"]
     lang = None
     for name in *stated, *given:
@@ -93,7 +99,8 @@ def _speaking_of(stated: Iterable[object], overrides: Sequence[Override]) -> Ite
         yield
 
 
-def _built(whole: Node | Document, overrides: Sequence[Override], build: Callable[[Node, Mistakes], Built]) -> Built:
+def _read_once(whole: Node | Document, overrides: Sequence[Override], build: Builder[Built]) -> Built:
+    """Parse the config as it now stands, apply the overrides, and return what `build` makes of it."""
     root, mistakes = whole.read() if isinstance(whole, Document) else Node(whole.value, whole.where), Mistakes()
     if root.value is None:
         raise mistake("source.empty", where=root.where)
@@ -106,19 +113,23 @@ def _built(whole: Node | Document, overrides: Sequence[Override], build: Callabl
         return build(root, mistakes)
     except ConfigError:
         if isinstance(whole, Document) and mistakes.found:
-            whole.slips(mistakes)
+            whole.add_slips(mistakes)
             mistakes.check()
         raise
 
 
 def _path(key: str) -> list[str]:
-    """A guide's label keeps its characters."""
+    """Return the parts of a dotted key such as `params.s`. A guide's label keeps its full-width characters."""
     path = re.split("[.．。]", key, maxsplit=1)
     is_guide = normal(path[0]) == "guides"
     return ".".join(path).split(".") if is_guide else plain(key).split(".")
 
 
 def _override(node: Node, path: list[str], value: Node, exact: bool = False) -> None:
+    """Set the value at a path of keys below the node, making mappings on the way where there are none.
+
+    With `exact`, the first key is one of the user's own names, and its case matters.
+    """
     if isinstance(node.value, str):  # a name that now gets parameters
         node.value = Pairs([(Node(node.value, node.where), Node(None, node.where))])
     if isinstance(node.value, list):

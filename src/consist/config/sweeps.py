@@ -1,4 +1,4 @@
-"""A rule or a problem as the config names it, with the values that each of its parameters takes."""
+"""Sweeps: the values that each parameter of a rule or a problem takes, and their combinations."""
 
 import math
 import re
@@ -20,11 +20,14 @@ Chosen = Mapping[str, Any]  # one value from each sweep: a formula, text, a flag
 
 @dataclass
 class Sweeps:
+    """The parameters of one rule or problem, each with the list of choices that it is swept over."""
+
     choices: dict[str, list[Any]] = field(default_factory=dict)
     nodes: dict[str, Node] = field(default_factory=dict)  # where each was given
     parameters: dict[str, Parameter] = field(default_factory=dict)
 
     def read(self, parameter: Parameter, node: Node, names: Collection[str], mistakes: Mistakes) -> None:
+        """Add a parameter with the choices that the node gives. Formulas may use the variables in `names`."""
         with mistakes.at(node, parameter.name):
             found = values.choices(node, parameter, names, mistakes)
             self.choices[parameter.name] = [one_of(c, parameter) for c in found] if parameter.choices else found
@@ -34,7 +37,7 @@ class Sweeps:
         self, parameters: Collection[Parameter], given: Mapping[str, Node], owner: Node, names: Collection[str],
         mistakes: Mistakes,
     ) -> None:  # fmt: skip
-        """Read each parameter, or its default."""
+        """Add each parameter, from its node in `given` or else its default. A missing one is reported at `owner`."""
         for parameter in (p for p in parameters if p.name in given or not p.optional):
             if parameter.name not in given and parameter.default is None:
                 mistakes.add(owner, mistake("config.missing", name=parameter.name, doc=described(parameter.doc)))
@@ -43,41 +46,50 @@ class Sweeps:
                 self.read(parameter, given.get(parameter.name, default), names, mistakes)
 
     def written(self) -> dict[str, object]:
+        """Return the choices by parameter, as the resolved config gives them."""
         return {name: values.written(sweep) for name, sweep in self.choices.items()}
 
 
 def one_of(text: str, parameter: Parameter) -> values.Text:
+    """Return the text in its standard spelling, or raise a ConfigError if the parameter does not take it."""
     if normal(text) not in parameter.choices:
         raise unknown("kinds.value", text, parameter.choices)
     return values.Text(normal(text))
 
 
 def combinations(choices: Mapping[str, list[T]]) -> Iterator[dict[str, T]]:
+    """Return every way to pick one value from each list, as dicts by name, or raise if there are too many."""
     check_size(math.prod(map(len, choices.values())))
     return (dict(zip(choices, chosen, strict=True)) for chosen in product(*choices.values()))
 
 
 def check_size(curves: int) -> None:
+    """Raise a ConfigError if this number of curves is over the limit."""
     if curves > limits.CURVES:
         raise mistake("config.too_many_curves", limit=limits.CURVES)
 
 
-def used(chosen: Chosen) -> set[str]:
-    """The variables in some chosen values."""
+def variables_in(chosen: Chosen) -> set[str]:
+    """Return the names of the variables that the chosen formulas use."""
     return set().union(*(formula.variables(c) for c in chosen.values() if values.is_formula(c)))
 
 
 def unswept(params: Mapping[str, list[T]]) -> dict[str, T]:
+    """Return the params that have only one value, with that value."""
     return {name: sweep[0] for name, sweep in params.items() if len(sweep) == 1}
 
 
 def items(node: Node) -> list[Node]:
-    """A list's items. A lone value needs no list, and an empty list is a missing value."""
+    """Return the nodes of a list. A lone value counts as a list of one, and an empty list as one missing value."""
     return (node.value or [Node(None, node.where)]) if isinstance(node.value, list) else [node]
 
 
-def named(node: Node, kind: str, registry: Mapping[str, object]) -> tuple[Any, Node]:
-    """Read `name` or `name: {parameters}`. From Python, an object can stand for the name."""
+def look_up(node: Node, kind: str, registry: Mapping[str, object]) -> tuple[Any, Node]:
+    """Return what the registry has for `name` or `name: {parameters}`, and the node of its parameters.
+
+    From Python, an object can stand in place of the name, and is returned as it is. `kind` is the code of the word that
+    errors use for it, such as `kinds.rule`.
+    """
     name, parameters = node, Node(None, node.where)
     if isinstance(node.value, Pairs):
         if len(node.value.own) != 1 or node.value.merged:

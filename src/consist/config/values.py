@@ -1,4 +1,8 @@
-"""Nodes to typed values: text, flags, numbers, formulas and sweeps of them."""
+"""The nodes of a config as typed values: text, flags, numbers, formulas, and sweeps over them.
+
+A *choice* is one of the values that a parameter is swept over. It is a formula's tree (a number is a tree too), a
+`Text`, a flag, None, infinity or plain data. `resolve` turns a choice into a value once m, d and the params are known.
+"""
 
 import math
 import re
@@ -17,11 +21,13 @@ from consist.formula import Tree
 from consist.formula.spelling import plain
 from consist.messages import Note, mistake, note
 
+REAL = Parameter("", "real", None, "", -math.inf)  # any real number
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _INFINITY = ("inf", ".inf", "infinity", "∞")
 
 
 def text(node: Node) -> str:
+    """Return the node's text, or raise a ConfigError if it is empty, a list, a mapping or some other object."""
     if node.value is None:
         raise mistake("values.no_value")
     if not isinstance(node.value, str | list | Pairs):
@@ -34,13 +40,14 @@ def text(node: Node) -> str:
 
 
 def flag(node: Node) -> bool:
+    """Return the truth value that the node spells as true, yes or on, or as false, no or off."""
     if normal(text(node)) not in _FLAGS:
         raise mistake("values.not_flag", text=node.value)
     return _FLAGS[normal(node.value)]
 
 
 def data(node: Node, mistakes: Mistakes) -> Any:
-    """Plain Python values, for what we hand on unread."""
+    """Return the node as plain Python values, for what is passed on unchecked, such as an estimator's params."""
     if isinstance(node.value, list):
         if any(not item.quoted and re.fullmatch(r"[\d\s.]+[，、][\d\s.，、]*", str(item.value)) for item in node.value):
             raise mistake("typing.numbers_as_text")
@@ -59,21 +66,24 @@ def data(node: Node, mistakes: Mistakes) -> Any:
 
 
 def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> list[Any]:
-    """The values that a parameter is swept over. A number or a formula comes back as a tree."""
+    """Return the distinct choices in a single value, a list or a range. Formulas may use the variables in `names`."""
     if parameter.kind == "data":
         return [data(node, mistakes)]
     if isinstance(node.value, Pairs) and parameter.kind in ("count", "real"):
         found = _range(node, parameter, mistakes)
     else:
-        items = node.value if isinstance(node.value, list) else _dashed(node, parameter)
+        items = node.value if isinstance(node.value, list) else _dashed_items(node, parameter)
         if not 0 < len(items) <= limits.SWEEP_VALUES:
             raise mistake("values.list_length", count=len(items), limit=limits.SWEEP_VALUES)
         found = [single(item, parameter, names) for item in items]
     return list({spelt(choice): choice for choice in found}.values())
 
 
-def _dashed(node: Node, parameter: Parameter) -> list[Node]:
-    """With no space after its dashes, a list is one value to YAML, and a subtraction to the parser."""
+def _dashed_items(node: Node, parameter: Parameter) -> list[Node]:
+    """Return the items of a list that was typed with no space after its dashes, or else the node alone.
+
+    YAML takes such a list for one value, which the formula parser would then read as a subtraction.
+    """
     lines = [plain(line) for line in node.lines]
     if parameter.kind == "text" or not lines or not all(line.startswith("-") for line in lines):
         return [node]
@@ -83,6 +93,11 @@ def _dashed(node: Node, parameter: Parameter) -> list[Node]:
 
 
 def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any:
+    """Return the one choice that the node gives for the parameter. A formula may use the variables in `names`.
+
+    A formula with no variables is worked out and checked at once. As a count it is rounded, whereas a count that is
+    typed as a plain number must be whole.
+    """
     if parameter.nullable and (node.value is None or normal(str(node.value)) == "none"):
         return None
     if parameter.kind in ("flag", "text"):
@@ -102,10 +117,10 @@ def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any
         if not (node.computed and value > 0):
             raise mistake("values.not_whole", text=node.value)
         value = Decimal(formula.count(value))
-    if parameter.kind == "count" and typed and _within(value, parameter):
-        return value
+    if parameter.kind == "count" and typed:
+        return _checked(value, parameter)
     rounded = Rounded(repr(resolve(tree, parameter, {})))
-    rounded.source = None if typed else tree
+    rounded.source = tree
     return rounded
 
 
@@ -135,11 +150,12 @@ BEST = Text("best")
 
 
 def is_formula(choice: Any) -> bool:
+    """Return True if the choice is a number or a formula."""
     return isinstance(choice, Decimal | tuple | str) and not isinstance(choice, Text)
 
 
 def resolve(choice: Any, parameter: Parameter, values: Mapping[str, Decimal | int]) -> Any:
-    """A choice's value, given m, d and the params."""
+    """Return a choice's value, given the `values` of m, d and the params. A count is rounded to an int."""
     if not is_formula(choice):
         return str(choice) if isinstance(choice, Text) else choice
     value = formula.bind(choice, values)
@@ -147,20 +163,21 @@ def resolve(choice: Any, parameter: Parameter, values: Mapping[str, Decimal | in
     if parameter.kind == "count" and value.is_finite() and not isinstance(choice, Decimal):
         value = Decimal(formula.count(value))
     at = note("values.at_m", m=str(values["m"])) if "m" in values and "m" in formula.variables(choice) else ""
-    _within(value, parameter, at)
-    return int(value) if parameter.kind == "count" else float(value)
+    return (int if parameter.kind == "count" else float)(_checked(value, parameter, at))
 
 
-def _within(value: Decimal, parameter: Parameter, at: Note | str = "") -> bool:
+def _checked(value: Decimal, parameter: Parameter, at: Note | str = "") -> Decimal:
+    """Return the value, or raise a ConfigError if it is outside the parameter's range. `at` says at which m."""
     if value.is_nan():
         raise mistake("values.undefined", at=at)
     if not (abs(value) < 10**300 and parameter.low <= float(value) and value <= parameter.high):
         low, high = max(parameter.low, -1e300), min(parameter.high, 1e300)
         raise mistake("values.out_of_range", value=float(value), at=at, low=low, high=high)
-    return True
+    return value
 
 
 def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
+    """Return the numbers of a range {from, to, points}, which are spaced geometrically and include both ends."""
     entries = mistakes.keys(node, ["from", "to", "points"])
     if len(entries) < 3:
         raise mistake("values.range_parts")
@@ -175,7 +192,7 @@ def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
 
 
 def spelt(choice: Any) -> str:
-    """A choice in one standard spelling."""
+    """Return a choice as text in one standard spelling, for labels and for telling equal choices."""
     if is_formula(choice):
         return formula.show(choice)
     if isinstance(choice, Text) or choice == math.inf:
@@ -184,9 +201,10 @@ def spelt(choice: Any) -> str:
 
 
 def written(sweep: list[Any]) -> Any:
-    """A sweep as the resolved config gives it."""
+    """Return a sweep as the resolved config gives it: one plain value, or a list of them."""
 
     def simple(choice: Any) -> Any:
+        """Return one choice as a number, a text or plain data."""
         if isinstance(choice, Decimal):
             return int(choice) if formula.show(choice).lstrip("-").isdigit() else float(choice)
         if isinstance(choice, tuple):

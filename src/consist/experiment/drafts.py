@@ -1,4 +1,4 @@
-"""One draft for each combination of swept values: a curve whose rule can be made at any m."""
+"""Sweeps expanded into curves. A `CurveSpec` has one choice for each swept value, and can make its rule at any m."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
@@ -13,7 +13,8 @@ from consist.config.nodes import Mistakes
 from consist.config.options import Options
 from consist.config.problems import ProblemVariant
 from consist.config.rules import RuleEntry
-from consist.config.sweeps import Chosen, check_size, combinations, unswept, used
+from consist.config.settings import Settings
+from consist.config.sweeps import Chosen, check_size, combinations, unswept, variables_in
 from consist.engines import ENGINES
 from consist.formula import Tree
 from consist.messages import mistake
@@ -25,19 +26,22 @@ _STARTS = {"bins": "m^(1/(d+2))", "depth": "log2(m)/2"}  # of a search, for para
 
 @dataclass(eq=False)
 class CurveSpec:
+    """One curve before it is labelled: a problem, and a rule whose parameters are numbers or formulas in m."""
+
     entry: RuleEntry
     number: int  # of its problem
     variant: ProblemVariant
-    chosen: Chosen
-    params: dict[str, Decimal]
+    chosen: Chosen  # one value or formula for each of the rule's parameters
+    params: dict[str, Decimal]  # one value for each of the config's params that the curve can use
     rules: list[Rule] = field(default_factory=list)  # one for each m
 
     @property
     def best(self) -> str:
-        """The parameter that is to be searched, if any."""
+        """Return the name of the parameter that is set to `best`, or "" if there is none."""
         return next((name for name, choice in self.chosen.items() if choice is values.BEST), "")
 
     def settings(self) -> dict[str, str]:
+        """Return as text, by name, every value that could tell this curve from another. Labels are made from them."""
         own = {
             name: values.spelt(Decimal(repr(v)) if type(v) in (int, float) else v)
             for name, v in self.variant.values.items()
@@ -48,7 +52,7 @@ class CurveSpec:
         return settings | {"engine": self.entry.engine, "d": str(self.variant.problem.d)}
 
     def schedule(self) -> dict[str, Tree]:
-        """The parameters as formulas in m alone."""
+        """Return the rule's parameters by name, with d and the params put in, so that a formula has no variable but m."""
         bound = {name: formula.number(values.fraction(value)) for name, value in self.params.items()}
         bound["d"] = Decimal(self.variant.problem.d)
         return {name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in self._choices().items()}
@@ -65,14 +69,18 @@ class CurveSpec:
         return self.schedule() | {name: _substituted(tree, exact) for name, tree in varying.items()}
 
     def rule(self, m: int, options: Options, best: float | None = None, mistakes: Mistakes | None = None) -> Rule:
-        """`best` is the value of the searched parameter. With `mistakes`, a bad value is reported with its line."""
+        """Return the rule at sample size m, or raise a ConfigError if the curve's engine cannot run it.
+
+        `best` is a value for the parameter that is set to `best`. With `mistakes`, a parameter that is out of range at
+        this m is recorded there with its own line.
+        """
         entry, problem, resolved = self.entry, self.variant.problem, {}
         for name, choice in self._choices(best).items():
             with mistakes.at(entry.sweeps.nodes[name], name) if mistakes else nullcontext():
                 bound = self.params | {"d": problem.d, "m": m}
                 resolved[name] = values.resolve(choice, entry.sweeps.parameters[name], bound)
         if len(resolved) < len(self.chosen):
-            raise _Reported
+            raise _AlreadyReported
         rule = entry.recipe.rule(Setting(problem.d, m, LOSSES[options.loss]), resolved)
         if reason := ENGINES[entry.engine].refusal(rule, problem):
             if able := [name for name, engine in ENGINES.items() if not engine.refusal(rule, problem)]:
@@ -81,7 +89,7 @@ class CurveSpec:
         return rule
 
     def key(self, rule: Rule, options: Options) -> str:
-        """In the store. It holds all that decides a replicate's value."""
+        """Return the key under which the rule's replicates are stored: a hash of all that decides their values."""
         problem, recipe, engine = self.variant.problem, self.entry.recipe, self.entry.engine
         return digest(
             options.seed, problem.key, problem.code, recipe.name, recipe.version, recipe.code, rule.identity,
@@ -89,7 +97,7 @@ class CurveSpec:
         )  # fmt: skip
 
     def _choices(self, best: float | None = None) -> Chosen:
-        """Until it has a value, the searched parameter stands where its search starts."""
+        """Return the chosen parameters. One that is set to `best` has this value, or else the start of its search."""
         if not (name := self.best):
             return self.chosen
         parameter = self.entry.sweeps.parameters[name]
@@ -99,8 +107,8 @@ class CurveSpec:
         return {**self.chosen, name: value}
 
 
-class _Reported(Exception):
-    """The mistake has been noted."""
+class _AlreadyReported(Exception):
+    """A rule cannot be made, because of a mistake that has already been recorded."""
 
 
 def _substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
@@ -110,34 +118,32 @@ def _substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
     return formulas.get(tree, tree) if isinstance(tree, str) else tree
 
 
-def drafts(
-    entries: list[RuleEntry], variants: list[ProblemVariant], params: Mapping[str, list[Decimal]], options: Options,
-    mistakes: Mistakes,
-) -> list[CurveSpec]:  # fmt: skip
-    found: list[CurveSpec] = []
-    for entry in entries:
+def curve_specs(settings: Settings, mistakes: Mistakes) -> list[CurveSpec]:
+    """Return a specification of every curve, ordered by problem, each with its rule made at every m up to `max_m`."""
+    specs: list[CurveSpec] = []
+    options = settings.options
+    for entry in settings.rules:
         with mistakes.at(entry.node):
-            for draft in _sweep(entry, variants, params):
-                found.append(draft)
-                check_size(len(found))
-                if len(found) * len(options.m) > limits.POINTS:
+            for spec in _sweep(entry, settings):
+                specs.append(spec)
+                check_size(len(specs))
+                if len(specs) * len(options.m) > limits.POINTS:
                     raise mistake("config.too_many_points", limit=limits.POINTS)
     mistakes.check()
-    for draft in found:
-        with mistakes.at(draft.entry.node, draft.entry.recipe.name), suppress(_Reported):
-            if options.m[0] > draft.entry.max_m:
+    for spec in specs:
+        with mistakes.at(spec.entry.node, spec.entry.recipe.name), suppress(_AlreadyReported):
+            if options.m[0] > spec.entry.max_m:
                 raise mistake("config.max_m")
-            draft.rules = [draft.rule(m, options, mistakes=mistakes) for m in options.m if m <= draft.entry.max_m]
-    return sorted(found, key=lambda draft: draft.number)
+            spec.rules = [spec.rule(m, options, mistakes=mistakes) for m in options.m if m <= spec.entry.max_m]
+    return sorted(specs, key=lambda spec: spec.number)
 
 
-def _sweep(
-    entry: RuleEntry, variants: list[ProblemVariant], params: Mapping[str, list[Decimal]]
-) -> Iterator[CurveSpec]:
-    for number, variant in enumerate(variants):
+def _sweep(entry: RuleEntry, settings: Settings) -> Iterator[CurveSpec]:
+    """Yield one rule's curves: one for each problem, choice of its parameters, and value of the params that it uses."""
+    for number, variant in enumerate(settings.problems):
         for chosen in combinations(entry.sweeps.choices):
             if len(searched := [name for name, choice in chosen.items() if choice is values.BEST]) > 1:
                 raise mistake("best.only_one", names=", ".join(searched))
-            further = used(chosen) - variant.params.keys()
-            for bound in combinations({name: sweep for name, sweep in params.items() if name in further}):
-                yield CurveSpec(entry, number, variant, chosen, unswept(params) | variant.params | bound)
+            further = variables_in(chosen) - variant.params.keys()
+            for bound in combinations({name: sweep for name, sweep in settings.params.items() if name in further}):
+                yield CurveSpec(entry, number, variant, chosen, unswept(settings.params) | variant.params | bound)

@@ -1,4 +1,4 @@
-"""The two ways in which a command ends badly."""
+"""The two ways in which a command ends badly: bad input, and work that failed."""
 
 import difflib
 import unicodedata
@@ -9,11 +9,12 @@ from consist.messages.note import Note, note
 
 
 class NotedError(Exception):
-    """Built from a note, which is put into words when it is shown, or from a user's own text."""
+    """An error that carries a note, so that it can be worded in either language when it is shown."""
 
     lang: str | None = None  # of the call that it ended
 
     def __init__(self, *args: object) -> None:
+        """Keep the first argument as `note`. If it is plain text, the note shows that text as it stands."""
         super().__init__(*args)
         self.note = args[0] if args and isinstance(args[0], Note) else note("common.verbatim", text=str(self))
 
@@ -23,7 +24,7 @@ class ConfigError(NotedError, ValueError):
 
 
 class EtaError(ConfigError):
-    """η is no probability somewhere. A worker may be the first to see that, and knows no line of the config."""
+    """η is not a probability somewhere. A worker may be the first to see that, and knows no line of the config."""
 
 
 class RunError(NotedError, RuntimeError):
@@ -31,11 +32,15 @@ class RunError(NotedError, RuntimeError):
 
 
 def mistake(code: str, /, **values: object) -> ConfigError:
+    """Return a ConfigError, for the caller to raise, whose message is the note with this code and these values."""
     return ConfigError(note(code, **values))
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> ConfigError:
-    """`kind` is the code for what was to be named, such as `kinds.rule`."""
+    """Return the ConfigError for a name that is not among the choices. It suggests the closest, or lists them.
+
+    `kind` is the code of the word for what was to be named, such as `kinds.rule`.
+    """
     known = {choice.lower(): choice for choice in choices}
     what = note(kind)
     meant = NAMES.get(unicodedata.normalize("NFKC", name).lower().replace(" ", ""))

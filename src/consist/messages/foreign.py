@@ -1,4 +1,8 @@
-"""Sentences that reach us in English: from the system, from libraries, and from stored records."""
+"""Translation of sentences that reach us as English text, with no code.
+
+They come from the operating system, Python's parser, PyYAML, click and SQLite, and from records that store a sentence.
+Each entry of the catalogue is used as a pattern, in which a placeholder matches any text.
+"""
 
 import re
 
@@ -6,7 +10,7 @@ from consist.messages.note import Note, catalogue, note
 
 
 def foreign(sentence: object, area: str = "foreign") -> Note:
-    """The entry of the area that words this sentence, or else the sentence as it stands."""
+    """Return the note in `words/<area>.toml` whose English matches the sentence, or else one that repeats it."""
     for name, entry in catalogue(area).items():
         pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(entry["en"]))
         if match := re.fullmatch(pattern, str(sentence), re.DOTALL):

@@ -13,7 +13,7 @@ _OTHER_NAMES = {
 
 
 def language(name: str | None = None) -> str:
-    """`en` or `zh`: the language of this name, or else the one now spoken."""
+    """Return `en` or `zh`: the language that has this name, or with no name the one now in use."""
     if name is None:
         return LANGUAGE.get()
     plain = str(name).lower().replace("-", "_")
@@ -24,7 +24,7 @@ def language(name: str | None = None) -> str:
 
 @contextmanager
 def speaking(name: str | None) -> Iterator[None]:
-    """Within the block, and in this thread only, `str(note)` is in this language. None changes nothing.
+    """Within the block, and in this thread only, word notes in the language of this name. None changes nothing.
 
     An error that leaves the block is put into words on its way, since it will be shown outside.
     """

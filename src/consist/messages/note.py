@@ -1,4 +1,7 @@
-"""A note is a code and its values. The code `area.name` is worded under `[name]` in `words/area.toml`."""
+"""Notes: messages held as a code and its values, so that they can be stored, compared, and worded in any language.
+
+The code `area.name` is worded under `[name]` in `words/area.toml`.
+"""
 
 import re
 import tomllib
@@ -15,14 +18,17 @@ LANGUAGE = ContextVar("language", default="en")  # each thread has its own; `spe
 
 @dataclass(frozen=True)
 class Note:
+    """A message that is not yet in words: the code of its entry in the catalogue, and the values to fill in."""
+
     code: str
     values: tuple[tuple[str, object], ...] = ()  # numbers, text or other notes, by name
 
     def __str__(self) -> str:
+        """Return the message in the language now in use."""
         return self.words(LANGUAGE.get())
 
     def words(self, lang: str) -> str:
-        """Tables ask for English, so that their bytes do not depend on the language."""
+        """Return the message in the given language, with its hint, if it has one, on a second line."""
         area, name = self.code.split(".")
         entry = catalogue(area)[name]
         values = {key: value.words(lang) if isinstance(value, Note) else value for key, value in self.values}
@@ -33,26 +39,28 @@ class Note:
 
     @staticmethod
     def from_json(data: Any) -> "Note":
-        """The first release stored sentences, which show as they stand."""
+        """Return the note that was stored as this JSON value. A plain sentence, as format 1 stores, is kept as is."""
         if isinstance(data, str):
             return note("common.verbatim", text=data)
         return note(data["code"], **{n: Note.from_json(v) if isinstance(v, dict) else v for n, v in data["values"]})
 
 
 def note(code: str, /, **values: object) -> Note:
+    """Return the note with this code, and these values for its placeholders."""
     return Note(code, tuple(values.items()))
 
 
 def described(doc: str) -> Note:
-    """What a rule, a parameter or an option says of itself: a code, or while it is being written, plain text."""
+    """Return the description of a rule, a parameter or an option as a note. `doc` is a code, or plain text."""
     return note(doc) if re.fullmatch(r"\w+\.\w+", doc) else note("common.verbatim", text=doc)
 
 
 def joined(pair: str, notes: Iterable[Note]) -> Note:
-    """One or more notes in a row. `pair` is the code that words two of them, as `first` and `second`."""
+    """Return one note made of one or more. `pair` is the code that joins two, such as `common.commas`."""
     return reduce(lambda first, second: note(pair, first=first, second=second), notes)
 
 
 @cache
 def catalogue(area: str) -> dict[str, dict[str, str]]:
+    """Return the entries of `words/<area>.toml` by name. Each maps `en` and `zh`, and any hints, to a template."""
     return tomllib.loads(resources.files(__package__).joinpath("words", f"{area}.toml").read_text("utf-8"))

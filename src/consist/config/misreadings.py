@@ -1,4 +1,4 @@
-"""What a valid config says, where its writer probably meant something else."""
+"""Warnings for text that is valid, but is probably not read as its writer meant: `m^1/2`, `100-1000` or `10% m`."""
 
 import re
 from collections.abc import Collection, Iterator
@@ -15,25 +15,29 @@ _SPAN = re.compile(r"([1-9][0-9]*(?:e[0-9]+)?) ?- ?([1-9][0-9]*(?:e[0-9]+)?)")  
 _PERCENT = re.compile(r"(?<![\w.])[0-9.]+% ?(?:-|\(|[^\W\d])\w*")  # 10% m
 
 
-def doubts(node: Node, names: Collection[str], key: str = "") -> Iterator[Note]:
-    """`names` are those that a formula may use."""
+def misreadings(node: Node, names: Collection[str], key: str = "") -> Iterator[Note]:
+    """Yield a warning for each likely misreading in the node and all below it.
+
+    `names` are the variables that a formula may use, and `key` is the key whose value the node is.
+    """
     if isinstance(node.value, list):
         for item in node.value:
-            yield from doubts(item, names, key)
+            yield from misreadings(item, names, key)
     elif isinstance(node.value, Pairs):
         for name, value in node.value.own:
-            yield from doubts(value, names, key if key in ("guides", *_WITHOUT_M) else normal(str(name.value)))
+            yield from misreadings(value, names, key if key in ("guides", *_WITHOUT_M) else normal(str(name.value)))
     elif isinstance(node.value, str) and key in TEXT_KEYS:
         if not node.quoted:
-            yield from _swallowed(key, node)
+            yield from _in_text(key, node)
     elif isinstance(node.value, str):
         if key not in ("problem", "params") and (percent := _PERCENT.search(plain_formula(node.value))):
             yield note("typing.percent", text=percent[0])
         if key not in _WITHOUT_M:
-            yield from _of_schedule(node, names)
+            yield from _in_formula(node, names)
 
 
-def _of_schedule(node: Node, names: Collection[str]) -> Iterator[Note]:
+def _in_formula(node: Node, names: Collection[str]) -> Iterator[Note]:
+    """Yield warnings for a list or a range that is read as a subtraction, and for a power such as m^1/2."""
     if node.lines:
         first, *rest = (plain(line).startswith("-") for line in node.lines)
         if all(rest) and not first:
@@ -46,8 +50,11 @@ def _of_schedule(node: Node, names: Collection[str]) -> Iterator[Note]:
                 yield note("typing.power", typed=doubt.typed, read=doubt.read, meant=doubt.meant)
 
 
-def _swallowed(key: str, node: Node) -> Iterator[Note]:
-    """YAML takes full-width punctuation after a text for more of that text, and an ASCII # for its end."""
+def _in_text(key: str, node: Node) -> Iterator[Note]:
+    """Yield warnings for a title or label that has taken in what follows it, or has lost its end to a comment.
+
+    YAML takes full-width punctuation after a text for more of that text, and an ASCII # for its end.
+    """
     if key == "label" and (setting := re.search(r"[，、]\s*([a-z_]+\s*[:：][^）]*)$", node.value)):
         yield note("typing.setting_in_label", setting=setting[1])
     if comment := re.search(r"\s(＃(?!\d).*)", node.value):
