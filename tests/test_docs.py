@@ -11,6 +11,7 @@ from helpers import ROOT, SMALL_YAML, agrees, invoke, run
 import consist
 from consist.commands import catalogue
 from consist.config.registry import RULES
+from consist.config.settings import KEYS
 from consist.experiment import planning
 from consist.problems.named import PROBLEMS
 
@@ -87,7 +88,7 @@ def test_the_tables_follow_the_declarations():
     for *names, meaning in catalogue.parameters([*RULES.values(), *PROBLEMS.values()]):
         assert f"| {' | '.join(name and f'`{name}`' for name in names)} | {meaning} |" in page
     keys, api = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "extending"))
-    assert all(f"`{key}`" in keys for key in planning.KEYS)
+    assert all(f"`{key}`" in keys for key in KEYS)
     assert all(re.search(rf"^\|[^|]*`{name}[`(]", api, re.M) for name in consist.__all__)
 
 

@@ -3,20 +3,12 @@
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 
-import numpy as np
-
 from consist import formula
-from consist.common.streams import stream
 from consist.config import values
 from consist.config.rules import RuleEntry
 from consist.config.sweeps import Sweeps, items
 from consist.messages import ConfigError, Note, joined, note
-from consist.plugins.estimators import SKLEARN
 from consist.plugins.parameters import DeclaredParameter, Params, is_real, is_share
-from consist.problems.base import Problem
-from consist.rules.grid import PARTITION
-from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.recipe import Recipe, Rule
 
 _SIZES = ("neighbors", "lifetime", "depth", "bins", "subsample")  # what some rules have in place of k
 
@@ -32,20 +24,6 @@ def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note
                 if key == "k" and name in entry.sweeps.choices and "k" not in entry.sweeps.choices
             }
             yield joined("common.semicolons", [note("advice.unread", key=key), *instead.values()])
-
-
-def on_curve(recipe: Recipe, rules: Sequence[Rule], problem: Problem) -> Iterator[Note]:
-    """About one rule over all its values of m."""
-    learner = rules[0].learner
-    if recipe is PARTITION and all(rule.values["bins"] == 1 for rule in rules):
-        yield note("advice.one_bin", d=problem.d)
-    elif isinstance(learner, Ensemble) and learner.partitioner.data_independent and not problem.bounded:
-        filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1)
-        filled[problem.atoms()] = 1  # the user placed those, and a rare one may not have been drawn
-        if filled.min() < 0.1:
-            yield note("advice.little_of_the_cube", filled=float(filled.min()))
-    if recipe is SKLEARN and "random_state" in rules[0].values["params"]:
-        yield note("advice.random_state")
 
 
 def rounded(sweeps: Sweeps, params: Params) -> Iterator[Note]:

@@ -91,7 +91,7 @@ class _Retyper:
         return taken
 
     def _spaces(self) -> None:
-        """Copy the next spaces to the output. An ideographic one becomes two. A tab that indents stays, to be refused."""
+        """Copy the next spaces. An ideographic one becomes two. A tab that indents stays, to be refused."""
         spaces = plain(self._take(" *").replace("\u3000", "  "))
         self.out += spaces.replace("\t", " ") if self.out else spaces
 

@@ -52,7 +52,7 @@ class CurveSpec:
         return settings | {"engine": self.entry.engine, "d": str(self.variant.problem.d)}
 
     def schedule(self) -> dict[str, Tree]:
-        """Return the rule's parameters by name, with d and the params put in, so that a formula has no variable but m."""
+        """Return the rule's parameters by name, with d and the params put in, so that m is the only variable."""
         bound = {name: formula.number(values.fraction(value)) for name, value in self.params.items()}
         bound["d"] = Decimal(self.variant.problem.d)
         return {name: formula.bind(c, bound) if values.is_formula(c) else c for name, c in self._choices().items()}

@@ -8,7 +8,6 @@ import yaml
 from consist import formula
 from consist.common import limits
 from consist.common.streams import digest
-from consist.config import advice
 from consist.config.nodes import Mistakes, normal
 from consist.config.options import Options
 from consist.config.problems import ProblemVariant
@@ -100,5 +99,5 @@ def _warnings(settings: Settings, specs: list[CurveSpec], planned: list[Curve]) 
     unused = [name for name, sweep in settings.params.items() if len(sweep) > 1 and name not in in_use]
     yield from (note("advice.unused_param", name=name) for name in unused)
     for spec, curve in zip(specs, planned, strict=True):
-        for warning in advice.on_curve(spec.entry.recipe, spec.rules, spec.variant.problem):
+        for warning in spec.entry.recipe.advice(spec.rules, spec.variant.problem):
             yield note("common.about", subject=curve.label, note=warning)
