@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from itertools import groupby
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from consist.analysis import outlooks
 from consist.analysis.rows import GAUSSIAN, Row, named
@@ -27,10 +27,9 @@ def _interval(row: Row, low: str, high: str) -> str:
     return "" if row[low] is None else f"[{brief(row[low])}, {brief(row[high])}]"
 
 
-def outcome(summary: Any, rates: Any = None) -> str:
-    """Return the text that ends a run: its tables, in aligned columns."""
-    tables = overview(summary, rates) if rates else overview(summary.summary, summary.rates)
-    return "\n\n".join(map(_text, tables))
+def outcome(tables: Tables) -> str:
+    """Return the text of a whole run: its numbers, and then its verdicts."""
+    return f"{numbers(tables)}\n\n{verdicts(tables)}"
 
 
 def numbers(tables: Tables) -> str:

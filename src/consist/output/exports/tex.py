@@ -12,7 +12,7 @@ from string import ascii_lowercase
 
 from consist.analysis.rows import Row, worded
 from consist.analysis.tables import Tables, brief
-from consist.common.console import say
+from consist.common.console import warn
 from consist.messages import Note, note
 from consist.output.exports import rounding
 from consist.output.exports.tex_text import CHINESE, Escaper
@@ -58,7 +58,7 @@ def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[t
         bodies[name] = _table(rows, list(_columns(rows, own, escape, bayes_errors)), escape)
     title = escape(tables.plan.title)
     if escape.lost:
-        say(note("progress.warning", warning=note("papers.not_in_tex", characters=" ".join(sorted(escape.lost)[:8]))))
+        warn(note("papers.not_in_tex", characters=" ".join(sorted(escape.lost)[:8])))
     for name, body in bodies.items():
         yield f"{name}.tex", _requirements_comment(body) + body
     order = sorted(bodies, key="diagnostics".__eq__)  # the longest comes last

@@ -50,7 +50,7 @@ def fonts_for(
         examples = "".join(sorted(missing, key=lambda c: (not c.isalpha(), c))[:4])
         chinese = any("一" <= c <= "鿿" for c in missing)
         warning = note("styles.no_font" if chinese else "styles.no_glyph", characters=examples)
-        console.say(note("progress.warning", warning=warning))
+        console.warn(warning)
     lost = {label: rule for label, rule in rules.items() if not legible(label)}
     shared = {rule for label, rule in lost.items() if list(rules.values()).count(rule) > 1}
     numbered = {label: rule + f" #{i}" * (rule in shared) for i, (label, rule) in enumerate(lost.items(), 1)}
@@ -62,9 +62,6 @@ def fonts_for(
             yield
     finally:
         _REPLACEMENTS.reset(token)
-
-
-lettered = fonts_for
 
 
 def legible(text: str) -> bool:

@@ -10,6 +10,7 @@ from matplotlib.patches import Patch
 from consist.analysis.bounds import cell_deviation_bound
 from consist.analysis.diagnostics import kept
 from consist.analysis.tables import Tables
+from consist.common.arrays import ROUNDING
 from consist.messages import note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import SIZE, Drawing, Legend
@@ -18,7 +19,6 @@ from consist.output.figures.series import Series, at_most, numbers, panels_by_di
 from consist.output.figures.text_layout import say
 from consist.output.notation import notation
 
-_ROUNDING = 1e-14  # a difference this small is rounding error
 _MOST_COUNT_BANDS = 4  # in one panel; more of these wide bands hide one another
 
 
@@ -72,7 +72,7 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
     }
     for axes, one in zip(grid, shown, strict=True):
         for column, (name, look) in parts.items():
-            entries[name] = log_band(axes, one.quantities[column], look, floor=_ROUNDING ** (1 + symbols.squared))
+            entries[name] = log_band(axes, one.quantities[column], look, floor=ROUNDING ** (1 + symbols.squared))
         m, bound = (numbers(one.quantities["estimation_error"], name) for name in ("m", "bound"))
         if np.isfinite(bound).any():
             (entries[say("figures.estimation_bound")],) = axes.plot(m, bound, **dashed(line_look(0, 2)["color"]))
