@@ -10,8 +10,8 @@ from scipy import stats
 
 from consist import formula
 from consist.engines.cells.forest import counts, squared, tallies, zero_one
-from consist.engines.cells.forest.samples import Bootstrapped, Subsampled, Whole
-from consist.engines.cells.forest.trees import Sites, Trees
+from consist.engines.cells.forest.resampling import Bootstrapped, Subsampled, WholeSample
+from consist.engines.cells.forest.trees import CellsAround, Trees
 from consist.problems.marginals import Marginal
 from consist.problems.product import from_formula
 from consist.rules.random_trees.uniform import UniformCutsLaw
@@ -31,12 +31,12 @@ def rng():
 
 
 def sample_of(m, resample):
-    return Bootstrapped(m) if resample == "bootstrap" else Subsampled(m, resample) if resample else Whole(m)
+    return Bootstrapped(m) if resample == "bootstrap" else Subsampled(m, resample) if resample else WholeSample(m)
 
 
 def sites(n):
     below, above = (np.repeat(face[:, None], n, axis=1) for face in (POINT[:, None] - LOW, HIGH - POINT[:, None]))
-    return Sites(np.tile(POINT[:, None], n), below, above, (below + above).prod(axis=0))
+    return CellsAround(np.tile(POINT[:, None], n), below, above, (below + above).prod(axis=0))
 
 
 def brute_force(rng, m, resample, repeats):
@@ -57,9 +57,9 @@ def test_pushed_tallies_have_the_moments_of_whole_training_sets(rng, m, affordab
 
     n, trees = 10_000, Trees(UniformCutsLaw(2, 5), sample_of(m, resample), 5, average=True)
     at = sites(n)
-    aim = tallies.Aim.plain(at)._replace(direction=np.ones((n, 5)), distance=np.full(n, 5.0))
+    tilt = tallies.LabelTilt.none(at)._replace(direction=np.ones((n, 5)), distance=np.full(n, 5.0))
     found = tallies.tally(
-        trees, RAMP, at, np.tile(2 * MEANS - 1, (n, 1)), aim._replace(affordable=np.full(n, affordable)), 4, rng
+        trees, RAMP, at, np.tile(2 * MEANS - 1, (n, 1)), tilt._replace(affordable=np.full(n, affordable)), 4, rng
     )
     assert found.gaussian.any() == (affordable == 0)
     count = np.broadcast_to(found.count, found.sums.shape)
@@ -71,7 +71,7 @@ def test_pushed_tallies_have_the_moments_of_whole_training_sets(rng, m, affordab
 @pytest.mark.parametrize("average", [False, True])
 def test_a_forests_verdict_matches_whole_training_sets(rng, resample, average):
     n, trees = 4000, Trees(UniformCutsLaw(2, 5), sample_of(30, resample), 5, average)
-    found = zero_one.wrong(trees, RAMP, sites(n), np.tile(MEANS, (n, 1)), np.full(n, -0.08), np.ones(n), rng)
+    found = zero_one.error_chance(trees, RAMP, sites(n), np.tile(MEANS, (n, 1)), np.full(n, -0.08), np.ones(n), rng)
     count, sums = brute_force(rng, 30, resample, 20_000)
     plus = np.sum(sums / np.maximum(count, 1), axis=1) > -1e-9 if average else np.sum(sums >= 0, axis=1) >= 3
     assert close(found.chance, plus)
@@ -94,10 +94,10 @@ def test_one_trees_vote_and_noise_match_whole_training_sets(rng, resample):
     for eta in 0.2, 0.7, 1.0:
         box = np.zeros((1, 1)), np.full((1, 1), 0.1)
         count, sums = (part[:, 0] for part in naive.tallies(rng, lambda x, e=eta: e, 25, *box, resample, 20_000))
-        assert close(sample.minority(p, np.full(len(p), eta), rng), (sums >= 0) != (eta >= 0.5))
-        assert close(sample.empty(p, rng), count == 0)
+        assert close(sample.upset_chance(p, np.full(len(p), eta), rng), (sums >= 0) != (eta >= 0.5))
+        assert close(sample.empty_chance(p, rng), count == 0)
         deviation = (count > 0) * (sums / np.maximum(count, 1) + 1 - 2 * eta) / 2
-        assert close(sample.noise(p, rng) * eta * (1 - eta), deviation**2)
+        assert close(sample.variance_factor(p, rng) * eta * (1 - eta), deviation**2)
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def test_the_vote_in_one_cell_matches_a_finite_sum(rng, m, p, eta):
     n = np.arange(m + 1)
     minus = stats.binom.cdf(np.ceil(n / 2) - 1, n, eta)
     expected = stats.binom.pmf(n, m, p) @ (minus if eta >= 0.5 else 1 - minus)
-    found = Whole(m).minority(np.full(20_000, float(p)), np.full(20_000, eta), rng)
+    found = WholeSample(m).upset_chance(np.full(20_000, float(p)), np.full(20_000, eta), rng)
     assert abs(found.mean() - expected) <= 4 * found.std() / 20_000**0.5 + 1e-12 * expected
 
 
@@ -133,4 +133,4 @@ def test_counts_beyond_numpys_samplers(rng):
 def test_the_chance_that_a_subsample_meets_a_cell(m, size):
     count = np.array([0, 1, 2, 19, 30, m // 2, m])
     expected = [1 - np.prod(np.maximum(1 - size / (m - np.arange(n)), 0)) for n in count]
-    assert Subsampled(m, size).occupied(count.astype(float)) == pytest.approx(expected, rel=1e-6, abs=1e-9)
+    assert Subsampled(m, size).occupied_chance(count.astype(float)) == pytest.approx(expected, rel=1e-6, abs=1e-9)

@@ -1,27 +1,31 @@
-"""What a row of the `cells` engine says about a forest's Gaussian step: nothing, a label, or a warning too."""
+"""The notes on a row of the `cells` engine whose forest took a normal law for the label sums of its full cells."""
 
 from consist.analysis.replicates import column
 from consist.analysis.rows import GAUSSIAN
 from consist.messages import Note, note
 from consist.records.measurements import Measurement
 
-_LABELLED_SHARE = 1e-3  # of the excess
-_DOUBTFUL_ERROR = 0.05  # docs/cells.md has the measurements behind it
+# These shares of the excess were set by hand, and `make calibrate-forests` checks them.
+_LABELLED_SHARE = 1e-3  # A row is labelled if more than this rests on the normal law,
+_DOUBTFUL_ERROR = 0.05  # and it warns if that law's estimated error is larger than this.
+_SPARSE_SHARE = 0.1  # A row of format 1 warns if more than this comes from nearly empty cells,
+_FAR_TAIL = 1e-3  # or if it met no Bayes boundary and the excess itself is below this.
 
 
 def notes(records: dict[int, Measurement]) -> list[Note]:
+    """Return no note, or the label that the row is an approximation, or that label and a warning."""
     first, mean = next(iter(records.values())), column(records, "excess").mean()
     if first.sparse_excess is not None:
-        return [GAUSSIAN, *_first_release(records, mean)]
+        return [GAUSSIAN, *_of_format_1(records, mean)]
     if first.gaussian_excess is None or column(records, "gaussian_excess").mean() <= _LABELLED_SHARE * abs(mean):
         return []
     doubtful = first.gaussian_error is not None and column(records, "gaussian_error").mean() > _DOUBTFUL_ERROR * mean
     return [GAUSSIAN, note("summary.tails")] if doubtful else [GAUSSIAN]
 
 
-def _first_release(records: dict[int, Measurement], mean: float) -> list[Note]:
-    """Its folders still open, and it took the step in every cell."""
-    if column(records, "sparse_excess").mean() > 0.1 * mean:
+def _of_format_1(records: dict[int, Measurement], mean: float) -> list[Note]:
+    """Return the warning, if any, for records of the store's format 1, which took the normal law in every cell."""
+    if column(records, "sparse_excess").mean() > _SPARSE_SHARE * mean:
         return [note("summary.sparse")]
     one_sided = not {1, 2} <= {side for record in records.values() for side in (1, 2) if (record.sides or 0) & side}
-    return [note("summary.tails")] if one_sided and 0 < mean < 1e-3 else []
+    return [note("summary.tails")] if one_sided and 0 < mean < _FAR_TAIL else []

@@ -1,41 +1,51 @@
-"""What the error bar of a row of the `cells` engine does not show. It widens the interval, with a note."""
+"""Errors of the `cells` engine that the standard error does not show. Each widens the interval, with a note.
+
+Every replicate records what it knows of its own limits: the bias of its quadrature, the loss in features of η that were
+too fine to resolve, and the loss that its search could have missed. docs/cells.md lists the notes and their causes.
+"""
 
 from consist.analysis.estimates import Estimate
 from consist.analysis.replicates import column
 from consist.analysis.rows import Row
-from consist.engines.cells.engine import resolution
 from consist.messages import Note, note
 from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Plan, Point
+from consist.records.point_budget import DEFENSIVE_SHARE, points_for
 
-_NOTICEABLE = 0.05  # of the excess
+_RULE_OF_THREE = 3  # An event that is expected so many times is met with 95% chance, since e⁻³ = 0.05.
+# These shares of the excess were set by hand, and `make gauntlet` checks them.
+_NEGLIGIBLE = 1e-3  # A smaller bias gets no note, however small the standard error is.
+_NOTICEABLE = 0.05  # A smaller loss that could have been missed gets no note.
 
 
 def allow_for(plan: Plan, curve: Curve, point: Point, records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Changes the row, and returns its notes."""
+    """Widen the interval in this row of the summary by the errors that its records show, and return their notes."""
     first, notes = next(iter(records.values())), []
     if first.integration_error is not None:
-        notes += _integration(records, row)
+        notes += _quadrature_bias(records, row)
     if first.unresolved is not None:
         notes += _unresolved(float(column(records, "unresolved").mean()), row)
     if first.unseen is not None:
-        return notes + _unseen(3 * float(column(records, "unseen").mean()) / len(records), row)
+        return notes + _unsearched(_RULE_OF_THREE * float(column(records, "unseen").mean()) / len(records), row)
     if plan.problems[curve.problem].constant is None:
-        mass = resolution(point.values.get("n_trees", 1), plan.test_points, len(records))
-        notes += _no_guarantee(mass, records, row)
+        defensive = DEFENSIVE_SHARE * points_for(point.values.get("n_trees", 1), plan.test_points) * len(records)
+        notes += _without_enclosure(_RULE_OF_THREE / defensive, records, row)
     return notes
 
 
 def _matters(size: float, row: Row) -> bool:
-    return bool(size > max(row.get("std_error") or 0, 1e-3 * row["excess_risk"]))
+    """Return whether an error of this size is larger than the row's standard error, and not negligible."""
+    return bool(size > max(row.get("std_error") or 0, _NEGLIGIBLE * row["excess_risk"]))
 
 
 def _widen(row: Row, below: float, above: float) -> None:
+    """Move the ends of the row's interval outwards by these amounts, if it has one."""
     if row.get("ci_high") is not None:
         row["ci_low"], row["ci_high"] = max(row["ci_low"] - below, 0.0), min(row["ci_high"] + above, 1.0)
 
 
-def _integration(records: dict[int, Measurement], row: Row) -> list[Note]:
+def _quadrature_bias(records: dict[int, Measurement], row: Row) -> list[Note]:
+    """Put the quadrature's measured bias in the row. If it is significant, allow for twice it and return a note."""
     bias = Estimate.of(column(records, "integration_error"))
     row["integration_error"] = bias.mean
     if not (abs(bias.mean) > 2 * bias.std_error and _matters(2 * abs(bias.mean), row)):
@@ -45,20 +55,24 @@ def _integration(records: dict[int, Measurement], row: Row) -> list[Note]:
 
 
 def _unresolved(size: float, row: Row) -> list[Note]:
+    """Allow on both sides for this much loss in features too fine to resolve, and return a note if it matters."""
     _widen(row, size, size)
     return [note("summary.unresolved", size=size)] if _matters(size, row) else []
 
 
-def _unseen(size: float, row: Row) -> list[Note]:
-    """A loss larger than this would have been met, with 95% chance, in the part of the search that was sampled."""
+def _unsearched(size: float, row: Row) -> list[Note]:
+    """Allow for a loss of this size that a thinned search could have missed, and return a note, if it is noticeable."""
     if size <= max(2 * row.get("std_error", 1), _NOTICEABLE * row["excess_risk"]):
         return []
     _widen(row, 0, size)
     return [note("summary.unsearched", size=size)]
 
 
-def _no_guarantee(mass: float, records: dict[int, Measurement], row: Row) -> list[Note]:
-    """η is a function, which has no enclosures, or the folder is from a release that used none."""
+def _without_enclosure(mass: float, records: dict[int, Measurement], row: Row) -> list[Note]:
+    """Return a note if the excess is below the `mass` of a region that all the test points could have missed.
+
+    That can happen where η had no enclosure to guide them. If they met no Bayes boundary, the interval allows for it.
+    """
     if row["excess_risk"] >= mass:
         return []
     sides = {record.sides for record in records.values()}

@@ -1,4 +1,4 @@
-"""The mean of η over many boxes, refined only in those where its error could matter."""
+"""The mean of η over many boxes by randomised quasi-Monte Carlo, refined only where its error could matter."""
 
 from collections.abc import Callable
 from functools import cache
@@ -9,15 +9,21 @@ import numpy as np
 from consist.common.arrays import Array, slices
 from consist.common.streams import sobol, stream
 
-PAIRS = (8, 32, 128, 512, 2048)
+# These were set by hand, and `make gauntlet` checks them.
+PAIRS = (8, 32, 128, 512, 2048)  # The pairs of nodes in a box, level by level.
+_CACHED_NUMBERS = 2**15  # Nodes are made in parts of this size, which stay in the processor's cache.
+_MOST_GAIN = 3  # The error is never taken to be more than so many times below its worst case.
 
 
 @cache
 def _net(d: int, pairs: int) -> Array:
+    """Return a fixed set of Sobol points, with shape (d, pairs)."""
     return sobol(stream("net"), d, pairs)
 
 
 class Means(NamedTuple):
+    """Estimates for n boxes, each with shape (n,)."""
+
     mean: Array
     error: Array  # an estimate of its size
     deviation: Array  # of η in the box, beyond its linear part
@@ -33,10 +39,11 @@ def box_means(
     extremes: tuple[Array, Array] | None = None,
     hidden: Array | float = 0.0,
 ) -> Means:
-    """Unweighted means. `good_enough` says which boxes need no more nodes.
+    """Return the mean of η over each box, whose corners and widths are (d, n), from randomly shifted Sobol nodes.
 
-    `extremes` are points with their values of η. They reveal a small feature that all nodes have missed.
-    `hidden` bounds the height of such a feature in each box.
+    The `levels` give the pairs of nodes to try in turn, and `good_enough` says which boxes need no more. `extremes` are
+    points with their values of η, which reveal a small feature that all nodes have missed. `hidden` bounds the height
+    of such a feature in each box.
     """
     from consist.problems import quadrature
 
@@ -46,16 +53,16 @@ def box_means(
     known, largest = quadrature.enclosed(*map(np.ascontiguousarray, (low, width, *extremes))), np.empty(n)
     for pairs in levels:
         before = found.mean[todo]
-        for part in slices(len(todo), 2**15 // (pairs * d)):  # keeps the nodes in the cache
+        for part in slices(len(todo), _CACHED_NUMBERS // (pairs * d)):
             i = todo[part]
             boxes = low.take(i, axis=1), width.take(i, axis=1)
             nodes = quadrature.nodes(*boxes, _net(d, pairs), rng.random((d, len(i))))
             values = eta(nodes.reshape(d, -1)).reshape(len(i), -1)
             found.mean[i], found.deviation[i], largest[i] = quadrature.summarise(values, known[i])
-        # At worst, Monte Carlo's error at 8 pairs and then the rate at which a net resolves a jump. The
+        # At worst, Monte Carlo's error at the first level and then the rate at which a net resolves a jump. The
         # change from the last level can show that η is smoother than that.
-        worst = found.deviation[todo] / 8**0.5 * (8 / pairs) ** (0.5 + 0.5 / max(d, 2))
-        error = np.clip(np.abs(found.mean[todo] - before) / 2, worst / 3, worst)
+        worst = found.deviation[todo] / PAIRS[0] ** 0.5 * (PAIRS[0] / pairs) ** (0.5 + 0.5 / max(d, 2))
+        error = np.clip(np.abs(found.mean[todo] - before) / 2, worst / _MOST_GAIN, worst)
         # One node more or less in a feature.
         found.error[todo] = np.maximum(error, np.maximum(largest, hidden)[todo] / (2 * pairs))
         if not len(todo := todo[~good_enough(found)[todo]]):

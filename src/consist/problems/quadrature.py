@@ -5,17 +5,21 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.jit import kernel
 
-WITNESSES = 3  # the centre and two corners: they only reveal jumps that the pairs can hide
+_PROBES = 3  # The centre and two corners. They have no weight, and only reveal jumps that the pairs can hide.
+_OFF_FACE = 1e-9  # Nodes keep off this share of a side, since a jump on a face is not in the box.
 
 
 @kernel
 def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
-    """(d, boxes, nodes): the net shifted modulo 1, its mirror image, and the witnesses."""
+    """Return the (d, boxes, 2·pairs + 3) nodes: the net, shifted modulo 1, then its mirror image, then the probes.
+
+    The net is (d, pairs). The boxes' corners and widths, and the shifts, are (d, boxes).
+    """
     (d, n), pairs = low.shape, net.shape[1]
-    out = np.empty((d, n, 2 * pairs + WITNESSES))
+    out = np.empty((d, n, 2 * pairs + _PROBES))
     for j in range(d):
         for i in range(n):
-            centre, side, moved = low[j, i] + width[j, i] / 2, width[j, i] * (1 - 1e-9), shift[j, i]
+            centre, side, moved = low[j, i] + width[j, i] / 2, width[j, i] * (1 - _OFF_FACE), shift[j, i]
             for pair in range(pairs):
                 t = net[j, pair] + moved
                 step = (t - np.floor(t) - 0.5) * side
@@ -26,7 +30,7 @@ def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
 
 @kernel
 def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
-    """For each box, the least and the greatest of the values whose points lie in it."""
+    """Return the least and the greatest of the values whose (d, n) points lie in each box, with shape (boxes, 2)."""
     d, n = low.shape
     least, greatest, inside = np.full(n, np.inf), np.full(n, -np.inf), np.empty(n, np.bool_)
     for point, value in enumerate(values):
@@ -42,11 +46,12 @@ def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
 
 @kernel
 def summarise(values: Array, known: Array) -> tuple[Array, Array, Array]:
-    """Each box's mean, how far the pairs and witnesses stray from it, and the largest stray of a pair.
+    """Return each box's mean, the standard deviation of its pairs and probes, and the largest deviation of a pair.
 
-    `known` is a range that η takes in the box. If it lies well beyond the nodes' own, they missed a feature.
+    `values` are η at the `nodes`, (boxes, nodes). `known` is a (boxes, 2) range that η takes in the box. If that lies
+    well beyond the nodes' own range they missed a feature, and the gap counts as a deviation.
     """
-    n, pairs = len(values), (values.shape[1] - WITNESSES) // 2
+    n, pairs = len(values), (values.shape[1] - _PROBES) // 2
     mean, deviation, largest = np.empty(n), np.empty(n), np.empty(n)
     for i in range(n):
         centre = values[i, -3]
@@ -55,8 +60,8 @@ def summarise(values: Array, known: Array) -> tuple[Array, Array, Array]:
             offset = (values[i, pair] + values[i, pairs + pair]) / 2 - centre
             total, squares, stray = total + offset, squares + offset * offset, max(stray, abs(offset))
         mean[i] = centre + total / pairs
-        witnesses = (centre - mean[i]) ** 2 + ((values[i, -2] + values[i, -1]) / 2 - mean[i]) ** 2
-        deviation[i] = np.sqrt((max(squares - total * total / pairs, 0.0) + witnesses) / pairs)
+        probes = (centre - mean[i]) ** 2 + ((values[i, -2] + values[i, -1]) / 2 - mean[i]) ** 2
+        deviation[i] = np.sqrt((max(squares - total * total / pairs, 0.0) + probes) / pairs)
         if known[i, 0] <= known[i, 1]:
             least, greatest = values[i].min(), values[i].max()
             stray = max(stray, max(known[i, 1] - greatest, least - known[i, 0]) - (greatest - least))

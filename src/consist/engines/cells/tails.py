@@ -1,7 +1,8 @@
-"""The tails of a beta or normal coordinate, where cells run out of points.
+"""Sampling the tails of a beta or normal coordinate, where cells run out of training points.
 
 Every nearly empty cell adds about 1/m to the excess, however small its mass. So a tail of mass 10⁻¹² can hold most
-of the excess, and on such an axis each decade of a tail counts as much as the next.
+of the excess. On such an axis, which is called curved, each decade of a tail counts as much as the next: lengths are
+measured, and some points are drawn, uniformly in the logit of the quantile.
 """
 
 import math
@@ -12,30 +13,39 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.problems.marginals import EDGE
 
-_STARTS = 1 / 16
+# These were set by hand, and `make gauntlet` checks them.
+_TAIL = 1 / 16  # A side lies in a tail if it is within this mass of an end of the axis.
+_WIDE = 4  # There it is halved by decades, while its far end is so many times as far out as its near end.
+_BEYOND_M = 5  # The tails are followed down to a mass of e^−this/m.
+_MOVED_AXES = 2  # A point that goes into the tails does so on about so many axes, and on at most half of them.
+_ROUNDING = 1e-9  # Of a logit.
 
 
 def logit(v: Array) -> Array:
+    """Return log(v/(1 − v)), kept finite at 0 and 1."""
     v = np.clip(v, EDGE, 1 - EDGE)
     return np.asarray(np.log(v / (1 - v)))
 
 
 def expit(t: Array) -> Array:
+    """Return 1/(1 + e^−t), the inverse of the logit."""
     return np.asarray(1 / (1 + np.exp(-t)))
 
 
 @dataclass(frozen=True)
 class Tails:
+    """The tails of some coordinates, for a sample of m points."""
+
     curved: Array  # for each axis, whether its law is not uniform
     m: float
 
     @property
     def depth(self) -> float:
-        """In logits. Beyond it, all cells together hold a small fraction of one point."""
-        return min(math.log(self.m) + 5, -math.log(EDGE))
+        """Return the logit beyond which all cells together hold only a small fraction of one training point."""
+        return min(math.log(self.m) + _BEYOND_M, -math.log(EDGE))
 
     def widths(self, low: Array, high: Array) -> Array:
-        """Of boxes, with half of each curved axis given to its tails."""
+        """Return the (axes, n) widths of boxes. On a curved axis it is the mean of those in quantiles and in logits."""
         widths = high - low
         if self.curved.any():
             ends = np.clip(logit(np.array([low[self.curved], high[self.curved]])), -self.depth, self.depth)
@@ -43,18 +53,21 @@ class Tails:
         return np.asarray(widths)
 
     def middle(self, axis: Array, low: Array, high: Array) -> Array:
-        """Where to halve a side: in a tail, by decades."""
+        """Return the quantiles at which to halve n sides: the midpoint, or in a tail the geometric mean."""
         near, far = np.maximum(np.minimum(low, 1 - high), EDGE), np.minimum(high, 1 - low)
-        in_tail, geometric = self.curved[axis] & (far <= _STARTS) & (far > 4 * near), np.sqrt(near * far)
+        in_tail, geometric = self.curved[axis] & (far <= _TAIL) & (far > _WIDE * near), np.sqrt(near * far)
         return np.asarray(np.where(in_tail, np.where(low < 0.5, geometric, 1 - geometric), (low + high) / 2))
 
     def stretch(self, v: Array, rng: np.random.Generator) -> Array:
-        """Move some of the uniform points v into the tails, in place, and return weights of at most 2."""
+        """Move some of the uniform (axes, n) quantiles v into the tails, in place, and return the (n,) weights.
+
+        Half of the points stay as they are, so this is a defensive mixture, and no weight exceeds 2.
+        """
         if not self.curved.any():
             return np.ones(v.shape[1])
-        rows, chance = v[self.curved], min(0.5, 2 / self.curved.sum())
+        rows, chance = v[self.curved], min(0.5, _MOVED_AXES / self.curved.sum())
         moved = (rng.random(rows.shape) < chance) & (rng.random(v.shape[1]) < 0.5)
         v[self.curved] = rows = np.clip(np.where(moved, expit(self.depth * (2 * rows - 1)), rows), EDGE, 1 - EDGE)
-        density = (np.abs(logit(rows)) <= self.depth + 1e-9) / (2 * self.depth * rows * (1 - rows))
+        density = (np.abs(logit(rows)) <= self.depth + _ROUNDING) / (2 * self.depth * rows * (1 - rows))
         with np.errstate(over="ignore"):
             return np.asarray(2 / (1 + (1 - chance + chance * density).prod(axis=0)))

@@ -1,4 +1,4 @@
-"""Cells drawn from an equal mixture of the true law and some tilted ones, with exact weights.
+"""Defensive importance sampling of cells: they come from an equal mixture of the true law and some tilted ones.
 
 The weight is the true density over the mixture's. So it is unbiased whichever tilts are chosen, and at most
 their number plus one. Trees that err only together are drawn as a group, under one law of the mixture.
@@ -10,18 +10,24 @@ from typing import NamedTuple
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.common.sampling import TINY
 from consist.rules.parts.cell_law import EVERY_AXIS, CellDraws, CellLaw, Tilting
 
 
 class Tilt(NamedTuple):
-    theta: float
+    """One component of the mixture."""
+
+    theta: float  # as in `CellLaw`: a positive θ favours long cells, and a negative one small cells
     share: float = 1.0  # the chance of each cell in a group to be tilted
 
 
 def draw_mixed(
     law: CellLaw, u: Array, tilts: Sequence[Tilt], axes: Sequence[int], group: int, rng: np.random.Generator
 ) -> tuple[CellDraws, Array]:
-    """A cell for each column of u, and a weight for each `group` in turn. Long sides are sought on `axes`."""
+    """Return a cell around each of the (d, n) points u of the cube, and a weight for each `group` of consecutive cells.
+
+    The weights have shape (n/group,). A tilt towards long cells acts on one of `axes`, chosen at random.
+    """
     n, tilts = u.shape[1], [tilt for tilt in tilts if tilt.theta and not law.fixed]
     if not tilts:
         return law.draw(u, Tilting.none(n), rng), np.ones(n // group)
@@ -36,6 +42,6 @@ def draw_mixed(
     with np.errstate(all="ignore"):
         for tilt, by_axis in zip(tilts, cells.ratios, strict=True):
             ratio = by_axis[axes].mean(axis=0) if tilt.theta > 0 else by_axis.prod(axis=0)
-            each = np.clip(1 - tilt.share + tilt.share * ratio, 1e-300, 1e300)
+            each = np.clip(1 - tilt.share + tilt.share * ratio, TINY, 1 / TINY)
             mixture += each if group == 1 else np.exp(np.log(each).reshape(-1, group).sum(axis=1))
     return cells, len(thetas) / mixture

@@ -1,15 +1,19 @@
-"""Random counts, for sizes beyond the reach of numpy's samplers too. Counts are floats."""
+"""Random counts, for sizes beyond the reach of NumPy's samplers too. Counts are floats, and arrays broadcast."""
 
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.common.sampling import TINY
 
-MANY = 1e6  # expected points, beyond which a normal law is right to about 0.02%
-_BINOMIAL_REACH = 1e10
-_HYPERGEOMETRIC_REACH = 1e9
+MANY = 1e6  # Beyond so many expected points, a normal law for a count is right to about 0.02%.
+NEGLIGIBLE = 1e-100  # A smaller chance counts as 0.
+_BINOMIAL_REACH = 1e10  # NumPy's binomial sampler is trusted up to so many trials,
+_HYPERGEOMETRIC_REACH = 1e9  # and its hypergeometric one refuses so many items.
+_LARGE_OVERLAP = 1000  # Among more items, a smaller mean overlap needs a set under 0.1% of all: it is binomial.
 
 
 def binomial(n: Array | float, p: Array, rng: np.random.Generator) -> Array:
+    """Return Binomial(n, p) draws. For a huge n they are normal, or nearly Poisson if the mean is small."""
     n, p = np.asarray(n, float), np.clip(p, 0, 1)
     if n.max(initial=0) <= _BINOMIAL_REACH:
         return np.asarray(rng.binomial(n.astype(np.int64), p), float)
@@ -24,15 +28,15 @@ def binomial(n: Array | float, p: Array, rng: np.random.Generator) -> Array:
 
 
 def multinomial(n: float, masses: Array, rng: np.random.Generator) -> Array:
-    """How many of n points fall in each of some disjoint sets. The masses are along the first axis."""
+    """Return how many of n points fall in each of some disjoint sets, whose masses lie along the first axis."""
     counts, room = np.zeros_like(masses), 1.0
     for i, mass in enumerate(masses):
-        counts[i], room = binomial(n - counts.sum(axis=0), mass / np.maximum(room, 1e-300), rng), room - mass
+        counts[i], room = binomial(n - counts.sum(axis=0), mass / np.maximum(room, TINY), rng), room - mass
     return counts
 
 
 def hypergeometric(total: Array | float, marked: Array, drawn: Array | float, rng: np.random.Generator) -> Array:
-    """How many of the marked items are among those drawn without replacement."""
+    """Return how many of the `marked` items, out of `total`, are among those `drawn` without replacement."""
     total, marked, drawn = np.broadcast_arrays(np.asarray(total, float), marked, np.asarray(drawn, float))
     count, small = np.empty(total.shape), total < _HYPERGEOMETRIC_REACH
     sizes = marked[small], (total - marked)[small], drawn[small]
@@ -42,16 +46,19 @@ def hypergeometric(total: Array | float, marked: Array, drawn: Array | float, rn
 
 
 def _among_very_many(total: Array, marked: Array, drawn: Array, rng: np.random.Generator) -> Array:
-    """By complements both sets are at most half of all. Then the overlap is large, or one set is a tiny share."""
+    """Return nearly hypergeometric draws for a huge total, from a normal or a binomial law.
+
+    By taking complements, both sets are at most half of all. Then the overlap is large, or one set is a tiny share.
+    """
     a, b = np.minimum(marked, total - marked), np.minimum(drawn, total - drawn)
     mean = a * b / total
     normal = np.rint(mean + np.sqrt(mean * (1 - a / total) * (1 - b / total)) * rng.standard_normal(mean.shape))
-    count = np.where(mean > 1000, normal, binomial(np.minimum(a, b), np.maximum(a, b) / total, rng))
+    count = np.where(mean > _LARGE_OVERLAP, normal, binomial(np.minimum(a, b), np.maximum(a, b) / total, rng))
     count = np.where(a < marked, b - count, count)
     return np.where(b < drawn, marked - count, count)
 
 
 def none_of(n: float, p: Array) -> Array:
-    """(1 − p)^n, with its digits when p is tiny."""
+    """Return (1 − p)^n, the chance that none of n points falls in a set of mass p, with its digits when p is tiny."""
     with np.errstate(divide="ignore"):
         return np.asarray(np.exp(n * np.log1p(-np.minimum(p, 1)))) if n else np.ones_like(p)

@@ -11,14 +11,21 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.jit import inlined, kernel
+from consist.common.sampling import TINY
 
-LEVELS = 4  # the draws take 0, 1, 2 and 3 steps of a tilt in turn
-_SAME_CELL = 1e-8  # a pivot below it belongs to a cell that the earlier ones determine
+# These were set by hand, and `make calibrate-forests` checks them.
+LEVELS = 4  # The draws take 0, 1, 2 and 3 steps of a tilt in turn, and are weighted as draws from their mixture.
+_SAME_CELL = 1e-8  # A smaller pivot belongs to a cell whose sum the earlier cells determine.
+_STRONGEST_TILT = 5.0  # One step multiplies a label's odds by at most e^(2 × this).
+_LEAST_VARIANCE = 0.1  # The tilted sum is taken to have at least this share of its nominal variance.
 
 
 @inlined
 def _holders(lower: Array, upper: Array, nodes: Array, node: int, n: int, inside: Array) -> int:
-    """Mark which of the first n cells hold the node, and count them."""
+    """Return how many of the first n cells hold this node, and mark those cells in `inside`.
+
+    `lower` and `upper` are the (d, cells) masses to their faces, and `nodes` are (d, nodes) offsets from the point.
+    """
     for t in range(n):
         inside[t] = True
     for j in range(len(lower)):
@@ -33,7 +40,7 @@ def _holders(lower: Array, upper: Array, nodes: Array, node: int, n: int, inside
 
 @kernel
 def _gather(below: Array, above: Array, i: int, wanted: Array, start: int, out: tuple[Array, Array, Array]) -> int:
-    """Append point i's wanted cells to the faces and indices in `out`, and return their new number."""
+    """Copy point i's wanted cells into the faces and indices in `out`, from place `start`. Return the next place."""
     lower, upper, index = out
     for t in range(len(wanted)):
         if wanted[t]:
@@ -47,10 +54,11 @@ def _gather(below: Array, above: Array, i: int, wanted: Array, start: int, out: 
 def scatter(
     below: Array, above: Array, p: Array, exact: Array, boxed: Array, offered: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """The training points in the union of each point's exact cells, as offsets, and how many each point has.
+    """Return the training points in the union of each point's exact cells, (d, total), and how many each point has.
 
-    Candidates are offered in the box around those cells if `boxed`, or else in one cell, chosen by its mass.
-    Then only the first cell that holds a candidate may keep it, which leaves the union evenly covered.
+    They are offsets from the test point, drawn by rejection from `offered` candidates. Those lie in the box around the
+    cells if `boxed`, or else in one cell, chosen by its mass. Then only the first cell that holds a candidate may keep
+    it, which leaves the union evenly covered.
     """
     d, points, n = below.shape
     lower, upper, index, inside = np.empty((d, n)), np.empty((d, n)), np.empty(n, np.int64), np.empty(n, np.bool_)
@@ -77,7 +85,7 @@ def scatter(
 
 @kernel
 def _factorise(lower: Array, upper: Array, root_mass: Array, n: int, factor: Array) -> None:
-    """The upper Cholesky factor of the first n cells' correlations."""
+    """Write into `factor` the upper Cholesky factor of the correlations of the first n cells' label sums."""
     for a in range(n):
         row = factor[a, a:n]
         for b in range(len(row)):
@@ -97,11 +105,15 @@ def _factorise(lower: Array, upper: Array, root_mass: Array, n: int, factor: Arr
 
 @kernel
 def _draw_labels(eta: Array, field: Array, log_ratio: Array, rng: np.random.Generator) -> Array:
-    """(training points, draws) labels. Draw r is tilted by exp(level·field·label), with level r mod LEVELS."""
+    """Return ±1 labels of shape (training points, draws), and fill `log_ratio`, (LEVELS, draws).
+
+    Draw r is tilted by exp(level·field·label), with level = r mod LEVELS. `log_ratio` gets the logarithm of each
+    level's density over the true one.
+    """
     draws = log_ratio.shape[1]
     labels, chance, pushed = np.empty((len(eta), draws)), np.empty(LEVELS), np.zeros(draws)
     for node in range(len(eta)):
-        tilt = min(max(field[node], -5.0), 5.0)
+        tilt = min(max(field[node], -_STRONGEST_TILT), _STRONGEST_TILT)
         odds, step = eta[node], np.exp(2 * tilt)
         for level in range(LEVELS):
             total = odds + 1 - eta[node]
@@ -126,11 +138,12 @@ def draw_sums(
     draws: int,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, Array]:
-    """The exact cells' counts; each draw's sums, standardised in Gaussian cells; each level's log density ratio.
+    """Return the counts, the label sums, and the logarithm of each level's density over the true one.
 
-    `kinds` marks the exact and the Gaussian cells; the rest are left at 0. `moments` are m, and the masses and
-    mean labels. `training` is what `scatter` gives, and η there. `tilt` is a direction among the standardised
-    sums, and the length of one step along it.
+    Their shapes are (points, cells), (points, cells, draws) and (points, LEVELS, draws). Only exact cells get counts,
+    and a Gaussian cell's sum is standardised. `kinds` marks the exact and the Gaussian cells, and the rest are left at
+    0. `moments` are m, and the cells' masses and mean labels. `training` is what `scatter` gives, and η there. `tilt`
+    is a direction among the standardised sums, and the length of one step along it.
     """
     (below, above), (exact, gaussian), (m, p, g) = faces, kinds, moments
     (nodes, kept, eta), (push, distance) = training, tilt
@@ -142,12 +155,12 @@ def draw_sums(
     for i in range(points):
         few = _gather(below, above, i, exact[i], 0, (lower, upper, index))
         cells = _gather(below, above, i, gaussian[i], few, (lower, upper, index))
-        root_mass, pushed = np.sqrt(np.maximum(p[i][index[:cells]], 1e-300)), push[i][index[:cells]]
+        root_mass, pushed = np.sqrt(np.maximum(p[i][index[:cells]], TINY)), push[i][index[:cells]]
         if cells > few:
             _factorise(lower, upper, root_mass, cells, factor)
 
         # The pushed sum, written in the independent labels and deviates, and its variance.
-        variance, own, per_label = 1e-300, range(starts[i], starts[i] + kept[i]), pushed / np.sqrt(1 + m * root_mass**2)
+        variance, own, per_label = TINY, range(starts[i], starts[i] + kept[i]), pushed / np.sqrt(1 + m * root_mass**2)
         for node in own if distance[i] else range(0):
             _holders(lower, upper, nodes, node, few, inside)
             for t in range(few):
@@ -156,7 +169,7 @@ def draw_sums(
         for a in range(few, cells):
             shift[a] = np.sum(factor[a, a:cells] * pushed[a:])
             variance += shift[a] ** 2
-        scale = distance[i] / max(variance, 0.1 * np.sum(pushed**2) + 1e-300)
+        scale = distance[i] / max(variance, _LEAST_VARIANCE * np.sum(pushed**2) + TINY)
 
         labels = _draw_labels(eta[own.start : own.stop], scale * field[own.start : own.stop], log_ratio[i], rng)
         for node in own:

@@ -1,19 +1,24 @@
-"""Pairs of cells around one point. `below` and `above` are the (d, points, cells) masses up to the faces."""
+"""Kernels for the covariance of two trees: pairs of cells A and B around one point, and their overlap.
+
+`below` and `above` are the (d, points, cells) masses from each point to the faces of its cells.
+"""
 
 import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.jit import kernel
+from consist.common.sampling import TINY
 
 
 @kernel
 def choose_pairs(
     below: Array, above: Array, weight: Array, m: float, wanted: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """At each point, a few pairs a < b, with weights under which their sum is the weighted mean over all pairs.
+    """Return a few pairs of cells a < b at each point, and their weights. All three arrays are (points, wanted).
 
-    A pair is chosen in proportion to about its trees' covariance: the points that they share, over the product
-    of their counts.
+    The weighted sum over the chosen pairs is unbiased for the mean over all pairs, with the cells' own `weight`. Pairs
+    are sampled systematically, in proportion to about their trees' covariance: the training points that they share,
+    over the product of their counts.
     """
     d, points, n = below.shape
     first, second = np.zeros((points, wanted), np.int64), np.ones((points, wanted), np.int64)
@@ -47,14 +52,15 @@ def choose_pairs(
 
 @kernel
 def _outside(own: Array, shared: Array, node: Array, rng: np.random.Generator) -> float:
-    """Put a uniform node in the box `own` but not in `shared`, and return the mass there. Boxes are (2, d).
+    """Return the mass of the box `own` outside the box `shared`, and put a uniform point of that region in `node`.
 
-    That region is a union of slabs: inside `shared` on the axes before j, and beyond one of its faces on j.
+    Boxes are (2, d) masses below and above the test point. The region is a union of slabs, each inside `shared` on the
+    axes before j and beyond one of its faces on axis j.
     """
     d = own.shape[1]
     inside, total, axis, face = 1.0, 0.0, 0, 0
     for j in range(d):
-        length = max(own[0, j] + own[1, j], 1e-300)
+        length = max(own[0, j] + own[1, j], TINY)
         for side in range(2):
             slab = inside * (own[side, j] - shared[side, j]) / length
             total += slab
@@ -71,7 +77,10 @@ def _outside(own: Array, shared: Array, node: Array, rng: np.random.Generator) -
 
 @kernel
 def nodes_apart(below: Array, above: Array, a: Array, b: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """The masses of A∩B, A∖B and B∖A, and uniform nodes in A∩B (two), A∖B and B∖A, as offsets from the point."""
+    """Return the masses of A∩B, A∖B and B∖A, (3, points, pairs), and uniform nodes in them, (4, d, points, pairs).
+
+    A and B are the cells numbered a and b. There are two nodes in A∩B, and all are offsets from the test point.
+    """
     d, (points, pairs) = len(below), a.shape
     masses, nodes = np.ones((3, points, pairs)), np.empty((4, d, points, pairs))
     first, second, shared = np.empty((2, d)), np.empty((2, d)), np.empty((2, d))

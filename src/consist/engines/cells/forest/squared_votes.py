@@ -7,25 +7,28 @@ trees matter. Two independent training sets give E V·V′ for the bias, and the
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.engines.cells.forest.squared import Split, mean_over_pairs
-from consist.engines.cells.forest.tallies import Aim, tally
-from consist.engines.cells.forest.trees import Drawn, Trees, eta_at
+from consist.engines.cells.forest.squared import BiasVariance, mean_over_pairs
+from consist.engines.cells.forest.tallies import LabelTilt, tally
+from consist.engines.cells.forest.trees import Trees, WeightedCells, eta_at
 from consist.problems.product import ProductProblem
 
-CELLS = 8  # at each point
-_DRAWS = 4
+CELLS = 8  # So many cells are drawn at each point,
+_DRAWS = 4  # and so many sets of labels for each training set. Both were set by hand.
 
 
-def split(
-    trees: Trees, problem: ProductProblem, drawn: Drawn, mean: Array, rng: np.random.Generator
-) -> tuple[Split, Array]:
-    """`mean` is η̄ in each cell. Also gives which points took a Gaussian step."""
-    sites, weight = drawn.sites, drawn.weight[:, None]
-    eta = eta_at(problem, sites.v)[:, None, None]
-    both = [tally(trees, problem, sites, 2 * mean - 1, Aim.plain(sites), _DRAWS, rng) for _ in range(2)]
+def bias_variance(
+    trees: Trees, problem: ProductProblem, drawn: WeightedCells, mean: Array, rng: np.random.Generator
+) -> tuple[BiasVariance, Array]:
+    """Return the parts of the squared loss at each point, and a (points,) mask of where a normal law was used.
+
+    `mean` is η̄ in the drawn cells, with shape (points, cells).
+    """
+    cells, weight = drawn.cells, drawn.weight[:, None]
+    eta = eta_at(problem, cells.v)[:, None, None]
+    both = [tally(trees, problem, cells, 2 * mean - 1, LabelTilt.none(cells), _DRAWS, rng) for _ in range(2)]
     votes, again = (found.votes().transpose(0, 2, 1).astype(float) for found in both)
     squared_bias = mean_over_pairs(weight * (votes - eta), weight * (again - eta))
     tree_variance = mean_over_pairs(weight * votes, weight * (1 - again))
     covariance = mean_over_pairs(weight * (votes - again), weight * (votes - again)) / 2
     parts = (part.mean(axis=1) for part in (squared_bias, tree_variance, covariance))
-    return Split(*parts), np.asarray(both[0].gaussian.any(axis=1))
+    return BiasVariance(*parts), np.asarray(both[0].gaussian.any(axis=1))

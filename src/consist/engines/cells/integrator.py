@@ -1,0 +1,29 @@
+"""Integrator: what the `cells` engine needs in order to take one kind of neighbourhood law."""
+
+from typing import Protocol
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.messages import Note
+from consist.problems.product import ProductProblem
+from consist.records.measurements import Measurement
+from consist.rules.parts.learner import Cost
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.sums import Cells
+
+
+class Integrator(Protocol):
+    """Integrates the training set out, for the rules whose `neighborhood_law` is of one type."""
+
+    def refusal(self, rule: Rule, problem: ProductProblem) -> Note | None:
+        """Return the reason why it cannot take this rule with its loss on this problem, or None if it can."""
+
+    def cost(self, rule: Rule, test_points: int) -> Cost:
+        """Return the rough seconds and bytes of one replicate."""
+
+    def measure(self, rule: Rule, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
+        """Return one replicate's unbiased estimate of the expected excess risk."""
+
+    def cells(self, rule: Rule, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
+        """Return a random neighbourhood of each of the (d, n) points x with its labels, for the diagnostics."""
