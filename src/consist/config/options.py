@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from consist import formula
 from consist.common import limits
@@ -67,7 +68,7 @@ class Options:
 def read_options(keys: Mapping[str, Node], root: Node, stem: str, params: Params, mistakes: Mistakes) -> Options:
     """Return the run's options from the top-level `keys`. `stem` is the run's name if the config gives none."""
     fixed = unswept(params)
-    options = {parameter.name: parameter.default for parameter in _SCALARS} | {"m": [], "name": stem}
+    options: dict[str, Any] = {p.name: p.default for p in _SCALARS} | {"m": [], "name": stem}
     sizes = Sweeps()
     sizes.fill([_M], keys, root, fixed, mistakes)
     with mistakes.at(keys.get("m", root), "m"):
