@@ -18,12 +18,16 @@ _U = np.uint64
 
 
 class FittedTree(NamedTuple):
+    """A grown tree, as arrays with an entry for each node. Node 0 is the root."""
+
     axis: Array  # the coordinate of each node's cut, or LEAF
     cut: Array  # points at or below it go to child, and the others to child + 1
     child: Array
 
 
 class _Growth(NamedTuple):
+    """A tree while it grows, with the sorted points and some room to work in."""
+
     x: Array
     lists: Array  # (d, n): the points in order along each coordinate
     start: Array  # a node's run of every list
@@ -37,6 +41,7 @@ class _Growth(NamedTuple):
 
 
 def _begin(x: Array, lists: Array, leaves: int) -> _Growth:
+    """Return a tree that is only a root holding all the (d, n) points x, with room for so many leaves."""
     (d, n), room = x.shape, 2 * leaves
     start, stop = np.zeros((2, room), np.int64)
     stop[0] = n
@@ -48,6 +53,7 @@ def _begin(x: Array, lists: Array, leaves: int) -> _Growth:
 
 
 def _end(growth: _Growth, nodes: int) -> FittedTree:
+    """Return the first `nodes` nodes as a finished tree."""
     return FittedTree(growth.axis[:nodes].copy(), growth.cut[:nodes].copy(), growth.child[:nodes].copy())
 
 
@@ -55,8 +61,11 @@ def grow_greedy(
     x: Array, lists: Array, y: Array, weight: Array, k: int | None, min_leaf: int, max_features: int,
     rng: np.random.Generator,
 ) -> FittedTree:  # fmt: skip
-    """Make the k cuts that lower Gini impurity most, the best first. Point i counts weight[i] times, but once
-    towards `min_leaf`."""
+    """Return the tree of the k cuts that lower the Gini impurity most, made best first. With no k, all are made.
+
+    x is (d, n), and `lists` sorts it along each coordinate. Point i counts weight[i] times, but once towards
+    `min_leaf`.
+    """
     n = x.shape[1]
     leaves = max(n if k is None else min(k + 1, n), 1)
     growth, counts = _begin(x, lists, leaves), np.column_stack([weight, weight * y]).astype(np.int32)
@@ -64,7 +73,10 @@ def grow_greedy(
 
 
 def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.random.Generator) -> FittedTree:
-    """Cut uniform coordinates: at the median to a depth of `budget`, or `budget` times at a uniform rank."""
+    """Return a tree on the (d, n) points x that cuts uniform coordinates and ignores the labels.
+
+    With `median` it cuts at medians to a depth of `budget`, and otherwise `budget` times at a uniform rank.
+    """
     n = x.shape[1]
     growth = _begin(x, lists, int(min(2 ** min(budget, 64) if median else budget + 1, n)))
     return _end(growth, _grow_by_rank(growth, float(budget), median, rng))
@@ -72,7 +84,7 @@ def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.ra
 
 @inlined
 def _divide(growth: _Growth, node: int, j: int, middle: int, child: int) -> None:
-    """Cut coordinate j just before place `middle` of its list."""
+    """Cut the node along coordinate j just before place `middle` of that list, into the nodes child and child + 1."""
     start, stop, lists = growth.start[node], growth.stop[node], growth.lists
     below, above = growth.x[j, lists[j, middle - 1]], growth.x[j, lists[j, middle]]
     cut = below / 2 + above / 2
@@ -96,7 +108,7 @@ def _divide(growth: _Growth, node: int, j: int, middle: int, child: int) -> None
 
 @inlined
 def _next_axis(axes: Array, tried: int, uniform: float) -> int:
-    """One step of a shuffle: a uniform coordinate of those not yet tried."""
+    """Return a uniform coordinate of those not yet tried, by one step of a Fisher–Yates shuffle of `axes`."""
     drawn = tried + int(uniform * (len(axes) - tried))
     axes[tried], axes[drawn] = axes[drawn], axes[tried]
     return int(axes[tried])
@@ -104,6 +116,7 @@ def _next_axis(axes: Array, tried: int, uniform: float) -> int:
 
 @inlined
 def _varies(growth: _Growth, j: int, first: int, last: int) -> bool:
+    """Return whether coordinate j differs between the places `first` and `last` of its sorted list."""
     return bool(growth.x[j, growth.lists[j, first]] < growth.x[j, growth.lists[j, last]])
 
 
@@ -111,6 +124,7 @@ def _varies(growth: _Growth, j: int, first: int, last: int) -> bool:
 def _grow_greedy(
     growth: _Growth, counts: Array, leaves: int, min_leaf: int, max_features: int, rng: np.random.Generator
 ) -> int:
+    """Grow the tree in place, up to so many leaves, and return its number of nodes."""
     d, nodes, judged = len(growth.lists), 1, 0
     best_first = leaves < len(counts)  # otherwise every cut is made, and depth first stays in the cache
     waiting = [(0.0, 0, 0, 0)][:0]  # each leaf's best cut: (−gain, leaf, coordinate, place)
@@ -143,9 +157,10 @@ def _grow_greedy(
 def _best_cut(
     growth: _Growth, counts: Array, j: int, start: int, stop: int, min_leaf: int, n: int, plus: int
 ) -> tuple[float, int]:
-    """The greatest fall in Σ N·η̂(1 − η̂), or −1 if no cut is allowed, and the first place that gives it.
+    """Return the greatest fall in Σ N·η̂(1 − η̂) from a cut along coordinate j, and the first place that gives it.
 
-    With L of the n points on the left, P of them +1, the fall is (P·n − plus·L)² / (n·L·(n − L)).
+    The fall is −1 if no cut is allowed. With L of the n points on the left, P of them +1, it is (P·n − plus·L)² /
+    (n·L·(n − L)).
     """
     best, middle, left, left_plus = -1.0, 0, 0, 0
     for place in range(start, stop - min_leaf):
@@ -159,7 +174,11 @@ def _best_cut(
 
 @kernel
 def _grow_by_rank(growth: _Growth, budget: float, median: bool, rng: np.random.Generator) -> int:
-    """Choosing k times among the current leaves is a Pólya urn, so a node's other cuts divide uniformly."""
+    """Grow the tree in place, and return its number of nodes.
+
+    Choosing k times among the current leaves is a Pólya urn, so a node's other cuts divide uniformly between its
+    children.
+    """
     d, nodes, waiting = len(growth.lists), 1, [(0, budget)]
     while waiting:
         node, budget = waiting.pop()
@@ -181,7 +200,7 @@ def _grow_by_rank(growth: _Growth, budget: float, median: bool, rng: np.random.G
 
 @inlined
 def _nearest_gap(growth: _Growth, j: int, start: int, stop: int, place: int) -> int:
-    """The place nearest to `place` whose value is above the one before it; the lower of two."""
+    """Return the place nearest to `place` whose value is above the one before it. Of two such, it is the lower."""
     for away in range(stop - start):
         if place - away > start and _varies(growth, j, place - away - 1, place - away):
             return place - away
@@ -192,7 +211,7 @@ def _nearest_gap(growth: _Growth, j: int, start: int, stop: int, place: int) -> 
 
 @kernel
 def leaves_of(tree: FittedTree, x: Array) -> Array:
-    """Each point's leaf. The points go down together, a node at a time, so that the loop has no branch."""
+    """Return the (n,) leaves of the (d, n) points. They go down together, so that the inner loop has no branch."""
     n = x.shape[1]
     leaf, points, spare = np.empty(n, np.int32), np.empty(n, np.uint32), np.empty(n, np.uint32)
     for i in range(n):
@@ -219,7 +238,10 @@ def leaves_of(tree: FittedTree, x: Array) -> Array:
 
 @kernel
 def boxes(tree: FittedTree, leaf: Array, d: int) -> tuple[Array, Array, Array]:
-    """The corners of the given leaves in the coordinates of X, infinite where no cut bounds them, and their depths."""
+    """Return the (d, n) lowest and highest corners of the n given leaves, and their (n,) depths.
+
+    The corners are in the coordinates of X, and infinite where no cut bounds them.
+    """
     parent = np.zeros(len(tree.axis), np.int64)
     for node in range(len(tree.axis)):
         if tree.axis[node] != LEAF:

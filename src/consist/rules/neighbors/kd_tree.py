@@ -16,6 +16,8 @@ BLOCK = 64  # points whose distances are computed together; no leaf holds more
 
 
 class KdTree(NamedTuple):
+    """The tree of n points, as arrays with an entry for each node or each point. Node 0 is the root."""
+
     x: Array  # the points, as given
     blocks: Array  # each leaf's (d, size) coordinates in one piece, from d·start on; then BLOCK zeros
     order: Array  # the place in the sample of each reordered point
@@ -28,6 +30,7 @@ class KdTree(NamedTuple):
 
 
 def build(x: Array, leaf_size: int = BLOCK) -> KdTree:
+    """Return the k-d tree of the (d, n) points x, with at most `leaf_size` points in a leaf (Bentley 1975)."""
     x, room = np.ascontiguousarray(x), 16 + 5 * x.shape[1] // leaf_size
     while (tree := _build(x, leaf_size, room)).depth < 0:
         room *= 2
@@ -36,7 +39,7 @@ def build(x: Array, leaf_size: int = BLOCK) -> KdTree:
 
 @kernel
 def _build(x: Array, leaf_size: int, room: int) -> KdTree:
-    """The depth is −1 if `room` nodes are too few."""
+    """Return the tree, built breadth first. Its depth is −1 if `room` nodes are too few."""
     d, n = x.shape
     order, spare = np.empty(n, np.uint32), np.empty(n, np.uint32)
     for i in range(n):
@@ -71,7 +74,11 @@ def _build(x: Array, leaf_size: int, room: int) -> KdTree:
 
 @kernel
 def _halve(values: Array, low: float, high: float, own: Array, spare: Array) -> int:
-    """Put the points of the lower half first, keeping the order within each half. Returns their number."""
+    """Reorder the indices `own` so that the values in the lower half of [low, high] come first, and return their
+    number.
+
+    The order within each half is kept. Equal values are halved by count.
+    """
     if low == high:
         return len(own) // 2
     middle = low / 2 + high / 2

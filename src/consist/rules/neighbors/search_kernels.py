@@ -26,6 +26,8 @@ _U = np.uint64
 
 
 class _Labels(NamedTuple):
+    """The labels of a k-d tree's points, in the forms that a search reads."""
+
     tag: Array  # of each reordered point
     plus: Array  # each node's number of +1 labels
     mask: Array  # a bit for each of a leaf's +1 labels
@@ -43,7 +45,7 @@ class _Shell(NamedTuple):
 
 
 def count_nearest(tree: KdTree, y: Array, queries: KdTree, k: int, weights: Array | None = None) -> tuple[Array, Array]:
-    """For each query, the +1 labels among its k nearest points, and the distance of the kth.
+    """Return for each of n queries the number of +1 labels among its k nearest points, and the distance of the kth.
 
     With `weights`, the ith nearest counts weights[i].
     """
@@ -53,13 +55,14 @@ def count_nearest(tree: KdTree, y: Array, queries: KdTree, k: int, weights: Arra
 
 
 def list_nearest(tree: KdTree, queries: KdTree, k: int) -> Array:
-    """(queries, k): the places in the sample of each query's nearest points, from the nearest on."""
+    """Return the (queries, k) indices in the sample of each query's nearest points, from the nearest on."""
     listed = np.empty((len(queries.order), k), np.uint32)
     _count(tree, _labels(tree, np.zeros(len(tree.order), bool)), queries, k, np.zeros(k), listed, _shell(tree, k))
     return listed
 
 
 def _shell(tree: KdTree, k: int) -> _Shell:
+    """Return empty room for searches of this tree for k neighbours."""
     room, levels = 2 * k + 2 * BLOCK, tree.depth + 2
     return _Shell(
         np.empty(room), np.empty(room, np.int64), np.empty(2 * room), np.empty(BLOCK),
@@ -69,6 +72,7 @@ def _shell(tree: KdTree, k: int) -> _Shell:
 
 @kernel
 def _labels(tree: KdTree, y: Array) -> _Labels:
+    """Return the (m,) labels y arranged for this tree."""
     tag, plus, mask = np.empty(len(y), np.int64), np.zeros(len(tree.child), np.int64), np.zeros(len(tree.child), _U)
     for node in range(len(tree.child) - 1, -1, -1):
         if tree.child[node]:
@@ -86,6 +90,7 @@ def _labels(tree: KdTree, y: Array) -> _Labels:
 def _count(
     tree: KdTree, labels: _Labels, queries: KdTree, k: int, weights: Array, listed: Array, shell: _Shell
 ) -> tuple[Array, Array]:
+    """Return each query's weighted number of +1 labels and its squared radius. Fills `listed` too, if it has rows."""
     d, n = queries.x.shape
     plus, radii, x = np.empty(n), np.empty(n), np.zeros(d)
     buckets, ranked = np.empty(3 * len(weights) + 2, np.uint32), np.empty(len(shell.tag), np.int64)
@@ -119,6 +124,7 @@ def _count(
 
 @inlined
 def _nearest(box: Array, node: int, x: Array) -> float:
+    """Return the squared distance from the point x to the nearest point of the node's box."""
     total = 0.0
     for j in range(len(x)):
         gap = min(max(x[j], box[_U(node), j, 0]), box[_U(node), j, 1]) - x[j]
@@ -128,6 +134,7 @@ def _nearest(box: Array, node: int, x: Array) -> float:
 
 @inlined
 def _farthest(box: Array, node: int, x: Array) -> float:
+    """Return the squared distance from the point x to the farthest corner of the node's box."""
     total = 0.0
     for j in range(len(x)):
         gap = max(x[j] - box[_U(node), j, 0], box[_U(node), j, 1] - x[j])
@@ -136,11 +143,15 @@ def _farthest(box: Array, node: int, x: Array) -> float:
 
 
 def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, inner: Any, outer: Any) -> Any:
+    """Return the signature and the LLVM code of `_distances`."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Return the two masks as an LLVM tuple, after storing the leaf's distances."""
         lanes = ir.VectorType(ir.DoubleType(), BLOCK)
         rows, centre, out = (context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 2, 3))
 
         def everywhere(value: Any) -> Any:
+            """Return a vector with this value in every lane."""
             first = builder.insert_element(ir.Constant(lanes, None), value, ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), BLOCK), None))
 
@@ -163,6 +174,7 @@ def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, inn
 
 
 def _ones_code(typing: Any, mask: Any) -> Any:
+    """Return the signature and the LLVM code of `_ones`, which counts the set bits of a mask."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
@@ -176,8 +188,11 @@ _ones = intrinsic(_ones_code)
 def _search(
     tree: KdTree, labels: _Labels, x: Array, k: int, inner: float, outer: float, shell: _Shell
 ) -> tuple[int, int, int]:
-    """The +1 labels nearer than `inner`, the number of neighbours still wanted, and the number of candidates for
-    them, which are left in the shell. The kth distance lies from `inner` to `outer` if 0 < wanted ≤ candidates."""
+    """Return three counts for the query x: the +1 labels nearer than `inner`, the neighbours still wanted, and the
+    candidates for those.
+
+    The candidates are left in the shell. The kth distance lies from `inner` to `outer` if 0 < wanted ≤ candidates.
+    """
     stack, gaps, block = shell.stack, shell.gaps, shell.block
     wanted, plus, kept, latest = k, 0, 0, 2 * len(labels.tag)  # `latest` is the last tag that counts at `outer`
     stack[0], gaps[0], top = 0, 0.0, 0
@@ -212,7 +227,7 @@ def _search(
 
 @kernel
 def _keep_nearest(shell: _Shell, n: int, wanted: int) -> tuple[float, int]:
-    """Move the `wanted` nearest of n points to the front. Returns the distance and the tag of the last."""
+    """Move the `wanted` nearest of the shell's n points to its front, and return the distance and tag of the last."""
     distance, tag, work = shell.distance, shell.tag, shell.work
     for i in range(n):
         work[i] = distance[i]
@@ -233,7 +248,7 @@ def _keep_nearest(shell: _Shell, n: int, wanted: int) -> tuple[float, int]:
 
 @inlined
 def _select(work: Array, n: int, rank: int) -> float:
-    """The value at `rank` among work[:n]: quickselect, with no branch in its loop, between the array's halves."""
+    """Return the value at `rank` among work[:n], by a quickselect that moves values between the array's halves."""
     half, start = len(work) // 2, 0
     while True:
         a, b, c = work[start + n // 4], work[start + n // 2], work[start + 3 * n // 4]
@@ -254,9 +269,10 @@ def _select(work: Array, n: int, rank: int) -> float:
 
 @kernel
 def _weigh(shell: _Shell, n: int, weights: Array, buckets: Array, tag: Array) -> tuple[float, float]:
-    """The weighted sum of the nearest labels of the shell's n, and the last one's distance. `tag` gets them by rank.
+    """Return the weighted sum of the nearest labels among the shell's n points, and the distance of the last.
 
-    Three buckets a point nearly sort them, and a Shell sort ends the job, also where many share a bucket.
+    `tag` gets the points by rank. Three buckets a point nearly sort them, and a Shell sort ends the job, also where
+    many share a bucket.
     """
     k, distance, radius = len(weights), shell.work, 0.0
     for i in range(n):
@@ -292,7 +308,10 @@ def _weigh(shell: _Shell, n: int, weights: Array, buckets: Array, tag: Array) ->
 
 @kernel
 def first_site(listed: Array, sites: Array, m: int) -> Array:
-    """For each row of `listed`, which of `sites` comes first in it, or −1. Both hold places in a sample of m."""
+    """Return for each row of `listed` the number of the site that comes first in it, or −1 if none does.
+
+    `listed` and `sites` both hold indices in a sample of m points.
+    """
     number, chosen = np.empty(m, np.int32), np.zeros(m, np.bool_)
     for site in range(len(sites)):
         number[sites[site]], chosen[sites[site]] = site, True
@@ -307,10 +326,10 @@ def first_site(listed: Array, sites: Array, m: int) -> Array:
 
 @kernel
 def nearest_site(sites: Array, queries: KdTree) -> Array:
-    """For each query, the first of the nearest rows of `sites`.
+    """Return for each query the index of the nearest row of the (a, d) array `sites`. Of several it is the first.
 
-    The sites need no tree of their own: they are sifted down the queries' tree. A site leaves a box when all of
-    the box is nearer to another site than any of it is to this one.
+    The sites need no tree of their own: they are sifted down the queries' tree. A site leaves a box when all of the box
+    is nearer to another site than any of it is to this one.
     """
     n, levels = len(queries.order), queries.depth + 2
     winner = np.empty(n, np.int64)
@@ -339,6 +358,9 @@ def nearest_site(sites: Array, queries: KdTree) -> Array:
 
 @inlined
 def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int:
+    """Copy to `kept` those of the `given` sites that can be the nearest to a point of the node, and return their
+    number.
+    """
     bound, holder, n = np.inf, given[0], 0
     for site in given:
         far = _farthest(box, node, sites[site])
@@ -352,6 +374,7 @@ def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int
 
 @inlined
 def _compare(sites: Array, given: Array, blocks: Array, span: Any, block: Array, best: Array, who: Array) -> None:
+    """Lower `best`, the distances from a leaf's queries to their nearest sites, by the given sites, and update `who`."""
     for site in given:
         _distances(blocks, span, sites[site], block, 0.0, 0.0)
         for i in range(BLOCK):

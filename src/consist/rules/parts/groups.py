@@ -1,4 +1,7 @@
-"""Cells named by a column of numbers. Only the test points' cells are kept, in a hash table."""
+"""A compiled hash table that finds equal columns of numbers, which are the names of cells.
+
+Only the test points' cells are entered, so its size does not grow with the training set.
+"""
 
 import numpy as np
 
@@ -8,7 +11,10 @@ from consist.common.jit import kernel
 
 @kernel
 def _slots(table: Array, known: Array, names: Array, insert: bool) -> Array:
-    """For each column of `names`, the first equal column of `known`, or −1."""
+    """Return for each of the (d, n) `names` the index of the first equal column of `known`, or −1 if there is none.
+
+    `table` is the hash table of `known`, with linear probing. With `insert`, names that are not yet in it are entered.
+    """
     d, n = names.shape
     hashes = np.zeros(n, np.uint64)
     for j in range(d):
@@ -32,14 +38,14 @@ def _slots(table: Array, known: Array, names: Array, insert: bool) -> Array:
 
 
 def _bits(names: Array) -> Array:
-    """Equal numbers get equal bits; adding 0.0 turns −0.0 into 0.0."""
+    """Return the numbers as 64-bit patterns, which are equal for equal numbers. Adding 0.0 turns −0.0 into 0.0."""
     numbers = names + 0.0 if names.dtype.kind == "f" else names
     kind = np.float64 if names.dtype.kind == "f" else np.int64
     return np.ascontiguousarray(numbers, kind).view(np.uint64)
 
 
 class Groups:
-    """The distinct columns of `names`. A group's number is the index of its first column."""
+    """The distinct columns of a (d, n) array. `group` gives each column the index of the first that equals it."""
 
     def __init__(self, names: Array) -> None:
         self._known = _bits(names)
@@ -47,4 +53,5 @@ class Groups:
         self.group = _slots(self._table, self._known, self._known, True)
 
     def find(self, names: Array) -> Array:
+        """Return the group of each column of `names`, or −1 for a column that belongs to none."""
         return _slots(self._table, self._known, _bits(names), False)

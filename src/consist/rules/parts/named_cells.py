@@ -4,6 +4,7 @@ Counting needs only equal names. The shapes of the cells stay unknown, so the di
 points that fall in each.
 """
 
+from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -18,33 +19,43 @@ from consist.rules.parts.sums import Cells, Leaves
 from consist.rules.parts.trial import Sample, Trial
 
 Naming = Callable[[Array], Array]  # from (d, n) points to a column of numbers for each, equal within a cell
-Fit = Callable[[Sample, np.random.Generator], Naming]
 
 PROBES = 2**15
 PROBED = note("rules.probed", probes=PROBES)
 _FEWEST_PROBES = 16  # in the median cell; the range of n points misses about 2/n of a side
 
 
-@dataclass(frozen=True)
-class NamedCells(Partitioner):
-    """Trees that `fit` makes, each from the points that it sees and a generator."""
+class NamingPartitioner(Partitioner):
+    """A partitioner that need only say how one tree names the cells."""
 
-    fit: Fit
-    steady = True
+    @abstractmethod
+    def naming(self, sample: Sample, rng: np.random.Generator) -> Naming:
+        """Return the function that names the cells of one tree, which sees this sample."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         for i in trees:
-            seen, names = trial.sample.kept(_fit, i, self.fit, resampler, i)
+            seen, names = trial.sample.kept(_fit, i, self, resampler, i)
             yield tally(seen, trial.test, names, partial(_with_probed_shapes, trial, names))
 
 
-def _fit(sample: Sample, fit: Fit, resampler: Resampler, i: int) -> tuple[Sample, Naming]:
+@dataclass(frozen=True)
+class NamedCells(NamingPartitioner):
+    """Trees whose cells a given function makes. It may ignore its generator, so they may be steady."""
+
+    fit: Callable[[Sample, np.random.Generator], Naming]
+    steady = True
+
+    def naming(self, sample: Sample, rng: np.random.Generator) -> Naming:
+        return self.fit(sample, rng)
+
+
+def _fit(sample: Sample, cells: NamingPartitioner, resampler: Resampler, i: int) -> tuple[Sample, Naming]:
     """Return the points that tree number i sees, and the function that names its cells."""
     rng = sample.stream("partition", i) if i else sample.stream("partition")
     if resampler != ALL_POINTS:
         times = resampler.times(sample.m, rng)
         sample = sample.holding(*(np.repeat(part, times, axis=-1) for part in sample.whole))
-    return sample, fit(sample, rng)
+    return sample, cells.naming(sample, rng)
 
 
 def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cells], Cells]) -> Leaves:

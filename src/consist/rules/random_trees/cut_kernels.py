@@ -12,14 +12,14 @@ from consist.common.jit import kernel
 
 @kernel
 def _next_step(step: float, k: float, wait: float) -> tuple[float, float]:
-    """The step of the next cut, or 0 if there is none, and the log time that has passed."""
+    """Return the step of the cell's next cut, or 0 if that is beyond k, and the log time waited for it up to k."""
     time = step * np.exp(wait)
     return (0.0, np.log(max(k / step, 1.0))) if time >= k else (np.floor(time) + 1, wait)
 
 
 @kernel
 def count_cuts(k: float, rate: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """For each rate, the number of cuts after the first, and the log time spent waiting for them."""
+    """Return for each of n rates the number of the cell's cuts after the first, and the log time waited for them."""
     cuts, waited = np.zeros(len(rate), np.int64), np.zeros(len(rate))
     for i in range(len(rate)):
         step = 1.0
@@ -32,13 +32,16 @@ def count_cuts(k: float, rate: Array, rng: np.random.Generator) -> tuple[Array, 
 
 @kernel
 def _power(x: float, p: float) -> float:
-    """The powers that a single tree needs are spelt out, since a general one is slow."""
+    """Return x^p. The powers that a single tree needs are spelt out, since a general one is slow."""
     return x * x if p == 2 else x * x * x if p == 3 else np.sqrt(x) if p == 0.5 else x**p
 
 
 @kernel
 def _deep_cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
-    """For θ ≤ 0, favour the cut in proportion to (below·above)^(θ/2) after it."""
+    """Return the distances from the point to the two faces of a side after one cut, from those before it.
+
+    The cut is drawn by inverting `uniform`. For θ ≤ 0 it is favoured in proportion to (below·above)^(θ/2) after it.
+    """
     t = uniform * (below + above)
     if t < below:
         return (below * _power(t / below, 2 / (2 + theta)) if theta else t), above
@@ -47,7 +50,10 @@ def _deep_cut(below: float, above: float, theta: float, uniform: float) -> tuple
 
 @kernel
 def _shallow_cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
-    """For θ > 0, favour the cut that keeps the share w of the side in proportion to w^θ."""
+    """Return the distances to the two faces after one cut, as `_deep_cut` does, but for θ > 0.
+
+    A cut that keeps the share w of the side is favoured in proportion to w^θ.
+    """
     side, power = below + above, theta + 1
     lower, upper = 1 - _power(above / side, power), 1 - _power(below / side, power)
     t = uniform * (lower + upper)
@@ -57,7 +63,7 @@ def _shallow_cut(below: float, above: float, theta: float, uniform: float) -> tu
 
 @kernel
 def _shallow_density(r: float, w: float, theta: float) -> float:
-    """Of a cut that keeps the share w of a side, when the point is at the share r of it."""
+    """Return the density under `_shallow_cut` of a cut that keeps the share w of a side, with the point at share r."""
     power = theta + 1
     return power * _power(w, power) / (w * (2 - _power(r, power) - _power(1 - r, power)))
 
@@ -66,10 +72,11 @@ def _shallow_density(r: float, w: float, theta: float) -> float:
 def uniform_cuts(
     u: Array, k: float, axis: Array, theta: Array, thetas: Array, rng: np.random.Generator
 ) -> tuple[Array, ...]:
-    """The distances below and above each point, depths, log times waited, and density ratios of the cuts.
+    """Return a cell of the purely random tree around each of the (d, n) points u, as five arrays.
 
-    Cell i is tilted by theta[i] on axis[i], or on every axis if that is negative. The ratios are for each of
-    `thetas`, by axis. They leave out the chance of the waits.
+    They are the (d, n) distances to the faces below and above, the (n,) depths, the (n,) log times waited, and the
+    (thetas, d, n) ratios of the cuts' density under each of `thetas` to the true one, which leave out the chance of the
+    waits. Cell i is tilted by theta[i] on axis[i], or on every axis if that is negative.
     """
     d, n = u.shape
     below, above, depth, waited = u.copy(), 1 - u, np.zeros(n), np.zeros(n)

@@ -21,7 +21,7 @@ from consist.common.jit import inlined, kernel
 
 UNIFORM, CENTERED, MONDRIAN, BALANCED = range(4)
 LEAF = -1
-_ORDER_BITS = 12
+_ORDER_BITS = 12  # of the Z-order key: a chunk of 2^17 points then has about half a block for each key
 _U = np.uint64
 
 
@@ -35,7 +35,10 @@ class Nodes(NamedTuple):
 
 
 def _compare_code(typing: Any, row: Any, block: Any, threshold: Any) -> Any:
+    """Return the signature and the LLVM code of `_compare`, one vector comparison of 64 points with a threshold."""
+
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        """Return the two masks, of points below the threshold and at it, as an LLVM tuple."""
         lanes = ir.VectorType(ir.IntType(16), 64)
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         points = builder.load(builder.gep(builder.bitcast(data, lanes.as_pointer()), [arguments[1]]), align=2)
@@ -48,6 +51,7 @@ def _compare_code(typing: Any, row: Any, block: Any, threshold: Any) -> Any:
 
 
 def _ones_code(typing: Any, mask: Any) -> Any:
+    """Return the signature and the LLVM code of `_ones`, which counts the set bits of a mask."""
     return types.int64(types.uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
 
 
@@ -57,13 +61,17 @@ _ones = intrinsic(_ones_code)
 
 @kernel
 def _lattice(u: float) -> Any:
-    """Coordinates and cuts are compared as 32-bit fractions, whose upper halves nearly always decide."""
+    """Return a position in [0, 1] as a 32-bit fraction. Its upper half nearly always decides a comparison."""
     return np.uint32(np.int64(min(u * 4294967296.0, 4294967295.0)))
 
 
 @kernel
 def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
-    """Sort points of the cube into blocks: coordinates, masks of points and of +1 labels, and the order."""
+    """Return the (d, n) points u of the cube, sorted in Z-order into blocks of 64, as four arrays.
+
+    They are the (d, 2, 64·blocks) upper and lower halves of the coordinates, each block's mask of points, its mask of
+    points whose y is true, and the (n,) indices in u of the sorted points.
+    """
     d, n = u.shape
     exact = np.empty((d, n), np.uint32)
     for j in range(d):
@@ -104,7 +112,10 @@ def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
 def _split(
     coordinates: Array, j: int, cut: float, blocks: Array, masks: Array, start: int, stop: int
 ) -> tuple[int, int]:
-    """Keep the entries right of the cut from `start` on, put those left of it from `stop` on."""
+    """Divide the entries from `start` to `stop` by a cut on coordinate j, and return the ends of the two new lists.
+
+    The entries right of the cut stay from `start` on, and those left of it go from `stop` on.
+    """
     threshold, right, left = _lattice(cut), _U(start), _U(stop)
     size = _U(coordinates.shape[2] // 64)
     row = _U(2 * j) * size
@@ -125,7 +136,7 @@ def _split(
 
 @kernel
 def _lists(present: Array, levels: int) -> tuple[Array, Array]:
-    """Room for a stack of lists, with the root's list of all points at the bottom."""
+    """Return the blocks and masks of an empty stack of `levels` lists, above the root's list of all points."""
     n = len(present)
     blocks, masks = np.empty(n * (levels + 1), np.uint32), np.empty(n * (levels + 1), _U)
     for block in range(n):
@@ -135,7 +146,7 @@ def _lists(present: Array, levels: int) -> tuple[Array, Array]:
 
 @kernel
 def _hash(seed: Any, index: int) -> Any:
-    """Output number `index` of the SplitMix64 generator."""
+    """Return output number `index` of the SplitMix64 generator with this seed (Steele, Lea and Flood 2014)."""
     z = seed + _U(index) * _U(0x9E3779B97F4A7C15)
     z = (z ^ (z >> _U(30))) * _U(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> _U(27))) * _U(0x94D049BB133111EB)
@@ -144,12 +155,16 @@ def _hash(seed: Any, index: int) -> Any:
 
 @kernel
 def _uniform(seed: Any, index: int) -> float:
+    """Return uniform number `index`, in the open interval (0, 1), of the stream with this seed."""
     return (float(np.int64(_hash(seed, index) >> _U(12))) + 0.5) * 2.0**-52
 
 
 @inlined
 def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[int, float, float, float]:
-    """A cell's cut (coordinate, position) and its children's budgets of cuts, of lifetime or of depth."""
+    """Return the coordinate and the position of the cut of cell `box[top]`, and the budgets of its two children.
+
+    A budget is a number of cuts, a lifetime or a depth. If it is spent, the coordinate is LEAF.
+    """
     d = box.shape[2]
     if kind == MONDRIAN:
         total = 0.0
@@ -177,6 +192,10 @@ def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[
 def _grow(
     kind: int, budget: float, seed: Any, coordinates: Array, present: Array, room: int, levels: int
 ) -> tuple[int, Array, Array, Array, Array]:
+    """Return the fields of `Nodes` and each packed point's leaf, growing depth first.
+
+    The depth is −1 if the tree needs more than `room` nodes or a stack of more than `levels`.
+    """
     d = len(coordinates)
     axis, cut, child = np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32)
     leaf = np.empty(coordinates.shape[2], np.uint32)
@@ -216,7 +235,7 @@ def _grow(
 
 
 def grow(kind: int, budget: float, seed: np.uint64, coordinates: Array, present: Array) -> tuple[Nodes, Array]:
-    """Grow a tree around packed points: its nodes, and each point's leaf."""
+    """Return the nodes of the tree with this seed, grown only around the packed points, and each point's leaf."""
     room, levels = int(min(2 * budget + 1 if kind in (UNIFORM, CENTERED) else 2**14, 2**20)), 32
     while (tree := _grow(kind, budget, seed, coordinates, present, room, levels))[0] < 0:
         room, levels = 4 * room, 2 * levels
@@ -225,7 +244,7 @@ def grow(kind: int, budget: float, seed: np.uint64, coordinates: Array, present:
 
 @kernel
 def count(tree: Nodes, coordinates: Array, present: Array, positive: Array, counts: Array) -> None:
-    """Add each leaf's number of packed points, and of +1 labels, to counts[leaf]."""
+    """Add each leaf's number of packed points, and of +1 labels, to its row of the (nodes, 2) array `counts`."""
     depth, axis, cut, child = tree
     blocks, masks = _lists(present, depth + 1)
     stack = np.zeros((depth + 1, 3), np.int64)  # node, start, stop
@@ -251,7 +270,10 @@ def count(tree: Nodes, coordinates: Array, present: Array, positive: Array, coun
 
 @kernel
 def boxes(axis: Array, cut: Array, left: Array, right: Array, leaf: Array, d: int) -> tuple[Array, ...]:
-    """The corners and depths of the given leaves. Cuts are positions in the cube; a leaf's axis is < 0."""
+    """Return the (d, n) lowest and highest corners in the cube of the n given leaves, and their (n,) depths.
+
+    Node i is cut at cut[i] on axis[i], and has the children left[i] and right[i]. A leaf's axis is negative.
+    """
     parent = np.zeros(len(axis), np.int64)
     for node in range(len(axis)):
         if axis[node] >= 0:
