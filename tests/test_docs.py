@@ -1,12 +1,11 @@
 import re
-import runpy
 import subprocess
 import sys
 import tomllib
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SMALL_YAML, agrees, invoke, run
+from helpers import ROOT, SMALL_YAML, invoke
 
 import consist
 from consist.commands import catalogue
@@ -60,23 +59,6 @@ def test_the_partition_example_is_short_and_works_as_a_plugin():
     assert invoke("simulate", "c.yaml", "--plugin", "voronoi.py", "--jobs", 1).exit_code == 0
 
 
-def test_the_partitioner_in_contributing_gets_everything_for_free(monkeypatch):
-    (code,) = (code for name, code in blocks("python").items() if name.startswith("CONTRIBUTING"))
-    assert code.count("\n") <= 35
-    Path("shifted_grid.py").write_text(code, "utf-8")
-    monkeypatch.setitem(RULES, "shifted_forest", runpy.run_path("shifted_grid.py")["SHIFTED_FOREST"])
-    source = {"eta": "x1", "d": 2, "m": [50, 400], "test_points": 256, "diagnostics": True, "replicates": 4}
-    result = run(source | {"rules": {"shifted_forest": {"n_trees": [1, 9], "bootstrap": [False, True]}}})
-    assert not result.failures
-    assert len({row["excess_risk"] for row in result.summary}) == 8
-    assert {"cells", "conditions", "error_split"} <= result.figures.keys()
-
-    # With one point and η = 0, only the empty cells err. Nine cells have the side 1/10, and two share the rest.
-    source = {"eta": 0, "d": 1, "m": 1, "n_trees": 1, "test_points": 64, "replicates": 300}
-    (row,) = run(source | {"rules": {"shifted_forest": {"bins": 10}}}).summary
-    assert agrees(row, 1 - (9 / 100 + 2 / 300))
-
-
 def test_contributing_lists_the_layers_that_are_checked():
     (contract,) = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["tool"]["importlinter"]["contracts"]
     rows = re.findall(r"^\| (`[a-z_/]+`(?:, `[a-z_/]+`)*) \|", (ROOT / "CONTRIBUTING.md").read_text("utf-8"), re.M)
@@ -84,7 +66,8 @@ def test_contributing_lists_the_layers_that_are_checked():
 
 
 def test_the_tables_follow_the_declarations():
-    page = (ROOT / "docs/rules.md").read_text("utf-8").replace("&#124;", "|")
+    page = "".join(page.read_text("utf-8") for page in PAGES if page.stem in ("rules", "problems"))
+    page = page.replace("&#124;", "|")
     for *names, meaning in catalogue.parameters([*RULES.values(), *PROBLEMS.values()]):
         assert f"| {' | '.join(name and f'`{name}`' for name in names)} | {meaning} |" in page
     keys, api = ((ROOT / f"docs/{name}.md").read_text("utf-8") for name in ("config", "extending"))

@@ -30,7 +30,7 @@ class KdTree(NamedTuple):
 
 
 def build(x: Array, leaf_size: int = BLOCK) -> KdTree:
-    """Return the k-d tree of the (d, n) points x, with at most `leaf_size` points in a leaf (Bentley 1975)."""
+    """Return the k-d tree of the (d, n) points x, with at most `leaf_size` points in a leaf."""
     x, room = np.ascontiguousarray(x), 16 + 5 * x.shape[1] // leaf_size
     while (tree := _build(x, leaf_size, room)).depth < 0:
         room *= 2

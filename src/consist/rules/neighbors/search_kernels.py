@@ -358,9 +358,7 @@ def nearest_site(sites: Array, queries: KdTree) -> Array:
 
 @inlined
 def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int:
-    """Copy to `kept` those of the `given` sites that can be the nearest to a point of the node, and return their
-    number.
-    """
+    """Copy to `kept` the `given` sites that can be nearest to a point of the node, and return their number."""
     bound, holder, n = np.inf, given[0], 0
     for site in given:
         far = _farthest(box, node, sites[site])
@@ -374,7 +372,7 @@ def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int
 
 @inlined
 def _compare(sites: Array, given: Array, blocks: Array, span: Any, block: Array, best: Array, who: Array) -> None:
-    """Lower `best`, the distances from a leaf's queries to their nearest sites, by the given sites, and update `who`."""
+    """Update each of a leaf's queries' nearest site so far, `who`, and its distance, `best`, from more sites."""
     for site in given:
         _distances(blocks, span, sites[site], block, 0.0, 0.0)
         for i in range(BLOCK):

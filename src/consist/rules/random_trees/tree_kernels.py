@@ -146,7 +146,7 @@ def _lists(present: Array, levels: int) -> tuple[Array, Array]:
 
 @kernel
 def _hash(seed: Any, index: int) -> Any:
-    """Return output number `index` of the SplitMix64 generator with this seed (Steele, Lea and Flood 2014)."""
+    """Return output number `index` of the SplitMix64 generator with this seed."""
     z = seed + _U(index) * _U(0x9E3779B97F4A7C15)
     z = (z ^ (z >> _U(30))) * _U(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> _U(27))) * _U(0x94D049BB133111EB)
