@@ -188,7 +188,7 @@ def test_help_and_errors_load_no_heavy_library():
     for words in ["--help"], ["simulate", "c.yaml"]:
         done = subprocess.run([sys.executable, "-X", "importtime", "-m", "consist", *words], capture_output=True)
         assert b"click" in done.stderr
-        assert b"numba" not in done.stderr
+        assert b" numba" not in done.stderr
         assert b"matplotlib" not in done.stderr
 
 

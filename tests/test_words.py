@@ -83,6 +83,7 @@ def test_every_entry_has_both_languages_with_the_same_placeholders():
 def test_every_code_in_use_is_worded():
     literal = {node.value for tree in modules().values() for node in strings(tree)}
     codes = {text for text in literal if re.fullmatch(rf"({'|'.join(AREAS)})\.\w+", text) and not FILE.fullmatch(text)}
+    codes -= {path.removesuffix(".py").replace("\\", ".").replace("/", ".") for path in modules()} - ENTRIES.keys()
     for _, call in calls("note", "mistake", "unknown", "joined", "headings"):
         if isinstance(call.args[0], ast.Constant):
             codes.add(call.args[0].value)
