@@ -3,7 +3,7 @@ import signal
 import chromium
 import pytest
 
-from consist.output import figures
+from consist.output import report
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background job would start commands deaf to Ctrl-C
 
@@ -16,7 +16,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def no_figures(monkeypatch):
     """For tests of the store, which would spend most of their time drawing."""
-    monkeypatch.setattr(figures, "files", lambda *arguments: [])
+    monkeypatch.setattr(report, "files", lambda *arguments: [])
 
 
 @pytest.fixture(scope="module")
