@@ -119,9 +119,7 @@ def simulate(
 
 
 def _begin(folder: Folder, plan: Plan) -> None:
-    """Store the plan and delete the outputs of any other, so that however the run ends the folder is of this plan
-    alone.
-    """
+    """Store the plan and delete the outputs of any other, so that the folder never mixes two plans."""
     described = json.loads(json.dumps(asdict(plan)))
     if folder.store.get("plan") != described or folder.store.get("failures"):
         folder.clear()

@@ -12,13 +12,15 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from consist.experiment import costs
+from consist.engines import ENGINES
+from consist.engines.sample import data_cost
 from consist.experiment.measures import Measure
 from consist.messages import ConfigError, note
 from consist.plugins import sklearn_settings
 from consist.plugins.generators import seeded_globals
 from consist.problems.base import Problem
 from consist.records.measurements import Record
+from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import GrowingSample, Sample, Trial
 
@@ -102,23 +104,23 @@ class Task:
             yield outcome
 
 
-def cost(items: list[Item], test_points: int) -> costs.Cost:
+def cost(items: list[Item], test_points: int) -> Cost:
     """Return the rough seconds and peak bytes of these items in one replicate. Rules of one name reuse their memory."""
-    seconds, shared = 0.0, costs.Cost(0, 0)
+    seconds, shared = 0.0, Cost(0, 0)
     memory: dict[str, float] = {}
     for _, measure, rule, curves_engine in items:
         if (engine := measure.engine or curves_engine) == "sample":
-            shared = costs.data(rule.d, rule.m, test_points)
-        own = costs.BY_ENGINE[engine](rule, test_points)
+            shared = data_cost(rule.d, rule.m, test_points)
+        own = ENGINES[engine].cost(rule, test_points)
         seconds += (_ITEM_SECONDS + own.seconds) * measure.effort
         memory[rule.name] = max(own.memory, memory.get(rule.name, 0))
-    return costs.Cost(shared.seconds + seconds, shared.memory + sum(memory.values()))
+    return Cost(shared.seconds + seconds, shared.memory + sum(memory.values()))
 
 
 def batches(design: Design, work: dict[int, list[Item]]) -> list[Task]:
     """Return tasks that do `work`, the items of each replicate. A task ends once it would exceed `_BATCH_SECONDS`."""
     tasks: list[Task] = []
-    known: dict[tuple[str, ...], costs.Cost] = {}
+    known: dict[tuple[str, ...], Cost] = {}
     for replicate, items in sorted(work.items()):
         items.sort(key=lambda item: item.rule.n_trees)  # a forest extends a smaller one
         keys = tuple(item.key for item in items)
