@@ -312,6 +312,7 @@ _PLANES: dict[str, Callable[..., Plane]] = {
     "sin": _smooth(np.sin, lambda x, y: intervals.cosine(x)),
     "cos": _smooth(np.cos, lambda x, y: intervals.negate(intervals.sine(x))),
     "tan": _smooth(np.tan, lambda x, y: 1 + _absolute_ends(y) ** 2),
+    "arctan": _smooth(np.arctan, lambda x, y: 1 / (1 + _absolute_ends(x) ** 2)),
     "tanh": _smooth(np.tanh, lambda x, y: np.cosh(_absolute_ends(x)) ** -2),
     "sigmoid": _smooth(intervals.sigmoid, lambda x, y: np.cosh(_absolute_ends(x) / 2) ** -2 / 4),
 }

@@ -257,4 +257,5 @@ OPERATIONS: dict[str, Callable[..., Interval]] = {
     "exp": _increasing(np.exp), "tanh": _increasing(np.tanh), "sigmoid": _increasing(sigmoid),
     **{name: _increasing_from_zero(getattr(np, name)) for name in ("sqrt", "log", "log2", "log10")},
     "sin": sine, "cos": cosine, "tan": tangent,
+    "arctan": _increasing(np.arctan),  # for Friedman's third problem; the parser does not take it
 }  # fmt: skip

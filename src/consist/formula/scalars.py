@@ -4,9 +4,10 @@ import math
 import operator
 from collections.abc import Callable, Mapping
 from decimal import ROUND_CEILING, ROUND_FLOOR, ROUND_HALF_UP, Context, Decimal, localcontext
+from functools import reduce
 from typing import Any
 
-from consist.formula.tree import Tree
+from consist.formula.tree import Tree, variables
 
 # No traps: 9^9^9^9 is Infinity at once, and the caller refuses it.
 _CONTEXT = Context(prec=60, Emax=9999, Emin=-9999, traps=[])
@@ -61,6 +62,28 @@ def bind(tree: Tree, values: Mapping[str, Decimal | int]) -> Tree:
         with localcontext(_CONTEXT):
             return Decimal(_OPERATIONS[tree[0]](*arguments))
     return (tree[0], *arguments)
+
+
+def minus(tree: Tree, amount: Decimal) -> Tree:
+    """Return the formula less a number, with its added constants gathered first, so that they cancel exactly."""
+    constant: Tree = ("neg", amount)
+    varying = []
+    for term in _terms(tree):
+        if variables(term):
+            varying.append(term)
+        else:
+            constant = ("+", constant, term)
+    return bind(reduce(lambda total, term: ("+", total, term), [*varying, constant]), {})
+
+
+def _terms(tree: Tree) -> list[Tree]:
+    """Return formulas whose sum is this one, by opening its outermost additions and subtractions."""
+    match tree:
+        case ("+", left, right):
+            return _terms(left) + _terms(right)
+        case ("-", left, right):
+            return _terms(left) + [("neg", term) for term in _terms(right)]
+    return [tree]
 
 
 def number(tree: Tree, **values: int) -> Decimal:

@@ -2,21 +2,26 @@
 
 It is a law μ of X together with a known regression function η(x) = E[Y | X = x]. For a binary label, η(x) is
 P(Y = +1 | X = x). The Bayes rule then says +1 where η ≥ ½, and no rule has a lower risk than its R* = E min(η, 1 − η)
-(the textbook, section 6.1).
+(the textbook, section 6.1). For a real response η is the function that a config calls f, and for several classes it
+is the vector of their probabilities: see `responses`.
 
 A set of n points is always an array of shape (d, n).
 """
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import inf
+from typing import Self
 
 import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
-from consist.messages import Note
-from consist.problems.responses import Binary, Response
+from consist.common.streams import stream
+from consist.messages import Note, note
+from consist.problems.responses import BINARY, Classes, Real, Response
 
 PROBE_POINTS = 4096  # at which η is checked before any work; later values are checked as they come
 NOISE_OVER_ERROR = 5  # a cell's mean of η is this much more precise than its mean of Y, so it adds 4% to a variance
@@ -34,7 +39,8 @@ class Problem(ABC):
     d: int
     key: str  # names the law, for the store and the random streams
     text: Note  # describes it, for readers
-    response: Response = Binary()  # noqa: RUF009 (it is frozen)
+    response: Response = BINARY
+    noise: "Problem | None" = None  # of a real response: its `eta` is the standard deviation σ(x)
     code: str = ""  # fingerprint of the user's code, if any defines it
     bounded: bool = False  # X lies in the unit cube
     uniform: bool = False  # X is uniform on the unit cube
@@ -44,11 +50,27 @@ class Problem(ABC):
 
     @abstractmethod
     def eta(self, x: Array) -> Array:
-        """Return η(x) = E[Y | X = x] at the points x of shape (d, n). It has shape (n,)."""
+        """Return η(x) = E[Y | X = x] at the points x of shape (d, n). It has shape (n,), or (K, n) for K classes."""
 
     def variance(self, x: Array) -> Array:
         """Return Var(Y | X = x), shape (n,), at the points x of shape (d, n)."""
-        return self.response.variance(self.eta(x))
+        return self.response.variance(self.eta(x), self._noise_at(x))
+
+    def draw_y(self, rng: np.random.Generator, x: Array) -> Array:
+        """Return an independent value of Y, shape (n,), at each of the points x of shape (d, n)."""
+        return self.response.draw(rng, self.eta(x), self._noise_at(x))
+
+    def _noise_at(self, x: Array) -> Array | float:
+        """Return σ(x), shape (n,), or one number if it is constant. It is 0 for a label, which has no added noise."""
+        if self.noise is None:
+            return 0
+        return self.noise.eta(x) if self.noise.constant is None else self.noise.constant
+
+    @cached_property
+    def level(self) -> float:
+        """Return a typical value of a real f, to subtract wherever sums of squares would lose digits; else 0."""
+        is_real = type(self.response) is Real  # a noise level stays as it is
+        return float(np.median(self.eta(self.draw(stream("probe"), PROBE_POINTS)[0]))) if is_real else 0.0
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
@@ -58,13 +80,33 @@ class Problem(ABC):
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
         """Return n points of law μ, shape (d, n), spread evenly by a scrambled Sobol sequence."""
 
-    @abstractmethod
     def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
-        """Return the mean of η under μ in each of n boxes of the cube, shape (n,).
+        """Return the mean of η under μ in each of n boxes of the cube, shape (n,), or (K, n) for K classes.
 
         `low` and `width` have shape (d, n). `noise` is the standard error of the mean of Y in each box, and the error
         of the result is kept well below it.
         """
+        if isinstance(self.response, Classes):
+            return np.array([self.one_class(j).cell_means(low, width, noise, rng) for j in range(self.response.k)])
+        return self._cell_means(low, width, noise, rng)
+
+    @abstractmethod
+    def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+        """Return `cell_means` for an η that is one number at each point."""
+
+    def one_class(self, j: int) -> Self:
+        """Return the binary problem in which class j, counted from 0, is +1 and all the other classes are −1."""
+        return replace(self, key=f"{self.key} | class {j}", response=BINARY)
+
+    def with_noise(self, noise: Self, sd: Note | str, df: float = inf) -> Self:
+        """Return the problem with Y = η(X) + σ(X)·ε, where σ is the `eta` of `noise`, and reads as `sd`.
+
+        ε has variance 1. It is Gaussian, or a scaled Student's t if it has `df` degrees of freedom.
+        """
+        law = note("problems.gaussian_noise") if df == inf else note("problems.student_noise", df=df)
+        text = note("problems.with_noise", problem=self.text, law=law, sd=sd)
+        key = f"{self.key} | noise {noise.key} | {df}"
+        return replace(self, response=Real(df), noise=noise, key=key, code=self.code + noise.code, text=text)
 
     def cube(self, x: Array) -> Array:
         """Return the points x as the rules that cut the unit cube see them, with the same shape (d, n)."""
@@ -89,3 +131,4 @@ class NamedProblem:
     parameters: tuple[Parameter, ...] = ()
     fixes_d: bool = False  # the config need not give d
     takes_marginal: bool = False  # the config may give the law of X
+    response: str = BINARY.name  # if it is real, a parameter `noise` is the standard deviation, and `build` lacks it

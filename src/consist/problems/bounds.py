@@ -15,22 +15,24 @@ from consist.common.streams import stream
 from consist.formula import Tree
 from consist.formula.enclosures import Enclosure, enclose
 
+Span = tuple[float, float]  # in which the values are known to lie, as those of a probability lie in [0, 1]
+
 _ALL_CORNERS = 5  # axes, up to which every corner is probed, so that no plane can cut a box unseen
 _INNER_PROBES = 8  # random points in each box, besides its corners; set by hand
 _EDGE = 1e-13  # probes keep this far from the faces of the cube, where a function need not be defined
 _BOXES, _VALUES = 2**13, 2**18  # enclosed or probed at a time, so that the arrays stay in the processor's cache
 
 
-def _in_parts(work: Callable[[slice], Enclosure], n: int, size: int) -> Enclosure:
-    """Return the enclosures of n boxes, from `work` on `size` boxes at a time, with the ranges cut to [0, 1]."""
+def _in_parts(work: Callable[[slice], Enclosure], n: int, size: int, span: Span) -> Enclosure:
+    """Return the enclosures of n boxes, from `work` on `size` boxes at a time, with the ranges cut to `span`."""
     found = [work(part) for part in slices(n, size)]
     low, high, slope, remainder = (np.concatenate(field, axis=-1) for field in zip(*found, strict=True))
-    return Enclosure(np.clip(low, 0, 1), np.clip(high, 0, 1), slope, remainder)
+    return Enclosure(np.clip(low, *span), np.clip(high, *span), slope, remainder)
 
 
-def from_tree(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosure:
+def from_tree(tree: Tree, axes: Sequence[int], low: Array, high: Array, span: Span) -> Enclosure:
     """Return guaranteed enclosures of a formula on n boxes, whose corners in x have shape (len(axes), n)."""
-    found = _in_parts(lambda part: enclose(tree, axes, low[:, part], high[:, part]), low.shape[1], _BOXES)
+    found = _in_parts(lambda part: enclose(tree, axes, low[:, part], high[:, part]), low.shape[1], _BOXES, span)
     # Cutting the range can leave it narrower than the remainder. A level plane is then the tighter one.
     radius = (found.high - found.low) / 2
     if (loose := found.remainder.sum(axis=0) > radius).any():
@@ -48,7 +50,9 @@ def _corners(axes: int) -> Array:
     return np.hstack([half, -half])
 
 
-def from_probes(eta: Callable[[Array], Array], low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
+def from_probes(
+    eta: Callable[[Array], Array], low: Array, high: Array, span: Span, rng: np.random.Generator
+) -> Enclosure:
     """Return estimated enclosures of `eta`, a function of quantiles, on n boxes with corners of shape (axes, n).
 
     The plane is the least-squares fit at the corners. The range and the remainder are those seen at the corners and at
@@ -69,4 +73,4 @@ def from_probes(eta: Callable[[Array], Array], low: Array, high: Array, rng: np.
         share = np.abs(slope.T) + (remainder + 1e-300) * radius / radius.sum(axis=0)
         return Enclosure(values.min(axis=1), values.max(axis=1), slope.T, share / share.sum(axis=0) * remainder)
 
-    return _in_parts(probed, low.shape[1], _VALUES // t.size)
+    return _in_parts(probed, low.shape[1], _VALUES // t.size, span)

@@ -5,7 +5,8 @@ Interval arithmetic can prove that a formula is bounded, but its ends are loose:
 """
 
 import math
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -66,16 +67,21 @@ def _ends(tree: formula.Tree, edge: float) -> tuple[float, float]:
 
 
 def _largest(tree: formula.Tree, edge: float) -> float:
-    """Return the largest value found at points at least `edge` from the faces of the cube.
+    """Return the largest value found at points at least `edge` from the faces of the cube."""
+    names = tuple(sorted(formula.variables(tree)))
+    return highest_point(partial(evaluate, tree, names), len(names), edge)[1]
+
+
+def highest_point(function: Callable[[Array], Array], k: int, edge: float = _NEARER) -> tuple[Array, float]:
+    """Return the highest point found in [edge, 1 − edge]^k, shape (k,), and the function's value there.
 
     The method is random hill climbing, in ever shorter steps, from the highest of many random points.
     """
-    names, rng = tuple(sorted(formula.variables(tree))), stream("extremes")
-    k, every = len(names), np.arange(_STARTS)
+    rng, every = stream("extremes"), np.arange(_STARTS)
 
     def heights(u: Array) -> Array:
         """Return the values at points u of shape (k, …), with −∞ for NaN."""
-        return np.asarray(np.fmax(evaluate(tree, names, u.reshape(k, -1)), -np.inf).reshape(u.shape[1:]))
+        return np.asarray(np.fmax(function(u.reshape(k, -1)), -np.inf).reshape(u.shape[1:]))
 
     u = np.clip(rng.uniform(-0.1, 1.1, (k, _CANDIDATES)), edge, 1 - edge)
     u = u[:, np.argsort(heights(u), kind="stable")[-_STARTS:]]
@@ -85,4 +91,4 @@ def _largest(tree: formula.Tree, edge: float) -> float:
         moves[:, :, 0] = 0
         tried = np.clip(u[:, :, None] + moves, edge, 1 - edge)
         u = tried[:, every, heights(tried).argmax(axis=1)]
-    return float(heights(u).max())
+    return u[:, heights(u).argmax()], float(heights(u).max())

@@ -5,8 +5,8 @@ a linear one if it is bounded, and `squash` otherwise.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import cast
+from dataclasses import dataclass, replace
+from typing import Self, cast
 
 import numpy as np
 
@@ -35,6 +35,10 @@ class GeneralProblem(Problem):
     def eta(self, x: Array) -> Array:
         return self.eta_of.eta(x)
 
+    def one_class(self, j: int) -> Self:
+        eta_of = self.eta_of.one_class(j)
+        return replace(super().one_class(j), eta_of=eta_of, constant=eta_of.constant)
+
     def probe(self) -> Array:
         """Return η at some fixed draws of X, so that a bad value raises its error before any work."""
         return self.eta(self.law.draw(stream("probe"), PROBE_POINTS))
@@ -46,7 +50,7 @@ class GeneralProblem(Problem):
 
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:
         x = self.law.draw(rng, n)
-        return x, self.response.draw(rng, self.eta(x))
+        return x, self.draw_y(rng, x)
 
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
         return self.law.points(rng, n)
@@ -61,7 +65,7 @@ class GeneralProblem(Problem):
                 u[j] = (x[j] - low + 1e-15 * abs(low)) * (_LIFT / (high - low))
         return np.asarray(np.clip(u, 0, 1, out=u))
 
-    def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+    def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
         """Return the mean of η over the Monte Carlo points that fall in each box, shape (n,).
 
         It is NaN for a box that no point falls in, and for all boxes if the points are too few for the precision.
@@ -69,13 +73,13 @@ class GeneralProblem(Problem):
         sums, most, wanted = np.zeros((3, low.shape[1])), PROBES // _BATCH, (noise / NOISE_OVER_ERROR) ** 2
         for batches in range(1, most + 1):
             x = self.law.points(rng, _BATCH)
-            sums += _sums_in_boxes(self.cube(x), self.eta(x), low, low + width)
+            sums += _sums_in_boxes(self.cube(x), self.eta(x) - self.level, low, low + width)
             hits, (mean, square) = sums[0], sums[1:] / np.maximum(sums[0], 1)
             variance = np.maximum(square - mean**2, 0) / np.maximum(hits - 1, 1)
             # How many times as many points it would take, for enough hits and for a small enough error.
             shortfall = max(_FEWEST_HITS / max(np.median(hits), 0.1), np.mean(variance / wanted))
             if shortfall <= 1:
-                return np.where(hits > 0, mean, np.nan)
+                return np.where(hits > 0, mean + self.level, np.nan)
             if batches * shortfall > 2 * most:
                 break
         return np.full(low.shape[1], np.nan)
@@ -117,6 +121,7 @@ def under(law: Marginal | JointLaw, build: Callable[[Marginal], ProductProblem])
         d=problem.d,
         key=f"{problem.key} | under {law.key()}",
         text=in_words(cast(Note, dict(problem.text.values)["eta"]), law),
+        response=problem.response,
         code=law.code(),
         bounded=all(span == (0, 1) for span in spans),
         constant=problem.constant,

@@ -100,7 +100,7 @@ class Mixture(Problem):
         v = sobol(rng, self.d + 1, n)
         return self._place(v[0], ndtri(v[1:]))[0]
 
-    def cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+    def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
         box = unsquash(low), unsquash(low + width)
         return self._positive_share(np.array([c.mass(*box, rng) for c in self.components]))
 

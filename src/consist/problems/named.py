@@ -1,7 +1,7 @@
-"""The standard problems. To add one, write its builder and list it in PROBLEMS.
+"""The standard problems with a binary label. To add one, write its builder and list it in PROBLEMS.
 
 twonorm, threenorm and ringnorm are Breiman's (1996), and `margin` has the margin condition of Audibert and Tsybakov
-(2007) with equality. docs/rules.md defines each.
+(2007) with equality. docs/problems.md defines each.
 """
 
 from dataclasses import replace
@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from consist import formula
 from consist.common.parameters import Parameter
 from consist.messages import Note, mistake, note
+from consist.problems import named_responses
 from consist.problems.base import NamedProblem, Problem
 from consist.problems.marginals import Marginal
 from consist.problems.mixtures import Gaussians, mixture
@@ -115,5 +116,6 @@ PROBLEMS = {
         NamedProblem("mease_wyner", "choices.mease_wyner", mease_wyner, (_Q, replace(_J, default="min(5, d)"))),
         NamedProblem("checkerboard", "choices.checkerboard", checkerboard, (_Q, _SQUARES, _J)),
         NamedProblem("margin", "choices.margin", margin, (_ALPHA,)),
+        *named_responses.NAMED,
     ]
 }

@@ -29,16 +29,21 @@ def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
     found = np.zeros((len(functions), SCRAMBLES))
     for scramble in range(SCRAMBLES):
         x = problem.sobol_points(stream("risks", scramble), n)
-        eta = np.concatenate([problem.eta(x[:, part]) for part in slices(n, 2**14)])
+        eta = np.concatenate([problem.eta(x[:, part]) for part in slices(n, 2**14)], axis=-1)
         found[:, scramble] = [function(eta).mean() for function in functions]
     return found
 
 
 def risks(problem: Problem, loss: Loss) -> Risks:
     """Return R* with its standard error and its method, and the limit of 1-NN's excess (Cover and Hart 1967)."""
-    bayes, nearest = means(problem, loss.bayes, lambda eta: loss.knn_limit_excess(1, eta))
-    if problem.closed_form is not None and loss == ZeroOne():
-        return Risks(problem.closed_form, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
+    if problem.noise is None:
+        exact = problem.closed_form if loss == ZeroOne() else None
+        bayes, nearest = means(problem, loss.bayes, lambda eta: loss.knn_limit_excess(1, eta))
+    else:  # R* is the mean variance of the noise, and 1-NN adds that once more
+        exact = None if problem.noise.constant is None else problem.noise.constant**2
+        bayes = nearest = means(problem.noise, np.square)[0] if exact is None else np.array(exact)
+    if exact is not None:
+        return Risks(exact, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
     drawn = isinstance(problem, GeneralProblem) and not problem.law.even
     method = note("stored.monte_carlo" if drawn else "stored.quadrature", scrambles=SCRAMBLES, points=_points(problem))
     error = float(bayes.std(ddof=1) / SCRAMBLES**0.5)
