@@ -19,7 +19,7 @@ import pytest
 from sklearn.naive_bayes import GaussianNB
 
 import consist
-from consist.output import figures
+from consist.output import report
 
 FOLDER = Path(__file__).parent / "data/guard"
 # The keys of the sklearn rule and of users' code follow these versions.
@@ -115,7 +115,7 @@ def flat(value, name=""):
 
 def compute(case):
     source = {"m": 50, "n_trees": 5, "replicates": 1, "test_points": 128} | CASES[case]
-    with tempfile.TemporaryDirectory() as folder, mock.patch.object(figures, "files", return_value=[]):
+    with tempfile.TemporaryDirectory() as folder, mock.patch.object(report, "files", return_value=[]):
         assert not consist.simulate(source, out=folder, jobs=1, quiet=True).failures
         with closing(sqlite3.connect(Path(folder, "store.sqlite"))) as db:
             return {key: flat(json.loads(text)) for key, text in db.execute("SELECT key, value FROM records")}

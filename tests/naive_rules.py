@@ -61,10 +61,9 @@ def median_cells(rng, x, depth):
 
 
 def scale_invariant_cells(rng, x, k):
-    """The training points of each leaf. A cell that cannot be cut leaves an empty one, as a cut beside it would."""
+    """The training points of each leaf. The turn of a cell that cannot be cut is lost."""
     cells = [np.arange(x.shape[1])]
     for _ in range(k):
         cell = cells.pop(rng.integers(len(cells)))
-        parts = _cut_at_rank(rng, x, cell, lambda n: rng.integers(1, n)) if len(cell) else [cell]
-        cells += [*parts, cell[:0]][:2]
-    return [cell for cell in cells if len(cell)]
+        cells += _cut_at_rank(rng, x, cell, lambda n: rng.integers(1, n))
+    return cells

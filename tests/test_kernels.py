@@ -14,7 +14,7 @@ def rng():
 
 
 def packed(u):
-    return tree_kernels.pack(u, np.zeros(u.shape[1], bool))
+    return tree_kernels.pack(u)
 
 
 def bits(masks):
@@ -24,11 +24,11 @@ def bits(masks):
 @pytest.mark.parametrize("n", [1, 64, 65, 1000])
 def test_pack_keeps_each_point_with_its_label(rng, n):
     u, y = rng.random((3, n)), rng.random(n) < 0.5
-    coordinates, present, positive, order = tree_kernels.pack(u, y)
+    coordinates, present, order = tree_kernels.pack(u)
     assert sorted(order) == list(range(n))
     assert np.array_equal(naive.unpack(coordinates)[:, :n], np.floor(u[:, order] * 2**32))
     assert list(np.flatnonzero(bits(present))) == list(range(n))
-    assert np.array_equal(bits(positive)[:n], y[order])
+    assert np.array_equal(bits(tree_kernels.as_masks(y[order]))[:n], y[order])
 
 
 @pytest.mark.parametrize("d", [1, 2, 13])
@@ -44,7 +44,7 @@ def test_pack_keeps_each_point_with_its_label(rng, n):
 )
 def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
     test, train, y = rng.random((d, 150)), rng.random((d, 700)), rng.random(700) < 0.4
-    coordinates, present, _, order = packed(test)
+    coordinates, present, order = packed(test)
     tree, leaves = tree_kernels.grow(kind, float(budget), np.uint64(5), coordinates, present)
     _, axis, cut, child = tree
     walked = [naive.walk(axis, cut, child, point) for point in test.T[order]]
@@ -53,10 +53,16 @@ def test_grow_count_and_boxes_match_a_walk(rng, d, kind, budget):
         assert np.array_equal(found.T, [way[i] for way in walked])
 
     counts, expected = np.zeros((2, len(axis), 2), np.int64)
-    tree_kernels.count(tree, *tree_kernels.pack(train, y)[:3], counts)
-    for point, label in zip(train.T, y, strict=True):
-        expected[naive.walk(axis, cut, child, point)[0]] += 1, label
+    values, (sums, expected_sums) = rng.normal(size=(2, 700)), np.zeros((2, len(axis), 2))
+    *blocks, order = packed(train)
+    tree_kernels.count(tree, *blocks, tree_kernels.as_masks(y[order]), None, counts)
+    tree_kernels.count(tree, *blocks, None, values.take(order, axis=1), sums)
+    for point, label, value in zip(train.T, y, values.T, strict=True):
+        leaf = naive.walk(axis, cut, child, point)[0]
+        expected[leaf] += 1, label
+        expected_sums[leaf] += value
     assert np.array_equal(counts, expected)
+    assert sums == pytest.approx(expected_sums)
 
 
 def test_points_that_share_the_cuts_upper_half_go_by_their_lower(rng):
@@ -65,7 +71,7 @@ def test_points_that_share_the_cuts_upper_half_go_by_their_lower(rng):
         1, np.array([1, tree_kernels.LEAF, tree_kernels.LEAF], np.int32), cut, np.ones(3, np.int32)
     )
     counts = np.zeros((3, 2), np.int64)
-    tree_kernels.count(stump, *packed(u)[:3], counts)
+    tree_kernels.count(stump, *packed(u)[:2], np.zeros(16, np.uint64), None, counts)
     left = np.sum(np.floor(u[1] * 2**32) < np.floor(0.3 * 2**32))
     assert list(counts[:, 0]) == [0, left, 1000 - left]
 

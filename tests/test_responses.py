@@ -146,9 +146,9 @@ def test_the_wavelet_problems_have_a_signal_seven_times_the_noise(name):
 def test_three_classes_meet_at_the_centre():
     law = problem(problem={"three_classes": {"sharpness": 4}}, d=None)
     top = np.exp(3) / (np.exp(3) + 2)
-    assert law.eta(np.array([[0.5, 0.5], [0.5, 1]])).T == pytest.approx(
+    assert pytest.approx(
         np.array([[1 / 3] * 3, [top, *[(1 - top) / 2] * 2]])
-    )
+    ) == law.eta(np.array([[0.5, 0.5], [0.5, 1]])).T
 
 
 @pytest.mark.parametrize(

@@ -18,15 +18,18 @@ def describe(partitions: list[Cells], eta: Array, loss: Loss) -> Diagnosis:
     each = [_quantities(cells, eta, loss) for cells in partitions]
     pooled = {name: np.concatenate([quantities[name] for quantities in each]) for name in each[0]}
     # The first points of a Sobol sequence are themselves well spread. They take the partitions in turn.
-    kept = np.arange(KEPT) % len(partitions) * len(eta) + np.arange(KEPT)
+    kept = np.arange(KEPT) % len(partitions) * eta.shape[-1] + np.arange(KEPT)
     means = {name: float(values.mean()) for name, values in pooled.items()}
     depths = [int(value) for value in pooled["depth"][kept]] if "depth" in pooled else None
     return Diagnosis(means, [int(value) for value in pooled["cell_count"][kept]], depths)
 
 
 def _quantities(cells: Cells, eta: Array, loss: Loss) -> dict[str, Array]:
-    """Return each quantity that these cells allow, by name, as an array with a value for each of the n test points."""
-    n, power, found = cells.count, loss.power, {}
+    """Return each quantity that these cells allow, by name, as an array with a value for each of the n test points.
+
+    With several classes an error is summed over them.
+    """
+    n, found = cells.count, {}
     if cells.width is not None:
         squares = cells.width**2
         found["diameter"] = np.sqrt(squares.sum(axis=0))
@@ -38,7 +41,7 @@ def _quantities(cells: Cells, eta: Array, loss: Loss) -> dict[str, Array]:
         found["depth"] = cells.depth
     found |= {"cell_count": n, "empty_cell": n == 0} | {f"count_below_{t}": n < t for t in THRESHOLDS}
     estimate = cells.estimate(loss.empty)
+    errors = {"plug_in_error": estimate - eta}
     if cells.mean is not None:
-        found["estimation_error"] = np.abs(estimate - cells.mean) ** power
-        found["approximation_error"] = np.abs(cells.mean - eta) ** power
-    return found | {"plug_in_error": np.abs(estimate - eta) ** power}
+        errors = {"estimation_error": estimate - cells.mean, "approximation_error": cells.mean - eta} | errors
+    return found | {name: np.atleast_2d(np.abs(error) ** loss.power).sum(axis=0) for name, error in errors.items()}

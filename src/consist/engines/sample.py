@@ -1,6 +1,7 @@
 """The `sample` engine: draw a training set, fit the rule, and take its mean excess over the test points."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -9,7 +10,8 @@ from consist.engines import diagnostics
 from consist.engines.base import Engine
 from consist.messages import Note
 from consist.problems.base import Problem
-from consist.problems.losses import ZeroOne
+from consist.problems.losses import Loss
+from consist.problems.responses import BINARY, Real, Response
 from consist.records.measurements import Diagnosis, Measurement
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
@@ -34,7 +36,7 @@ class SampleEngine(Engine):
         return Measurement(
             float(loss.excess(prediction.decision(loss), eta).mean()),
             float(loss.tree_excess(prediction.estimate, *trees, eta).mean()) if trees else None,
-            _vote_variance(steady, 2 * eta - 1) if steady and loss == ZeroOne() else None,
+            _vote_variance(steady, loss, eta) if steady else None,
         )
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
@@ -45,14 +47,14 @@ class SampleEngine(Engine):
         return diagnostics.describe(partitions, view.eta, rule.loss)
 
 
-def data_cost(d: int, m: int, test_points: int) -> Cost:
+def data_cost(d: int, m: int, test_points: int, response: Response = BINARY) -> Cost:
     """Return the cost of drawing the training set and the test points, which all rules of a replicate share."""
     seconds = 5e-4 + d * (5e-9 * m + 1e-8 * test_points)
-    return Cost(seconds, (8 * d + 1) * m + (40 * d + 60) * (test_points + min(m, CHUNK)))
+    return Cost(seconds, (8 * d + response.bytes_per_point) * m + (40 * d + 60) * (test_points + min(m, CHUNK)))
 
 
-def _vote_variance(leaves: Leaves, g: Array) -> float:
-    """Return roughly the variance of the excess that label noise alone causes, where g is 2η − 1 at the test points.
+def _vote_variance(leaves: Leaves, loss: Loss, eta: Array) -> float | None:
+    """Return roughly the variance of the excess that label noise alone causes, or None if the loss takes no vote.
 
     With fixed cells, a vote that flips in one replicate in fifty can carry most of the variance, and a short run that
     sees no flip looks far more precise than it is. The chance of a flip is from a normal approximation.
@@ -62,10 +64,12 @@ def _vote_variance(leaves: Leaves, g: Array) -> float:
     leaf = leaves.in_order(leaves.leaf)
     points = np.bincount(leaf)
     met = np.flatnonzero(points)
-    cost_of_flip = np.bincount(leaf, g)[met]
-    mean_g, n = cost_of_flip / points[met], leaves.count[met]
-    flip = ndtr(-np.abs(mean_g) * np.sqrt(n / np.maximum(1 - mean_g**2, 1e-12)))
-    return float(np.sum(flip * (1 - flip) * (n > 0) * (cost_of_flip / len(g)) ** 2))
+    mean = np.apply_along_axis(partial(np.bincount, leaf), -1, eta)[..., met] / points[met]
+    if (call := loss.closest_call(mean)) is None:
+        return None
+    (gap, variance), n = call, leaves.count[met]
+    flip = ndtr(-gap * np.sqrt(n / np.maximum(variance, 1e-12)))
+    return float(np.sum(flip * (1 - flip) * (n > 0) * (gap * points[met] / len(leaf)) ** 2))
 
 
 def _diagnosed(trial: Trial) -> Trial:
@@ -80,7 +84,11 @@ def _with_means(cells: Cells, view: Trial, rng: np.random.Generator) -> Cells:
     if cells.mean is not None or cells.name is None or cells.low is None or cells.width is None:
         return cells
     _, first, back = np.unique(cells.name, return_index=True, return_inverse=True)
-    noise = 0.5 / np.sqrt(cells.count[first] + 1)
-    mean = view.problem.cell_means(cells.low[:, first], cells.width[:, first], noise, rng)[back]
+    sd = 0.5  # of a label, at most
+    if isinstance(view.problem.response, Real):  # the noise, and the change of f within a cell
+        error = np.where(cells.count > 0, cells.estimate(0) - view.eta, 0)
+        sd = np.sqrt(np.mean(view.problem.variance(view.test) + error**2))
+    noise = sd / np.sqrt(cells.count[first] + 1)
+    mean = view.problem.cell_means(cells.low[:, first], cells.width[:, first], noise, rng)[..., back]
     unknown = np.isnan(mean)  # for a few cells, which are too small to meet, η at their own point stands in
     return cells if unknown.mean() > 0.1 else replace(cells, mean=np.where(unknown, view.eta, mean))

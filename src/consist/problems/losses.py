@@ -7,11 +7,17 @@ An estimate has the shape of η, with the points along its last axis.
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
 from enum import StrEnum
+from fractions import Fraction
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.common.streams import stream
+from consist.problems.responses import BINARY, Classes, Response
+
+TIE = 1e-13  # relative rounding within which two averages tie: the mean of 1/3 and 2/3 is ½
 
 
 class Combine(StrEnum):
@@ -21,92 +27,212 @@ class Combine(StrEnum):
     AVERAGE = "average"
 
 
+@dataclass(frozen=True)
 class Loss(ABC):
-    """A way to score a rule's predictions."""
+    """A way to score a rule's predictions of one kind of response."""
+
+    response: Response = BINARY
 
     name: ClassVar[str]  # as a config gives it
     combine: ClassVar[Combine]  # for a forest whose config does not say
     power: ClassVar[int]  # the diagnostics measure an error in η as |error|^power
-    empty = 0.5  # the estimate in a cell that holds no training point
+
+    @property
+    @abstractmethod
+    def empty(self) -> float:
+        """Return the estimate in a cell that holds no training point."""
+
+    @property
+    def needs_estimate(self) -> bool:
+        """Return whether a rule must estimate η, because the most likely label is not the best prediction."""
+        return True
 
     def vote(self, count: Array | int, total: Array) -> Array:
-        """Return whether cells with `count` labels, `total` of them +1, vote +1. A tie, and an empty cell, do."""
-        return np.asarray(2 * total >= count)
+        """Return the label for which cells with these local sums vote, as booleans in the shape of `total`.
 
-    @abstractmethod
+        A binary vote is True for +1, and a vote among K classes is True in one of K rows. A tie, and so an empty cell,
+        goes to +1 or to the last of the tied classes.
+        """
+        return _last_largest(total) if isinstance(self.response, Classes) else np.asarray(2 * total >= count)
+
+    def majority(self, votes: Array) -> Array:
+        """Return the label that wins among a forest's trees, from their shares of the votes. Costs play no part."""
+        return Loss.vote(self, 1, votes)
+
     def decide(self, estimate: Array) -> Array:
         """Return what a rule with this estimate of η predicts, in the shape of the estimate."""
+        return self.vote(1, estimate)
 
     @abstractmethod
-    def bayes(self, eta: Array) -> Array:
-        """Return the least possible risk at each of n points, as an (n,) array. Its mean is R*."""
+    def bayes(self, eta: Array, variance: Array) -> Array:
+        """Return the least possible risk at each of n points, from the mean and variance of Y. Its mean is R*."""
 
     @abstractmethod
+    def expected_excess(self, votes: Array, eta: Array) -> Array:
+        """Return the (n,) expected excess of a prediction that is each label with the chances `votes`."""
+
     def excess(self, estimate: Array, eta: Array) -> Array:
         """Return the excess risk, at each of n points, of the decision that follows from the estimate."""
+        return self.expected_excess(self.decide(estimate), eta)
 
-    @abstractmethod
     def tree_excess(self, estimate: Array, votes: Array, spread: Array, eta: Array) -> Array:
         """Return the mean excess risk of a forest's single trees at each of n points.
 
         `estimate` is the forest's, `votes` is the mean of the trees' votes, and `spread` is the variance over the
         trees of what they report.
         """
+        return self.expected_excess(votes, eta)
 
     @abstractmethod
-    def knn_limit_excess(self, n: int, eta: Array) -> Array:
-        """Return the expected excess at each point of a rule that sees n labels drawn at that very point.
+    def knn_limit_excess(self, n: Array | int, eta: Array, variance: Array) -> Array:
+        """Return the expected excess at each point of a rule that averages n ≥ 1 responses drawn at that very point.
 
         Its mean over X is the limit of the n-nearest-neighbour rule (Cover and Hart 1967).
         """
 
+    def closest_call(self, eta: Array) -> tuple[Array, Array] | None:
+        """Return at each point the excess of the second best label, and the variance of one label's evidence on it.
+
+        The first is also the mean of that evidence, so N labels favour the wrong one with a chance near
+        Φ(−excess·√(N/variance)). A loss that takes no vote returns None.
+        """
+        return None
+
+
+def _last_largest(totals: Array) -> Array:
+    """Return (K, n) booleans that mark the largest entry of each column, and of several that tie the last."""
+    tied = totals >= totals.max(axis=0) * (1 - TIE)
+    return np.asarray(tied & (tied[::-1].cumsum(axis=0)[::-1] == 1))
+
 
 @dataclass(frozen=True)
 class ZeroOne(Loss):
-    """The chance of a wrong label. A vote against the Bayes rule costs |2η − 1| (the textbook's Lemma 6.1)."""
+    """The cost of a wrong binary label: p for a false positive and n for a false negative, which by default are 1.
 
+    The Bayes rule says +1 where η ≥ p/(p + n), and a vote against it costs |(p + n)η − p| (the textbook's Lemma 6.1).
+    """
+
+    false_positive: float = 1
+    false_negative: float = 1
     name, combine, power = "zero_one", Combine.VOTE, 1
 
+    @cached_property
+    def _ratio(self) -> tuple[float, float]:
+        """Return the threshold's numerator and denominator, as whole numbers if possible, so that ties are exact."""
+        share = self.false_positive / (self.false_positive + self.false_negative)
+        near = Fraction(share).limit_denominator(10**6)
+        return (float(near.numerator), float(near.denominator)) if abs(near - share) <= TIE * share else (share, 1.0)
+
+    @property
+    def threshold(self) -> float:
+        """Return the value of η from which on the Bayes rule says +1."""
+        return self._ratio[0] / self._ratio[1]
+
+    @property
+    def empty(self) -> float:
+        return self.threshold
+
+    @property
+    def needs_estimate(self) -> bool:
+        return self.threshold != 0.5
+
+    def stake(self, eta: Array) -> Array:
+        """Return what a vote for −1 costs more than one for +1, in the shape of η. For equal costs it is 2η − 1."""
+        return np.asarray((self.false_positive + self.false_negative) * (eta - self.threshold))
+
+    def vote(self, count: Array | int, total: Array) -> Array:
+        return np.asarray(self._ratio[1] * total >= self._ratio[0] * count)
+
     def decide(self, estimate: Array) -> Array:
-        return np.asarray(estimate >= 0.5)
+        return np.asarray(estimate >= self.threshold)
 
-    def bayes(self, eta: Array) -> Array:
-        return np.asarray(np.minimum(eta, 1 - eta))
+    def bayes(self, eta: Array, variance: Array) -> Array:
+        return np.asarray(np.minimum(self.false_negative * eta, self.false_positive * (1 - eta)))
 
-    def excess(self, estimate: Array, eta: Array) -> Array:
-        return np.asarray(np.abs(2 * eta - 1) * (self.decide(estimate) != self.decide(eta)))
+    def expected_excess(self, votes: Array, eta: Array) -> Array:
+        return np.asarray(np.abs(self.stake(eta)) * np.where(self.decide(eta), 1.0 - votes, votes))
 
-    def tree_excess(self, estimate: Array, votes: Array, spread: Array, eta: Array) -> Array:
-        return np.asarray(np.abs((2 * eta - 1) * (votes - self.decide(eta))))
-
-    def knn_limit_excess(self, n: int, eta: Array) -> Array:
+    def knn_limit_excess(self, n: Array | int, eta: Array, variance: Array) -> Array:
         from scipy.special import betainc
 
-        needed, eta = (n + 1) // 2, np.clip(eta, 0, 1)  # a tie votes +1
-        plus = eta if n == 1 else betainc(needed, n - needed + 1, eta)
-        return np.asarray(np.abs((2 * eta - 1) * (plus - self.decide(eta))))
+        needed, eta = np.ceil(n * self._ratio[0] / self._ratio[1]), np.clip(eta, 0, 1)  # labels +1, to vote +1
+        return self.expected_excess(eta if np.all(n == 1) else betainc(needed, n - needed + 1, eta), eta)
+
+    def closest_call(self, eta: Array) -> tuple[Array, Array]:
+        return np.abs(self.stake(eta)), (self.false_positive + self.false_negative) ** 2 * eta * (1 - eta)
+
+
+@dataclass(frozen=True)
+class Plurality(Loss):
+    """0-1 loss among K classes. The Bayes rule says the most likely class, and class h costs max η_j − η_h more."""
+
+    response: Classes
+    name, combine, power = "zero_one", Combine.VOTE, 1
+
+    @property
+    def empty(self) -> float:
+        return 1 / self.response.k
+
+    @property
+    def needs_estimate(self) -> bool:
+        return False
+
+    def bayes(self, eta: Array, variance: Array) -> Array:
+        return np.asarray(1 - eta.max(axis=0))
+
+    def expected_excess(self, votes: Array, eta: Array) -> Array:
+        return np.asarray(np.sum(votes * (eta.max(axis=0) - eta), axis=0))
+
+    def knn_limit_excess(self, n: Array | int, eta: Array, variance: Array) -> Array:
+        """Return the exact value for one label. For more it is an unbiased estimate, from one draw at each point."""
+        if np.all(n == 1):
+            return self.expected_excess(eta, eta)
+        counts = stream("plurality", float(eta[0].sum())).multinomial(np.asarray(n, np.int64), eta.T)
+        return self.excess(counts.T, eta)
+
+    def closest_call(self, eta: Array) -> tuple[Array, Array]:
+        second, first = np.sort(eta, axis=0)[-2:]
+        return first - second, first + second - (first - second) ** 2
 
 
 @dataclass(frozen=True)
 class Squared(Loss):
-    """The Brier score. With labels 0 and 1, E(η̂ − Y)² = E(η̂ − η)² + E η(1 − η), and the first term is the excess."""
+    """Squared error, summed over the classes if there are several. For labels it is the Brier score.
+
+    E(η̂ − Y)² = E(η̂ − η)² + E Var(Y | X), and the first term is the excess.
+    """
 
     name, combine, power = "squared", Combine.AVERAGE, 2
+
+    @property
+    def empty(self) -> float:
+        return 1 / self.response.k if isinstance(self.response, Classes) else 0.5 * (self.response == BINARY)
 
     def decide(self, estimate: Array) -> Array:
         return estimate
 
-    def bayes(self, eta: Array) -> Array:
-        return np.asarray(eta * (1 - eta))
+    def bayes(self, eta: Array, variance: Array) -> Array:
+        return variance
+
+    def expected_excess(self, votes: Array, eta: Array) -> Array:
+        return self.excess(votes, eta) + self.response.variance(votes)
 
     def excess(self, estimate: Array, eta: Array) -> Array:
-        return np.asarray((estimate - eta) ** 2)
+        squares = (estimate - eta) ** 2
+        return np.asarray(squares.sum(axis=0) if isinstance(self.response, Classes) else squares)
 
     def tree_excess(self, estimate: Array, votes: Array, spread: Array, eta: Array) -> Array:
         return np.asarray(self.excess(estimate, eta) + spread)
 
-    def knn_limit_excess(self, n: int, eta: Array) -> Array:
-        return self.bayes(eta) / n
+    def knn_limit_excess(self, n: Array | int, eta: Array, variance: Array) -> Array:
+        return variance / n
 
 
-LOSSES: dict[str, Loss] = {loss.name: loss for loss in (ZeroOne(), Squared())}
+LOSSES: dict[str, Loss] = {loss.name: loss for loss in (ZeroOne(), Squared())}  # of a binary response
+
+
+def loss_for(name: str, response: Response, costs: tuple[float, float] | None = None) -> Loss:
+    """Return the loss of this name for a response. `costs` are those of a false positive and of a false negative."""
+    if name == Squared.name:
+        return Squared(response)
+    return Plurality(response) if isinstance(response, Classes) else ZeroOne(response, *costs or ())

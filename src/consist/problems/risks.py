@@ -4,6 +4,7 @@ The method is randomised quasi-Monte Carlo: each scramble of the Sobol points gi
 """
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 
@@ -23,14 +24,15 @@ def _points(problem: Problem) -> int:
     return 2**17 if problem.d <= 50 else 2**13
 
 
-def means(problem: Problem, *functions: Callable[[Array], Array]) -> Array:
-    """Return estimates of E g(η(X)) for each function g, one from each scramble, shape (functions, SCRAMBLES)."""
+def means(problem: Problem, *functions: Callable[[Array, Array], Array]) -> Array:
+    """Return estimates of E g(η(X), Var(Y | X)) for each g, one from each scramble, shape (functions, SCRAMBLES)."""
     n, problem = _points(problem), problem.in_fewest_dimensions()
     found = np.zeros((len(functions), SCRAMBLES))
     for scramble in range(SCRAMBLES):
         x = problem.sobol_points(stream("risks", scramble), n)
         eta = np.concatenate([problem.eta(x[:, part]) for part in slices(n, 2**14)], axis=-1)
-        found[:, scramble] = [function(eta).mean() for function in functions]
+        variance = problem.response.variance(eta) if problem.noise is None else problem.variance(x)
+        found[:, scramble] = [function(eta, variance).mean() for function in functions]
     return found
 
 
@@ -38,10 +40,10 @@ def risks(problem: Problem, loss: Loss) -> Risks:
     """Return R* with its standard error and its method, and the limit of 1-NN's excess (Cover and Hart 1967)."""
     if problem.noise is None:
         exact = problem.closed_form if loss == ZeroOne() else None
-        bayes, nearest = means(problem, loss.bayes, lambda eta: loss.knn_limit_excess(1, eta))
+        bayes, nearest = means(problem, loss.bayes, partial(loss.knn_limit_excess, 1))
     else:  # R* is the mean variance of the noise, and 1-NN adds that once more
         exact = None if problem.noise.constant is None else problem.noise.constant**2
-        bayes = nearest = means(problem.noise, np.square)[0] if exact is None else np.array(exact)
+        bayes = nearest = means(problem.noise, lambda sd, _: sd**2)[0] if exact is None else np.array(exact)
     if exact is not None:
         return Risks(exact, 0.0, note("stored.closed_form").words("en"), float(nearest.mean()))
     drawn = isinstance(problem, GeneralProblem) and not problem.law.even

@@ -1,7 +1,8 @@
 """What all trees whose cuts follow the data share: the points that a tree sees, and the sums in its leaves.
 
 An honest tree lets one half of its points choose the cuts and the other half vote, so that no label does both (Wager
-and Athey 2018). `greedy` and `ranks` each add ways to cut.
+and Athey 2018). Its leaves with no voter are pruned, as in the R package grf. `greedy` and `ranks` each add ways to
+cut.
 """
 
 import math
@@ -20,7 +21,7 @@ from consist.rules.parts.digits import Crowding
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
-from consist.rules.parts.sums import Cells, Leaves
+from consist.rules.parts.sums import Cells, Leaves, LocalSums
 from consist.rules.parts.trial import DESCRIBED_TREES, Sample, Trial
 
 if TYPE_CHECKING:
@@ -74,8 +75,8 @@ class FittedCuts(Partitioner):
 
         sample, test = trial.sample, np.ascontiguousarray(trial.test)
         for i in trees:
-            tree, count, total = sample.kept(_fit, i, self, resampler, i)
-            yield Leaves(count, total, leaves_of(tree, test), partial(_with_boxes, tree, trial.problem))
+            tree, sums = sample.kept(_fit, i, self, resampler, i)
+            yield Leaves(sums.count, sums.total, leaves_of(tree, test), partial(_with_boxes, tree, trial.problem))
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
         tree = 1e-4 + 1e-9 * math.log(seen + 1) * (8 * test_points + seen * (8 + 3 * d))
@@ -91,9 +92,9 @@ class FittedCuts(Partitioner):
         return self.honest
 
 
-def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tuple["FittedTree", Array, Array]:
+def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tuple["FittedTree", LocalSums]:
     """Return tree number i, with the count and the total response of the points that vote in each of its nodes."""
-    from consist.rules.fitted_trees.tree_kernels import leaves_of
+    from consist.rules.fitted_trees.tree_kernels import leaves_of, prune
 
     rng = sample.stream("fitted", i)
     cutters = voters = _points_seen(sample, resampler, rng)
@@ -101,8 +102,10 @@ def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tupl
         halves = np.array_split(rng.permutation(len(voters.y)), 2)
         cutters, voters = (voters.only(half, voters.times[half]) for half in reversed(halves))
     tree = cuts.tree(cutters, rng)
-    leaf, nodes = leaves_of(tree, voters.x), len(tree.axis)
-    return tree, np.bincount(leaf, voters.times, nodes), np.bincount(leaf, voters.times * voters.y, nodes)
+    sums = LocalSums.of(leaves_of(tree, voters.x), voters.y, sample.problem.response, len(tree.axis), voters.times)
+    if cuts.honest:
+        prune(tree, sums.count)
+    return tree, sums
 
 
 def _with_boxes(tree: "FittedTree", problem: Problem, cells: Cells) -> Cells:

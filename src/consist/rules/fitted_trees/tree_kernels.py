@@ -1,4 +1,4 @@
-"""Growing a tree whose cuts follow the data: greedily by Gini impurity, at medians, or at uniform ranks.
+"""Growing a tree whose cuts follow the data: greedily by squares, at medians, or at uniform ranks.
 
 The points come sorted along each coordinate, in d `lists`. A node owns the same run of all, and a cut divides
 each list without disturbing its order. So a cut is chosen by ranks alone, and keeps every digit of X. It falls
@@ -61,25 +61,25 @@ def grow_greedy(
     x: Array, lists: Array, y: Array, weight: Array, k: int | None, min_leaf: int, max_features: int,
     rng: np.random.Generator,
 ) -> FittedTree:  # fmt: skip
-    """Return the tree of the k cuts that lower the Gini impurity most, made best first. With no k, all are made.
+    """Return the tree of the k cuts that lower the sum of squares most, made best first. With no k, all are made.
 
-    x is (d, n), and `lists` sorts it along each coordinate. Point i counts weight[i] times, but once towards
-    `min_leaf`.
+    x is (d, n), and `lists` sorts it along each coordinate. y holds booleans, real numbers, or classes as uint8. For
+    labels the sum of squares is Gini's impurity. Point i counts weight[i] times, but once towards `min_leaf`.
     """
     n = x.shape[1]
     leaves = max(n if k is None else min(k + 1, n), 1)
-    growth, counts = _begin(x, lists, leaves), np.column_stack([weight, weight * y]).astype(np.int32)
-    return _end(growth, _grow_greedy(growth, counts, leaves, min(min_leaf, n + 1), max_features, rng))
+    growth = _begin(x, lists, leaves)
+    classes = np.empty((2, int(y.max(initial=0)) + 1)) if y.dtype == np.uint8 else None
+    return _end(growth, _grow_greedy(growth, y, weight, classes, leaves, min(min_leaf, n + 1), max_features, rng))
 
 
 def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.random.Generator) -> FittedTree:
     """Return a tree on the (d, n) points x that cuts uniform coordinates and ignores the labels.
 
-    With `median` it cuts at medians to a depth of `budget`, and otherwise `budget` times at a uniform rank.
+    With `median` it cuts at medians to a depth of `budget`, and otherwise takes `budget` turns at a uniform rank.
     """
-    n = x.shape[1]
-    growth = _begin(x, lists, int(min(2 ** min(budget, 64) if median else budget + 1, n)))
-    return _end(growth, _grow_by_rank(growth, float(budget), median, rng))
+    growth = _begin(x, lists, int(min(2 ** min(budget, 64) if median else budget + 1, x.shape[1])))
+    return _end(growth, (_grow_by_medians if median else _grow_by_turns)(growth, float(budget), rng))
 
 
 @inlined
@@ -122,26 +122,34 @@ def _varies(growth: _Growth, j: int, first: int, last: int) -> bool:
 
 @kernel
 def _grow_greedy(
-    growth: _Growth, counts: Array, leaves: int, min_leaf: int, max_features: int, rng: np.random.Generator
-) -> int:
-    """Grow the tree in place, up to so many leaves, and return its number of nodes."""
+    growth: _Growth, y: Array, weight: Array, classes: Array | None, leaves: int, min_leaf: int, max_features: int,
+    rng: np.random.Generator,
+) -> int:  # fmt: skip
+    """Grow the tree in place, up to so many leaves, and return its number of nodes.
+
+    `classes` is room for two totals of each class, or None if y is one number.
+    """
     d, nodes, judged = len(growth.lists), 1, 0
-    best_first = leaves < len(counts)  # otherwise every cut is made, and depth first stays in the cache
+    # Two coordinates can part the same points. Sums of real numbers then differ by rounding, which must not decide.
+    margin = 1 + 1e-12 * (y.itemsize > 1)
+    best_first = leaves < len(y)  # otherwise every cut is made, and depth first stays in the cache
     waiting = [(0.0, 0, 0, 0)][:0]  # each leaf's best cut: (−gain, leaf, coordinate, place)
     while nodes < 2 * leaves - 1:
         for node in range(judged, nodes):
-            start, stop, n, plus = growth.start[node], growth.stop[node], 0, 0
-            for place in range(_U(start), _U(stop)):
-                n, plus = n + counts[growth.lists[0, place], 0], plus + counts[growth.lists[0, place], 1]
+            start, stop = growth.start[node], growth.stop[node]
+            level, n, total, mixed = y[growth.lists[0, start]] * 1.0, 0, 0.0, False  # sums about a level keep digits
+            for point in growth.lists[0, start:stop]:
+                n, total = n + weight[point], total + weight[point] * (y[point] - level)
+                mixed |= y[point] != level
             best, axis, middle = -1.0, LEAF, 0
             tried, varied = 0, False
-            while 0 < plus < n and stop - start >= 2 * min_leaf and tried < d and (tried < max_features or not varied):
+            while mixed and stop - start >= 2 * min_leaf and tried < d and (tried < max_features or not varied):
                 j = _next_axis(growth.axes, tried, rng.random())
                 tried += 1
                 if _varies(growth, j, start, stop - 1):
                     varied = True
-                    gain, before = _best_cut(growth, counts, j, start, stop, min_leaf, n, plus)
-                    if gain > best:
+                    gain, before = _best_cut(growth, y, weight, classes, j, node, min_leaf, (level, n, total))
+                    if gain > best * margin:
                         best, axis, middle = gain, j, before
             if axis != LEAF:
                 heapq.heappush(waiting, (-best if best_first else -float(node), node, axis, middle))
@@ -155,46 +163,85 @@ def _grow_greedy(
 
 @inlined
 def _best_cut(
-    growth: _Growth, counts: Array, j: int, start: int, stop: int, min_leaf: int, n: int, plus: int
-) -> tuple[float, int]:
-    """Return the greatest fall in Σ N·η̂(1 − η̂) from a cut along coordinate j, and the first place that gives it.
+    growth: _Growth, y: Array, weight: Array, classes: Array | None, j: int, node: int, min_leaf: int,
+    sums: tuple[float, int, float],
+) -> tuple[float, int]:  # fmt: skip
+    """Return the greatest fall in the sum of squares from a cut along coordinate j, and the first place that gives it.
 
-    The fall is −1 if no cut is allowed. With L of the n points on the left, P of them +1, it is (P·n − plus·L)² /
-    (n·L·(n − L)).
+    The fall is −1 if no cut is allowed. `sums` holds a level, the node's count n, and its total T of y − level. With a
+    count L and a total S on the left, the fall is (S·n − T·L)² / (n·L·(n − L)). Classes add one such term each.
     """
-    best, middle, left, left_plus = -1.0, 0, 0, 0
+    (level, n, total), start, stop = sums, growth.start[node], growth.stop[node]
+    best, middle, left, left_total = -1.0, 0, 0, 0.0
+    if classes is not None:
+        classes[:] = 0
+        for place in range(start, stop):
+            classes[0, y[growth.lists[j, place]]] += weight[growth.lists[j, place]]
     for place in range(start, stop - min_leaf):
-        point = growth.lists[j, _U(place)]
-        left, left_plus = left + counts[point, 0], left_plus + counts[point, 1]
-        gain = float(left_plus * n - plus * left) ** 2 / float(left * (n - left))
+        point, squares = growth.lists[j, _U(place)], 0.0
+        left += weight[point]
+        if classes is None:
+            left_total += weight[point] * (y[point] - level)
+            squares = (left_total * n - total * left) ** 2
+        else:
+            classes[1, y[point]] += weight[point]
+            for c in range(classes.shape[1]):
+                squares += (classes[1, c] * n - classes[0, c] * left) ** 2
+        gain = squares / float(left * (n - left))
         if gain > best and place + 1 - start >= min_leaf and _varies(growth, j, place, place + 1):
             best, middle = gain, place + 1
     return best / n if middle else -1.0, middle
 
 
 @kernel
-def _grow_by_rank(growth: _Growth, budget: float, median: bool, rng: np.random.Generator) -> int:
-    """Grow the tree in place, and return its number of nodes.
+def _varying_axis(growth: _Growth, node: int, rng: np.random.Generator) -> int:
+    """Return a uniform coordinate of those in which the node's points differ, or LEAF if there is none."""
+    start, stop = growth.start[node], growth.stop[node]
+    for tried in range(len(growth.lists) if stop - start > 1 else 0):
+        j = _next_axis(growth.axes, tried, rng.random())
+        if _varies(growth, j, start, stop - 1):
+            return j
+    return LEAF
 
-    Choosing k times among the current leaves is a Pólya urn, so a node's other cuts divide uniformly between its
-    children.
-    """
-    d, nodes, waiting = len(growth.lists), 1, [(0, budget)]
+
+@kernel
+def _grow_by_medians(growth: _Growth, depth: float, rng: np.random.Generator) -> int:
+    """Halve every node by count down to this depth, in place, and return the number of nodes."""
+    nodes, waiting = 1, [(0, depth)]
     while waiting:
-        node, budget = waiting.pop()
-        start, stop = growth.start[node], growth.stop[node]
-        for tried in range(d if budget > 0 and stop - start > 1 else 0):
-            j = _next_axis(growth.axes, tried, rng.random())
-            if _varies(growth, j, start, stop - 1):
-                if median:  # a coin places the middle point of an odd number
-                    rank, left, right = (stop - start + (rng.random() < 0.5)) // 2, budget - 1, budget - 1
-                else:
-                    rank, left = 1 + int(rng.random() * (stop - start - 1)), np.floor(rng.random() * budget)
-                    right = budget - 1 - left
-                _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes)
-                waiting += [(nodes + 1, right), (nodes, left)]
-                nodes += 2
-                break
+        node, depth = waiting.pop()
+        j = _varying_axis(growth, node, rng) if depth > 0 else LEAF
+        if j != LEAF:
+            start, stop = growth.start[node], growth.stop[node]
+            rank = (stop - start + (rng.random() < 0.5)) // 2  # a coin places the middle point of an odd number
+            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes)
+            waiting += [(nodes + 1, depth - 1), (nodes, depth - 1)]
+            nodes += 2
+    return nodes
+
+
+@kernel
+def _grow_by_turns(growth: _Growth, turns: float, rng: np.random.Generator) -> int:
+    """In each turn cut a uniform leaf at a uniform rank, in place, and return the number of nodes.
+
+    A turn that falls to a leaf which cannot be cut is lost. Such leaves leave the list `uncut`, and the turns that fall
+    to them are skipped in one geometric draw, so the work does not grow with their number.
+    """
+    nodes, uncut = 1, [0]
+    while uncut:
+        turns -= 1 + np.floor(rng.standard_exponential() / -np.log1p(-len(uncut) / (nodes // 2 + 1)))
+        if turns < 0:
+            break
+        i = int(rng.random() * len(uncut))
+        node, uncut[i] = uncut[i], uncut[-1]
+        uncut.pop()
+        j = _varying_axis(growth, node, rng)
+        if j != LEAF:
+            start, stop = growth.start[node], growth.stop[node]
+            rank = 1 + int(rng.random() * (stop - start - 1))
+            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes)
+            uncut += [nodes, nodes + 1]
+            nodes += 2
     return nodes
 
 
@@ -237,6 +284,21 @@ def leaves_of(tree: FittedTree, x: Array) -> Array:
 
 
 @kernel
+def prune(tree: FittedTree, count: Array) -> None:
+    """Move each cut that has no point on one side to infinity, in place, so that the other side takes over its cell.
+
+    `count` holds the number of points in each leaf.
+    """
+    count = count.copy()
+    for node in range(len(tree.axis) - 1, -1, -1):  # children come after their parent
+        if tree.axis[node] != LEAF:
+            left, right = count[tree.child[node]], count[tree.child[node] + 1]
+            count[node] = left + right
+            if not left or not right:
+                tree.cut[node] = np.inf if left else -np.inf
+
+
+@kernel
 def boxes(tree: FittedTree, leaf: Array, d: int) -> tuple[Array, Array, Array]:
     """Return the (d, n) lowest and highest corners of the n given leaves, and their (n,) depths.
 
@@ -254,5 +316,5 @@ def boxes(tree: FittedTree, leaf: Array, d: int) -> tuple[Array, Array, Array]:
             node = parent[node]
             if np.isinf(side[tree.axis[node], i]):  # the deepest cut on a side is its face
                 side[tree.axis[node], i] = tree.cut[node]
-            depth[i] += 1
+            depth[i] += np.isfinite(tree.cut[node])  # a pruned cut is infinite
     return low, high, depth

@@ -15,7 +15,7 @@ from consist.common.arrays import Array
 from consist.common.streams import stream
 from consist.messages import Note, note
 from consist.problems.base import Problem
-from consist.problems.losses import LOSSES, Combine, Loss
+from consist.problems.losses import TIE, Combine, Loss
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
 from consist.rules.parts.digits import Crowding
@@ -25,7 +25,6 @@ from consist.rules.parts.resamplers import Bootstrap, Resampler
 from consist.rules.parts.sums import Cells, Leaves
 from consist.rules.parts.trial import DESCRIBED_TREES, Trial
 
-_TIE = 1e-13  # rounding within which an average is a tie: the mean of 1/3 and 2/3 is ½
 _LITTLE_OF_THE_CUBE = 0.1  # a coordinate that spans less of its side wastes nine cuts in ten
 
 
@@ -49,19 +48,14 @@ class Ensemble(Learner):
     n_trees: int  # or math.inf, which only the `cells` engine takes
     forest: bool  # its trees' own excess is reported too, even if it has only one
     combine: Combine
-    loss: Loss = LOSSES["zero_one"]
+    loss: Loss
 
     def predict(self, trial: Trial) -> Prediction:
         parts, n = (self.partitioner, self.resampler, self.combine, self.loss), self.n_trees
         if (grown := trial.cached(_RunningTotals, *parts)).trees > n:
             grown = _RunningTotals(trial, *parts)
         grown.extend_to(n, trial)
-        estimate = squares = votes = grown.last.in_order(grown.votes) / n
-        if self.combine is Combine.AVERAGE:
-            estimate, squares = grown.last.in_order(grown.moments) / n
-            estimate[np.abs(estimate - self.loss.empty) < _TIE] = self.loss.empty
-        trees = TreeMeans(votes, np.maximum(squares - estimate**2, 0)) if self.forest else None
-        return Prediction(estimate, trees, grown.last if self.partitioner.steady and n == 1 else None)
+        return grown.prediction(self.forest, self.partitioner.steady and n == 1)
 
     def cells(self, trial: Trial) -> list[Cells]:
         described = range(min(self.n_trees, DESCRIBED_TREES))
@@ -104,10 +98,11 @@ class Ensemble(Learner):
 
     @property
     def independent_labels(self) -> bool:
-        return self.partitioner.ignores_voters and self.resampler != Bootstrap()
+        return self.partitioner.data_independent and self.resampler != Bootstrap()
 
     def theory_values(self, problem: Problem, m: int) -> dict[str, TheoryValue]:
-        return self.partitioner.theory_values(problem, self.resampler.size(m), self.independent_labels)
+        independent = self.partitioner.ignores_voters and self.resampler != Bootstrap()
+        return self.partitioner.theory_values(problem, self.resampler.size(m), independent)
 
 
 class _RunningTotals:
@@ -120,14 +115,30 @@ class _RunningTotals:
     ) -> None:
         self.partitioner, self.resampler, self.combine, self.loss = partitioner, resampler, combine, loss
         self.trees = 0
-        self.votes: Array = np.zeros(trial.test_points, np.int32)
-        self.moments: Array = np.zeros((2, trial.test_points))  # of η̂ and η̂²
+        self.level = float(trial.sample.chunks[0][1][0])  # squares around a response keep the digits of 10⁶ + x
+        shape = (*trial.problem.response.columns(trial.sample.chunks[0][1][:0]).shape[:-1], trial.test_points)
+        self.votes: Array = np.zeros(shape, np.int32)
+        self.moments: Array = np.zeros((2, *shape))  # of η̂ and (η̂ − level)²
 
     def extend_to(self, n_trees: int, trial: Trial) -> None:
         """Grow trees, and add what they report to the sums, until there are `n_trees`."""
         for leaves in self.partitioner.grow(trial, range(self.trees, n_trees), self.resampler):
-            self.votes += self.loss.vote(leaves.count, leaves.total).astype(np.int32).take(leaves.leaf)
+            if Combine.VOTE in (self.combine, self.loss.combine):
+                self.votes += self.loss.vote(leaves.count, leaves.total).astype(np.int32).take(leaves.leaf, axis=-1)
             if self.combine is Combine.AVERAGE:
                 estimate = leaves.estimate(self.loss.empty)
-                self.moments += np.array([estimate, estimate**2]).take(leaves.leaf, axis=-1)
+                self.moments += np.array([estimate, (estimate - self.level) ** 2]).take(leaves.leaf, axis=-1)
             self.trees, self.last = self.trees + 1, leaves
+
+    def prediction(self, forest: bool, steady: bool) -> Prediction:
+        """Return the prediction of the trees so far. A `forest` reports on its trees, and a `steady` one its leaves."""
+        votes, majority = self.last.in_order(self.votes) / self.trees, None
+        if self.combine is Combine.VOTE:
+            estimate, spread = votes, votes * (1 - votes)
+            majority = self.loss.majority(votes) if self.loss.combine is Combine.VOTE else None
+        else:
+            estimate, squares = self.last.in_order(self.moments) / self.trees
+            spread = np.maximum(squares - (estimate - self.level) ** 2, 0)
+            estimate[np.abs(estimate - self.loss.empty) < 2 * TIE * self.loss.empty] = self.loss.empty
+        trees = TreeMeans(votes, np.atleast_2d(spread).sum(axis=0)) if forest else None
+        return Prediction(estimate, trees, self.last if steady else None, majority)

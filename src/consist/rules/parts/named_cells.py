@@ -4,19 +4,21 @@ Counting needs only equal names. The shapes of the cells stay unknown, so the di
 points that fall in each.
 """
 
+import operator
 from abc import abstractmethod
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 
 from consist.common.arrays import Array
 from consist.messages import note
+from consist.rules.parts.learner import Cost
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
-from consist.rules.parts.sums import Cells, Leaves
-from consist.rules.parts.trial import Sample, Trial
+from consist.rules.parts.sums import Cells, Leaves, LocalSums
+from consist.rules.parts.trial import DESCRIBED_TREES, Sample, Trial
 
 Naming = Callable[[Array], Array]  # from (d, n) points to a column of numbers for each, equal within a cell
 
@@ -36,6 +38,10 @@ class NamingPartitioner(Partitioner):
         for i in trees:
             seen, names = trial.sample.kept(_fit, i, self, resampler, i)
             yield tally(seen, trial.test, names, partial(_with_probed_shapes, trial, names))
+
+    def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
+        tree = Cost.guess(d, m, test_points)
+        return Cost(n_trees * tree.seconds, min(n_trees, 1 + DESCRIBED_TREES) * tree.memory)
 
 
 @dataclass(frozen=True)
@@ -62,12 +68,10 @@ def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cel
     """Return the count and the total of the sample in the named cell of each of the (d, n) test points."""
     from consist.rules.parts.groups import Groups
 
-    groups = Groups(names(test))
-    labels = np.zeros(2 * test.shape[1] + 2, np.int64)  # the first two are for cells with no test point
-    for x, y in sample.chunks:
-        labels += np.bincount(2 * groups.find(names(x)) + 2 + y, minlength=len(labels))
-    minus, plus = labels[2::2], labels[3::2]
-    return Leaves(minus + plus, plus, groups.group, with_shapes)
+    groups, cells = Groups(names(test)), test.shape[1] + 1  # cell 0 takes the points that share none with a test point
+    parts = (LocalSums.of(groups.find(names(x)) + 1, y, sample.problem.response, cells) for x, y in sample.chunks)
+    sums = reduce(operator.add, parts)
+    return Leaves(sums.count, sums.total, groups.group + 1, with_shapes)
 
 
 def _with_probed_shapes(trial: Trial, names: Naming, cells: Cells) -> Cells:
@@ -85,5 +89,6 @@ def _with_probed_shapes(trial: Trial, names: Naming, cells: Cells) -> Cells:
     for j, u in enumerate(problem.cube(probes)):
         np.minimum.at(low[j], found, u)
         np.maximum.at(high[j], found, u)
-    mean = np.bincount(found, problem.eta(probes))[groups.group] / hits
+    totals = np.apply_along_axis(partial(np.bincount, found), -1, problem.eta(probes))
+    mean = totals[..., groups.group] / hits
     return replace(cells, low=low[:, groups.group], width=(high - low)[:, groups.group], mean=mean)

@@ -13,6 +13,7 @@ from consist.common.parameters import Parameter, Values
 from consist.messages import Note, mistake
 from consist.problems.base import Problem
 from consist.problems.losses import Combine, Loss
+from consist.problems.responses import Real
 from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Learner
 from consist.rules.parts.partitioner import Partitioner
@@ -106,4 +107,6 @@ def _ensemble(
         raise mistake("fitting.subsample_over_m", a=subsample, m=at.m)
     resampler = Subsample(subsample) if subsample else Bootstrap() if bootstrap else resampler
     combined = Combine(combine or at.loss.combine)
+    if combined is Combine.VOTE and isinstance(at.loss.response, Real):
+        raise mistake("fitting.no_vote")
     return Ensemble(partitioner(**own), resampler, max(n_trees, 1), n_trees > 0, combined, at.loss)

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.problems.responses import BINARY, Response
 
 
 @dataclass(frozen=True)
@@ -17,7 +18,21 @@ class LocalSums:
     """The contents of n cells. The cells run along the last axis of each array."""
 
     count: Array  # N, the number of training points, or their total weight
-    total: Array  # the sum of their responses, in which the label +1 counts 1 and the label −1 counts 0
+    total: Array  # the sum of their responses; a binary label counts 1 or 0, and K classes have a row each
+
+    @staticmethod
+    def of(cell: Array, y: Array, response: Response, cells: int, times: Array | None = None) -> "LocalSums":
+        """Return the sums of so many cells, from each point's cell, its response and how often it counts."""
+        if response == BINARY and times is None:  # one pass counts both labels
+            minus, plus = np.bincount(2 * cell + y, minlength=2 * cells).reshape(-1, 2).T
+            return LocalSums(minus + plus, plus)
+        columns = response.columns(y) if times is None else response.columns(y) * times
+        totals = np.array([np.bincount(cell, column, cells) for column in np.atleast_2d(columns)])
+        return LocalSums(np.bincount(cell, times, cells), totals if columns.ndim == 2 else totals[0])
+
+    def __add__(self, other: "LocalSums") -> "LocalSums":
+        """Return the sums of the same cells for two sets of training points together."""
+        return LocalSums(self.count + other.count, self.total + other.total)
 
     def estimate(self, empty: float) -> Array:
         """Return η̂, the mean response in each cell, in the shape of `total`. An empty cell gets `empty`."""

@@ -59,12 +59,15 @@ class Sample(_Caching):
     def whole(self) -> tuple[Array, Array]:
         """Return the (d, m) points and their (m,) responses, in one piece."""
         x, y = zip(*self.chunks, strict=True)
-        return np.ascontiguousarray(np.hstack(x)), np.concatenate(y)
+        joined, ends = np.concatenate(y), np.cumsum([len(part) for part in y])
+        self.chunks = list(zip(x, np.split(joined, ends[:-1]), strict=True))  # views, so that y is stored once
+        return np.ascontiguousarray(np.hstack(x)), joined
 
     def rows(self) -> tuple[Array, Array]:
-        """Return a fresh copy in scikit-learn's form: X is (m, d), and y holds the labels −1 and +1."""
+        """Return a fresh copy in scikit-learn's form: X is (m, d), and y is ±1, a real number or a class from 0."""
         x, y = zip(*self.chunks, strict=True)
-        return np.concatenate([part.T for part in x]), np.where(np.concatenate(y), 1, -1)
+        X, joined = np.concatenate([part.T for part in x]), np.concatenate(y)
+        return X, np.where(joined, 1, -1) if joined.dtype == bool else joined.astype(np.result_type(joined, int))
 
     def holding(self, x: Array, y: Array, *name: object) -> "Sample":
         """Return a sample of the (d, n) points x and responses y. A `name` gives it random streams of its own."""

@@ -1,4 +1,4 @@
-"""What all trees whose cuts ignore the data share: growing them around the test points, and counting in their leaves.
+"""What all trees whose cuts ignore the data share: growing them around the test points.
 
 A tree is a function of one seed, so the same tree can be grown around any other points. `uniform`, `centered` and
 `mondrian` each add one way to cut, with its cell law and its theorem.
@@ -17,12 +17,14 @@ import numpy as np
 from consist.common.arrays import Array, slices
 from consist.common.streams import stream
 from consist.messages import Note, note
+from consist.problems.responses import Real
 from consist.rules.parts.digits import LATTICE, NARROW, Crowding, harmful
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import ALL_POINTS, Resampler
 from consist.rules.parts.sums import Cells, Leaves
-from consist.rules.parts.trial import CHUNK, Sample, Trial
+from consist.rules.parts.trial import CHUNK, Trial
+from consist.rules.random_trees.leaf_sums import label_sums, real_sums
 
 if TYPE_CHECKING:
     from consist.rules.random_trees.tree_kernels import Nodes
@@ -46,22 +48,20 @@ class RandomCuts(Partitioner):
     __match_args__ = ("cut", "budget")
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        from consist.rules.random_trees.tree_kernels import count, grow
+        from consist.rules.random_trees.tree_kernels import grow
 
         coordinates, present, place = trial.cached(_packed_test)
-        seeds = trial.stream("trees", self.cut.name, self.budget).integers(2**64, size=trees.stop, dtype=np.uint64)
+        names = self.cut.name, self.budget
+        seeds = trial.stream("trees", *names).integers(2**64, size=trees.stop, dtype=np.uint64)
+        sums_in = real_sums if isinstance(trial.problem.response, Real) else label_sums
         # Several trees see a chunk while it is in the cache.
         for part in slices(len(trees), min(32, int(2**20 / self.nodes(trial.problem.d, trial.test_points)))):
             grown = [grow(self.cut.value, float(self.budget), seeds[i], coordinates, present) for i in trees[part]]
-            tallies = [np.zeros((len(nodes.axis), 2), np.int64) for nodes, _ in grown]
-            for chunk in trial.sample.cached(_packed_sample):
-                for (nodes, _), tally in zip(grown, tallies, strict=True):
-                    count(nodes, *chunk, tally)
-            for i, (nodes, leaf), tally in zip(trees[part], grown, tallies, strict=True):
-                if resampler != ALL_POINTS:
-                    tally = _resampled(tally, resampler, trial.stream("bootstrap", self.cut.name, self.budget, i))
+            rngs = [None if resampler == ALL_POINTS else trial.stream("bootstrap", *names, i) for i in trees[part]]
+            sums = sums_in([nodes for nodes, _ in grown], trial.sample, resampler, rngs)
+            for (nodes, leaf), own in zip(grown, sums, strict=True):
                 shapes = partial(_with_boxes, nodes, trial.problem.d)
-                yield Leaves(tally[:, 0], tally[:, 1], leaf[: trial.test_points], shapes, place)
+                yield Leaves(own.count, own.total, leaf[: trial.test_points], shapes, place)
 
     @abstractmethod
     def mean_leaves(self, d: int) -> float:
@@ -92,29 +92,14 @@ class RandomCuts(Partitioner):
         return note("fitting.lattice") if harmful(crowded * narrow) else None
 
 
-def _packed_sample(sample: Sample) -> list[tuple[Array, Array, Array]]:
-    """Return each chunk of the training set in the kernel's blocks: coordinates, and masks of points and +1 labels."""
-    from consist.rules.random_trees.tree_kernels import pack
-
-    return [pack(sample.problem.cube(x), y)[:3] for x, y in sample.chunks]
-
-
 def _packed_test(trial: Trial) -> tuple[Array, Array, Array]:
     """Return the test points in the kernel's blocks: their coordinates, their masks, and the place of each."""
     from consist.rules.random_trees.tree_kernels import pack
 
-    coordinates, present, _, order = pack(trial.problem.cube(trial.test), np.zeros(trial.test_points, bool))
+    coordinates, present, order = pack(trial.problem.cube(trial.test))
     place = np.empty(len(order), np.intp)
     place[order] = np.arange(len(order))
     return coordinates, present, place
-
-
-def _resampled(tally: Array, resampler: Resampler, rng: np.random.Generator) -> Array:
-    """Return what a resample keeps of `tally`, the (nodes, 2) numbers of points and of +1 labels, in that shape."""
-    labels = np.column_stack([tally[:, 0] - tally[:, 1], tally[:, 1]])
-    present = labels > 0
-    labels[present] = resampler.totals(labels[present], rng)
-    return np.column_stack([labels.sum(axis=1), labels[:, 1]])
 
 
 def _with_boxes(nodes: "Nodes", d: int, cells: Cells) -> Cells:

@@ -66,11 +66,11 @@ def _lattice(u: float) -> Any:
 
 
 @kernel
-def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
-    """Return the (d, n) points u of the cube, sorted in Z-order into blocks of 64, as four arrays.
+def pack(u: Array) -> tuple[Array, Array, Array]:
+    """Return the (d, n) points u of the cube, sorted in Z-order into blocks of 64, as three arrays.
 
-    They are the (d, 2, 64·blocks) upper and lower halves of the coordinates, each block's mask of points, its mask of
-    points whose y is true, and the (n,) indices in u of the sorted points.
+    They are the (d, 2, 64·blocks) upper and lower halves of the coordinates, each block's mask of points, and the (n,)
+    indices in u of the sorted points.
     """
     d, n = u.shape
     exact = np.empty((d, n), np.uint32)
@@ -99,13 +99,14 @@ def pack(u: Array, y: Array) -> tuple[Array, Array, Array, Array]:
         for i in range(n):
             value = exact[j, order[i]]
             coordinates[j, 0, i], coordinates[j, 1, i] = value >> 16, value
-    present, positive = np.empty(blocks, _U), np.empty(blocks, _U)
-    for block in range(blocks):
-        size, labels = min(64, n - 64 * block), _U(0)
-        for i in range(size):
-            labels |= _U(y[order[64 * block + i]]) << _U(i)
-        present[block], positive[block] = ~_U(0) >> _U(64 - size), labels
-    return coordinates, present, positive, order
+    present = np.full(blocks, ~_U(0))
+    present[-1] >>= _U(64 * blocks - n)
+    return coordinates, present, order
+
+
+def as_masks(flags: Array) -> Array:
+    """Return a 64-bit mask for each block of 64 of the (n,) booleans, in which bit i is flag i of the block."""
+    return np.packbits(np.append(flags, np.zeros(-len(flags) % 64, bool)), bitorder="little").view("<u8")
 
 
 @inlined
@@ -243,8 +244,14 @@ def grow(kind: int, budget: float, seed: np.uint64, coordinates: Array, present:
 
 
 @kernel
-def count(tree: Nodes, coordinates: Array, present: Array, positive: Array, counts: Array) -> None:
-    """Add each leaf's number of packed points, and of +1 labels, to its row of the (nodes, 2) array `counts`."""
+def count(
+    tree: Nodes, coordinates: Array, present: Array, positive: Array | None, values: Array | None, counts: Array
+) -> None:
+    """Add two sums over each leaf's packed points to its row of the (nodes, 2) array `counts`.
+
+    With the masks `positive` they are the numbers of points and of marked points. With the (2, n) `values`, in the
+    packed order, they are the sums of its two rows. The other argument is None.
+    """
     depth, axis, cut, child = tree
     blocks, masks = _lists(present, depth + 1)
     stack = np.zeros((depth + 1, 3), np.int64)  # node, start, stop
@@ -254,12 +261,22 @@ def count(tree: Nodes, coordinates: Array, present: Array, positive: Array, coun
         if start == stop:
             top -= 1
         elif axis[node] == LEAF:
-            points = labels = 0
-            for entry in range(_U(start), _U(stop)):
-                points += _ones(masks[entry])
-                labels += _ones(masks[entry] & positive[blocks[entry]])
-            counts[node, 0] += points
-            counts[node, 1] += labels
+            if positive is not None:
+                points = labels = 0
+                for entry in range(_U(start), _U(stop)):
+                    points += _ones(masks[entry])
+                    labels += _ones(masks[entry] & positive[blocks[entry]])
+                counts[node, 0] += points
+                counts[node, 1] += labels
+            if values is not None:
+                weight = total = 0.0
+                for entry in range(_U(start), _U(stop)):
+                    mask, base = masks[entry], _U(blocks[entry]) * _U(64)
+                    while mask:
+                        i, mask = base + _U(_ones(~mask & (mask - _U(1)))), mask & (mask - _U(1))
+                        weight, total = weight + values[0, i], total + values[1, i]
+                counts[node, 0] += weight
+                counts[node, 1] += total
             top -= 1
         else:
             right_stop, left_stop = _split(coordinates, axis[node], cut[node], blocks, masks, start, stop)

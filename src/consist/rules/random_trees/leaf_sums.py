@@ -1,0 +1,77 @@
+"""The local sums in the leaves of trees whose cuts ignore the data.
+
+Labels are counted 64 at a time from bit masks, and a resample is drawn from the counts by leaf and label. Real
+responses are added one by one, each as often as the tree's resample holds it.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.problems.responses import BINARY
+from consist.rules.parts.resamplers import Resampler
+from consist.rules.parts.sums import LocalSums
+from consist.rules.parts.trial import Sample
+
+if TYPE_CHECKING:
+    from consist.rules.random_trees.tree_kernels import Nodes
+
+Generators = Sequence[np.random.Generator | None]  # of each tree's resample, or None if it sees every point
+
+
+def label_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, rngs: Generators) -> Iterator[LocalSums]:
+    """Yield for each tree the number of points and of each label in every node."""
+    from consist.rules.random_trees.tree_kernels import count
+
+    chunks = sample.cached(_packed_labels)
+    tallies = [np.zeros((len(chunks[0][2]), len(tree.axis), 2), np.int64) for tree in trees]
+    for coordinates, present, labels in chunks:
+        for tree, tally in zip(trees, tallies, strict=True):
+            for label, masks in enumerate(labels):
+                count(tree, coordinates, present, masks, None, tally[label])
+    for tally, rng in zip(tallies, rngs, strict=True):
+        points, later = tally[0, :, 0], tally[..., 1]
+        table = np.vstack([points - later.sum(axis=0), later])  # (labels, nodes)
+        if rng:
+            occupied = table.T > 0
+            table.T[occupied] = resampler.totals(table.T[occupied], rng)
+            points = table.sum(axis=0)
+        yield LocalSums(points, table[1] if sample.problem.response == BINARY else table)
+
+
+def _packed_labels(sample: Sample) -> list[tuple[Array, Array, list[Array]]]:
+    """Return each chunk in the kernel's blocks: coordinates, and masks of its points and each label but the first."""
+    from consist.rules.random_trees.tree_kernels import as_masks, pack
+
+    found = []
+    for x, y in sample.chunks:
+        coordinates, present, order = pack(sample.problem.cube(x))
+        columns = sample.problem.response.columns(y.take(order))
+        found.append((coordinates, present, [*map(as_masks, [columns] if columns.ndim == 1 else columns[1:])]))
+    return found
+
+
+def real_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, rngs: Generators) -> Iterator[LocalSums]:
+    """Yield for each tree the number of points and the sum of their responses in every node."""
+    from consist.rules.random_trees.tree_kernels import count
+
+    sizes, tallies = np.array([len(y) for _, y in sample.chunks]), [np.zeros((len(tree.axis), 2)) for tree in trees]
+    seen = [resampler.totals(sizes, rng) if rng else sizes for rng in rngs]
+    for i, size in enumerate(sizes):
+        # Keeping every chunk packed would store the responses twice.
+        coordinates, present, values = _packed_reals(sample, i) if i else sample.cached(_packed_reals, 0)
+        for tree, tally, rng, own in zip(trees, tallies, rngs, seen, strict=True):
+            weighted = values * resampler.within(size, own[i], rng) if rng else values
+            count(tree, coordinates, present, None, weighted, tally)
+    return (LocalSums(*tally.T) for tally in tallies)
+
+
+def _packed_reals(sample: Sample, i: int) -> tuple[Array, Array, Array]:
+    """Return chunk i in the kernel's blocks: its coordinates, its masks of points, and a (2, n) array of 1 and y."""
+    from consist.rules.random_trees.tree_kernels import pack
+
+    x, y = sample.chunks[i]
+    coordinates, present, order = pack(sample.problem.cube(x))
+    return coordinates, present, np.array([np.ones(len(y)), y.take(order)])
