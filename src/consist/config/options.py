@@ -11,10 +11,14 @@ from consist.common import limits
 from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, normal
+from consist.config.points import read_points
+from consist.config.problems import ProblemReader
+from consist.config.responses import read_costs, written_costs
 from consist.config.sweeps import Sweeps, combinations, one_of, unswept
 from consist.messages import language, mistake, note
 from consist.plugins.parameters import Params
 from consist.problems.losses import LOSSES
+from consist.problems.responses import BINARY, Real, Response
 from consist.records.plan import Guide
 
 _M = Parameter("m", "count", None, "choices.m", 1, limits.M)
@@ -25,6 +29,7 @@ _SCALARS = (
     Parameter("diagnostics", "flag", True, ""),
     Parameter("outlook", "flag", True, ""),
     Parameter("growing_sample", "flag", False, ""),
+    Parameter("bias_variance", "flag", False, ""),
     Parameter("seed", "count", 0, "", 0, 2**128),
     Parameter("name", "text", None, ""),
     Parameter("title", "text", None, ""),
@@ -32,7 +37,7 @@ _SCALARS = (
     Parameter("loss", "text", "zero_one", "", choices=tuple(LOSSES)),
     Parameter("lang", "text", "en", ""),
 )
-OPTION_KEYS = ("m", *(parameter.name for parameter in _SCALARS))
+OPTION_KEYS = ("m", "costs", "at", *(parameter.name for parameter in _SCALARS))
 
 
 @dataclass(frozen=True)
@@ -46,29 +51,41 @@ class Options:
     diagnostics: bool
     outlook: bool
     growing_sample: bool
+    bias_variance: bool
     seed: int
     name: str
     title: str
     baseline: str | None
     lang: str
     loss: str
+    costs: tuple[float, float] | None  # of a false positive and of a false negative
+    at: list[list[float]]  # points at which the estimates are recorded
 
     @property
-    def in_keys(self) -> list[str]:
-        """Return what the options add to the store's keys: the name of the loss, unless it is 0-1 loss."""
+    def in_keys(self) -> list[object]:
+        """Return what the options add to the store's keys: the loss and its costs, unless it is plain 0-1 loss."""
+        if self.costs:
+            return [self.loss, self.costs]
         return [] if self.loss == "zero_one" else [self.loss]
 
     def written(self) -> dict[str, object]:
         """Return the options as the resolved config gives them, with None for one that it leaves out."""
-        usual = {"lang": "en", "growing_sample": False, "outlook": True}
+        usual = {"lang": "en", "growing_sample": False, "outlook": True, "bias_variance": False, "at": []}
         stated = {name: None if value == usual.get(name) else value for name, value in vars(self).items()}
+        stated["costs"] = written_costs(self.costs)
         return stated if self.precision else stated | {"max_replicates": None}
 
 
-def read_options(keys: Mapping[str, Node], root: Node, stem: str, params: Params, mistakes: Mistakes) -> Options:
-    """Return the run's options from the top-level `keys`. `stem` is the run's name if the config gives none."""
+def read_options(
+    keys: Mapping[str, Node], root: Node, stem: str, params: Params, problems: ProblemReader, mistakes: Mistakes
+) -> Options:
+    """Return the run's options from the top-level `keys`, checked against its problems.
+
+    `stem` is the run's name if the config gives none.
+    """
     fixed = unswept(params)
     options: dict[str, Any] = {p.name: p.default for p in _SCALARS} | {"m": [], "name": stem}
+    options["loss"] = "squared" if problems.response == Real.name else "zero_one"
     sizes = Sweeps()
     sizes.fill([_M], keys, root, fixed, mistakes)
     with mistakes.at(keys.get("m", root), "m"):
@@ -86,7 +103,20 @@ def read_options(keys: Mapping[str, Node], root: Node, stem: str, params: Params
     name = options["name"]
     if re.search(r"[/\\\n]|^[A-Za-z]:", name) or not name.strip(". ") or len(name.encode(errors="replace")) > 200:
         mistakes.add(keys.get("name", root), mistake("config.bad_name", name=name[:60]))
-    return Options(**options | {"title": options["title"] or name})
+    dimensions = [variant.problem.d for variant in problems.variants]
+    at = read_points(keys["at"], dimensions, params, mistakes) if "at" in keys else []
+    costs = read_costs(keys["costs"], params, mistakes) if "costs" in keys else None
+    return Options(**options | {"title": options["title"] or name}, costs=costs, at=at)
+
+
+def check_loss(options: Options, response: Response, keys: Mapping[str, Node], mistakes: Mistakes) -> None:
+    """Record a mistake for each key that does not go with the run's response or with its loss."""
+    if isinstance(response, Real) and options.loss != "squared":
+        mistakes.add(keys["loss"], mistake("responses.real_loss"), "loss")
+    if "costs" in keys and (response != BINARY or options.loss != "zero_one"):
+        mistakes.add(keys["costs"], mistake("responses.idle_costs"), "costs")
+    if options.bias_variance and options.loss != "squared":
+        mistakes.add(keys["bias_variance"], mistake("responses.bias_variance_loss"), "bias_variance")
 
 
 class Guides:

@@ -1,53 +1,112 @@
-"""The keys that go with a kind of response: noise and noise_df for a real one, and costs for a binary one."""
+"""The keys that go with a kind of response: `noise` and `noise_df` for a real one, and `costs` for a binary one."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from math import inf
 from typing import Any
 
 from consist import formula
 from consist.common.parameters import Parameter
 from consist.config import values
 from consist.config.nodes import Mistakes, Node, Pairs
-from consist.config.sweeps import Sweeps, items, unswept
-from consist.messages import mistake
+from consist.config.sweeps import Chosen, items, unswept
+from consist.messages import Note, mistake, note
+from consist.plugins.parameters import Params
+from consist.plugins.problems import from_callable
+from consist.problems.base import Problem
+from consist.problems.general import under
+from consist.problems.joint import JointLaw
+from consist.problems.marginals import Marginal
+from consist.problems.product import from_formula
+from consist.problems.responses import BINARY, NoiseLevel, Real
 
-NOISE = Parameter("noise", "real", 1, "problems.noise")
-NOISE_DF = Parameter("noise_df", "real", None, "", infinite=True)
+NOISE_KEYS = ("noise", "noise_df")
+_RESPONSES = {"eta": BINARY, "f": Real(), "noise": NoiseLevel()}  # which check the values of each key's function
+_DF = Parameter("noise_df", "real", None, "", infinite=True)
 _COSTS = ("false_positive", "false_negative")
-_COST_RATIO = 1e6  # beyond it the threshold is so near 0 or 1 that no test point would lie on its other side
+_COST_RATIO = 10**6  # beyond it, the threshold is so near 0 or 1 that hardly a test point lies on its far side
 
 
-def read_function(node: Node, params: Collection[str]) -> Any:
+def read_function(node: Node, params: Params) -> Any:
     """Return a function of x as the config gives it: the tree of a formula, or a Python function."""
     return node.value if callable(node.value) else formula.parse(values.text(node), ["d", *params], point=True)
 
 
-def read_noise(keys: Mapping[str, Node], params: Collection[str], mistakes: Mistakes) -> Sweeps:
-    """Return the values that the top-level keys noise and noise_df take, as far as they are given."""
-    sweeps = Sweeps()
-    if (node := keys.get("noise")) and isinstance(node.value, Pairs):  # a range
-        sweeps.read(NOISE, node, (), mistakes)
-    elif node:
-        with mistakes.at(node, "noise"):
-            sweeps.choices["noise"] = list(dict.fromkeys(read_function(item, params) for item in items(node)))
-            sweeps.nodes["noise"] = node
-    if "noise_df" in keys:
-        sweeps.read(NOISE_DF, keys["noise_df"], ["d", *params], mistakes)
-    return sweeps
+def written(function: Any) -> Any:
+    """Return what the resolved config says for a formula in x or a Python function."""
+    return note("stored.python_function").words("en") if callable(function) else values.written([function])
 
 
-def read_costs(node: Node, params: Mapping[str, list[Decimal]], mistakes: Mistakes) -> tuple[float, float] | None:
+def from_function(key: str, function: Any, bound: Mapping[str, Decimal], law: Marginal | JointLaw) -> Problem:
+    """Return the problem whose η is the function of x under this key, given d and the params in `bound`."""
+    d = int(bound["d"])
+    if callable(function):
+        return from_callable(function, d, law, key)
+    tree, text = formula.bind(function, bound), formula.show(function)
+    return under(law, lambda marginal: from_formula(tree, text, d, marginal, _RESPONSES[key]))
+
+
+class Noise:
+    """The top-level keys `noise` and `noise_df`. `choices` has the values of each that is given."""
+
+    def __init__(self, keys: Mapping[str, Node], params: Params, mistakes: Mistakes) -> None:
+        """Read both keys. The standard deviation is a function of x, or a list or a range of them."""
+        self.choices: dict[str, list[Any]] = {}
+        self._keys, self._mistakes = keys, mistakes
+        if node := keys.get("noise"):
+            with mistakes.at(node, "noise"):
+                if isinstance(node.value, Pairs):
+                    self.choices["noise"] = values.choices(node, values.REAL, (), mistakes)
+                else:
+                    self.choices["noise"] = list(dict.fromkeys(read_function(item, params) for item in items(node)))
+        if node := keys.get("noise_df"):
+            with mistakes.at(node, "noise_df"):
+                found = values.choices(node, _DF, unswept(params), mistakes)
+                self.choices["noise_df"] = [values.resolve(df, _DF, unswept(params)) for df in found]
+                if not min(self.choices["noise_df"]) > 2:
+                    raise mistake("responses.few_degrees")
+
+    def written(self) -> dict[str, object]:
+        """Return the keys as the resolved config gives them."""
+        return {key: written(c[0]) if len(c) == 1 else list(map(written, c)) for key, c in self.choices.items()}
+
+    def swept(self, chosen: Chosen) -> dict[str, object]:
+        """Return the chosen value of each key that has several, for the labels and the tables."""
+        return {key: written(chosen[key]) for key, sweep in self.choices.items() if len(sweep) > 1}
+
+    def warnings(self) -> Iterator[Note]:
+        """Yield a warning if the noise has no fourth moment, so that squared errors have no variance."""
+        if min(self.choices.get("noise_df", [inf])) <= 4:
+            yield note("responses.heavy_tails")
+
+    def added(
+        self, problem: Problem, chosen: Chosen, bound: Mapping[str, Decimal], law: Marginal | JointLaw
+    ) -> Problem:
+        """Return the problem with the chosen noise. A bad value of it is recorded with the line of `noise`."""
+        sd, bound = chosen.get("noise", Decimal(1)), {**bound, "d": Decimal(problem.d)}
+        with self._mistakes.at(self._keys.get("noise") or Node(None, "")):
+            (noise := from_function("noise", sd, bound, law)).probe()
+            return problem.with_noise(noise, str(written(sd)), chosen.get("noise_df", inf))
+        return problem
+
+
+def read_costs(node: Node, params: Params, mistakes: Mistakes) -> tuple[float, float] | None:
     """Return the costs of a false positive and of a false negative, or None if both are 1, as they are by default."""
     costs = dict.fromkeys(_COSTS, 1.0)
     for name, given in mistakes.keys(node, _COSTS).items():
         with mistakes.at(given, name):
             tree = formula.bind(formula.parse(values.text(given), params), unswept(params))
             if swept := formula.variables(tree):
-                raise mistake("config.swept_cost", name=min(swept))
-            if not 0 < (cost := float(formula.number(tree))) < 1e60:
-                raise mistake("config.bad_cost", value=cost)
+                raise mistake("responses.swept_cost", name=min(swept))
+            if (cost := values.resolve(tree, values.REAL, {})) <= 0:
+                raise mistake("responses.bad_cost", value=cost)
             costs[name] = cost
     false_positive, false_negative = costs.values()
     if not 1 / _COST_RATIO <= false_positive / false_negative <= _COST_RATIO:
-        mistakes.add(node, mistake("config.cost_ratio", limit=_COST_RATIO), "costs")
+        mistakes.add(node, mistake("responses.cost_ratio", limit=_COST_RATIO), "costs")
     return None if false_positive == false_negative == 1 else (false_positive, false_negative)
+
+
+def written_costs(costs: tuple[float, float] | None) -> dict[str, float] | None:
+    """Return the costs by name, as the resolved config gives them."""
+    return dict(zip(_COSTS, costs, strict=True)) if costs else None

@@ -11,9 +11,11 @@ from typing import TypeVar
 from consist.config import advice, source, values
 from consist.config.misreadings import misreadings
 from consist.config.nodes import Mistakes, Node, from_python, normal
-from consist.config.options import OPTION_KEYS, Guides, Options, read_options
-from consist.config.problems import ProblemReader, ProblemVariant, read_params
+from consist.config.options import OPTION_KEYS, Guides, Options, check_loss, read_options
+from consist.config.points import outside_support
+from consist.config.problems import RESPONSE_KEYS, ProblemReader, ProblemVariant, read_params
 from consist.config.registry import RULES
+from consist.config.responses import NOISE_KEYS
 from consist.config.rules import RuleEntry, RuleReader
 from consist.messages import Note, mistake, note
 from consist.plugins.loading import Plugin, source_line
@@ -24,12 +26,23 @@ from consist.problems.named import PROBLEMS
 from consist.records.plan import Guide
 
 KEYS = (
-    "eta", "problem", "params", "marginal", "d", "k", "n_trees", "rules", "replicates", "engine", "guides", "combine",
-    *OPTION_KEYS,
+    *RESPONSE_KEYS, *NOISE_KEYS, "params", "marginal", "d", "k", "n_trees", "rules", "replicates", "engine", "guides",
+    "combine", *OPTION_KEYS,
 )  # fmt: skip
 T = TypeVar("T")
 P = TypeVar("P", bound=Plugin)
-_MAY_BE_NULL = ("eta", "problem", "marginal", "precision", "max_replicates", "title", "baseline")  # as if left out
+# With the value null, these are as if left out.
+_MAY_BE_NULL = (
+    *RESPONSE_KEYS,
+    *NOISE_KEYS,
+    "marginal",
+    "costs",
+    "at",
+    "precision",
+    "max_replicates",
+    "title",
+    "baseline",
+)
 _DEFAULT_RULES = ["partition", "random_tree", "random_forest"]
 
 
@@ -85,7 +98,7 @@ def _settings(root: Node, name: str, plugins: list[Plugin], engines: Collection[
 
     params = read_params(keys.get("params", absent), mistakes)
     problems = ProblemReader(keys, root, params, known_problems, mistakes)
-    options = read_options(keys, root, name, params, mistakes)
+    options = read_options(keys, root, name, params, problems, mistakes)
     guides = Guides(keys.get("guides", absent), params, mistakes)
     rules = RuleReader(keys, root, params, known_rules, engines, mistakes)
     entries = rules.entries(keys.get("rules", from_python(_DEFAULT_RULES, root.where)))
@@ -93,6 +106,9 @@ def _settings(root: Node, name: str, plugins: list[Plugin], engines: Collection[
         mistakes.add(keys["growing_sample"], mistake("growing.no_training_set", engine=other))
     mistakes.check()
 
+    if options.loss == "zero_one":
+        problems.merge_two_classes()
+    check_loss(options, problems.variants[0].problem.response, keys, mistakes)
     lines = guides.lines(sorted({variant.problem.d for variant in problems.variants}), options.m)
     if options.precision and (most := max(entry.replicates for entry in entries)) > options.max_replicates:
         if "max_replicates" in keys:
@@ -102,6 +118,7 @@ def _settings(root: Node, name: str, plugins: list[Plugin], engines: Collection[
 
     warnings = [note("advice.idle_max_replicates")] if "max_replicates" in keys and not options.precision else []
     warnings += problems.warnings
+    warnings += outside_support(options.at, [variant.problem for variant in problems.variants])
     warnings += dict.fromkeys(warning for entry in entries for warning in advice.rounded(entry.sweeps, params))
     warnings += advice.unread(keys, entries)
     warnings += [note("growing.one_size")] if options.growing_sample and len(options.m) == 1 else []
@@ -113,5 +130,5 @@ def _settings(root: Node, name: str, plugins: list[Plugin], engines: Collection[
     written |= {key: value for key, value in rules.shared.written().items() if key in used}
     written |= {"rules": [entry.written for entry in entries], "guides": guides.written()} | options.written()
     resolved = {key: value for key, value in written.items() if value not in (None, {}) or key == "k"}
-    nodes = {"replicates": root} | keys | {"eta": problems.node}
+    nodes = {"replicates": root, "noise": problems.node} | keys | {"eta": problems.node}
     return Settings(options, params, problems.variants, entries, lines, guides.variables(), warnings, resolved, nodes)

@@ -20,6 +20,7 @@ from consist.experiment.drafts import CurveSpec, curve_specs
 from consist.messages import Note, mistake, note, unknown
 from consist.plugins.loading import Plugin
 from consist.problems.base import Problem
+from consist.problems.responses import Classes
 from consist.records.plan import Curve, Plan, ProblemInfo
 from consist.rules.parts.recipe import Rule
 
@@ -31,7 +32,7 @@ class Experiment:
     plan: Plan
     problems: list[Problem]
     rules: dict[str, Rule]  # by the key of their point
-    places: dict[str, str]  # where the config gives eta and m, for errors that come later
+    places: dict[str, str]  # where the config gives η or f, the noise and m, for errors that come later
     drafts: list[CurveSpec]  # one for each of the plan's curves
     options: Options
 
@@ -57,6 +58,7 @@ def plan_experiment(settings: Settings) -> Experiment:
 
     pictured = {curve.problem for curve in planned if any(point.picture for point in curve.points)}
     problems = [_problem_info(variant, settings, i in pictured) for i, variant in enumerate(settings.problems)]
+    response = settings.problems[0].problem.response
     plan = Plan(
         options.name, options.title, options.seed, options.m, options.test_points,
         options.precision, options.max_replicates if options.precision else 0, options.baseline or "",
@@ -64,9 +66,11 @@ def plan_experiment(settings: Settings) -> Experiment:
         yaml.safe_dump(resolved, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110),
         own_code=any(spec.variant.problem.code or spec.entry.recipe not in RULES.values() for spec in specs),
         warnings=[*settings.warnings, *_warnings(settings, specs, planned)], loss=options.loss, lang=options.lang,
+        response=response.name, n_classes=response.k if isinstance(response, Classes) else 0, costs=options.costs,
+        at=options.at, bias_variance=options.bias_variance,
     )  # fmt: skip
     rules = {p.key: r for s, c in zip(specs, planned, strict=True) for p, r in zip(c.points, s.rules, strict=True)}
-    places = {key: settings.nodes[key].where for key in ("eta", "m")}
+    places = {key: settings.nodes[key].where for key in ("eta", "noise", "m")}
     return Experiment(plan, [variant.problem for variant in settings.problems], rules, places, specs, options)
 
 

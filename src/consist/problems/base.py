@@ -66,11 +66,19 @@ class Problem(ABC):
             return 0
         return self.noise.eta(x) if self.noise.constant is None else self.noise.constant
 
+    def probe(self) -> Array:
+        """Return η at some fixed draws of X, so that a bad value raises its error before any work."""
+        return self.eta(self.draw(stream("probe"), PROBE_POINTS)[0])
+
+    def in_support(self, x: Array) -> Array:
+        """Return whether X can be at or arbitrarily near each of the points x of shape (d, n). The shape is (n,)."""
+        return np.ones(x.shape[1], bool)
+
     @cached_property
     def level(self) -> float:
         """Return a typical value of a real f, to subtract wherever sums of squares would lose digits; else 0."""
         is_real = type(self.response) is Real  # a noise level stays as it is
-        return float(np.median(self.eta(self.draw(stream("probe"), PROBE_POINTS)[0]))) if is_real else 0.0
+        return float(np.median(Problem.probe(self))) if is_real else 0.0
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, n: int) -> tuple[Array, Array]:

@@ -20,6 +20,7 @@ from consist.problems.product import ProductProblem, in_words
 
 _BATCH, PROBES = 2**14, 2**18  # points for the means of η over cells: at a time, and at most
 _FEWEST_HITS = 16  # points in the median cell, below which their variance says too little; set by hand
+_FAR = 3  # times the largest gap around a draw; a corner of the support can be twice as far from all draws
 # 100 × 0.29 is 28.999…, so rounding alone would put that atom in the cell below its face. We lift it over.
 _LIFT = 1 + 1e-13
 
@@ -39,9 +40,19 @@ class GeneralProblem(Problem):
         eta_of = self.eta_of.one_class(j)
         return replace(super().one_class(j), eta_of=eta_of, constant=eta_of.constant)
 
-    def probe(self) -> Array:
-        """Return η at some fixed draws of X, so that a bad value raises its error before any work."""
-        return self.eta(self.law.draw(stream("probe"), PROBE_POINTS))
+    def in_support(self, x: Array) -> Array:
+        """Return whether each point is within the law's ends, and about as near to a draw of X as other draws are.
+
+        This estimates the support from draws, so it can also rule out a point that X very rarely comes near.
+        """
+        from scipy.spatial import KDTree
+
+        drawn = self.cube(self.law.draw(stream("probe"), PROBE_POINTS)).T
+        tree = KDTree(drawn)
+        usual = tree.query(drawn, k=2)[0].max()
+        low, high = np.array([ends or (-np.inf, np.inf) for ends in self.law.ends()], float).T[..., None]
+        near = tree.query(self.cube(x).T)[0] <= _FAR * usual + 1e-9
+        return np.asarray(near & ((low <= x) & (x <= high)).all(axis=0))
 
     def atoms(self) -> list[int]:
         """Return the coordinates in which three draws are equal. Rounding alone can make two equal."""

@@ -56,6 +56,10 @@ class ProductProblem(Problem):
     def eta(self, x: Array) -> Array:
         return self._eta_on_axes(x if len(self.axes) == self.d else x[self.axes])
 
+    def in_support(self, x: Array) -> Array:
+        bounded = [self.marginal.on([j]).bounded for j in range(self.d)]
+        return np.asarray((np.abs(x[bounded] - 0.5) <= 0.5).all(axis=0))
+
     def eta_at_quantiles(self, v: Array) -> Array:
         """Return η, shape (n,), from the quantiles v of the coordinates in `axes`, shape (len(axes), n)."""
         return self._eta_on_axes(self.read.at_quantile(v))
