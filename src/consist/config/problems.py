@@ -85,7 +85,7 @@ class ProblemReader:
         self._marginal_node = keys.get("marginal", root)
         self._specs: list[_ProblemSpec] = []
         before = len(mistakes.found)
-        self._noise = Noise(keys, params, mistakes)
+        self._noise = Noise(keys, self.node, params, mistakes)
         self.warnings: list[Note] = list(self._noise.warnings())
         if not self._key:
             mistakes.add(root, mistake("responses.no_response"))

@@ -33,8 +33,10 @@ def read_function(node: Node, params: Params) -> Any:
 
 
 def written(function: Any) -> Any:
-    """Return what the resolved config says for a formula in x or a Python function."""
-    return note("stored.python_function").words("en") if callable(function) else values.written([function])
+    """Return what the resolved config says for a number, a formula in x or a Python function."""
+    if callable(function):
+        return note("stored.python_function").words("en")
+    return "inf" if function == inf else values.written([function])
 
 
 def from_function(key: str, function: Any, bound: Mapping[str, Decimal], law: Marginal | JointLaw) -> Problem:
@@ -49,10 +51,10 @@ def from_function(key: str, function: Any, bound: Mapping[str, Decimal], law: Ma
 class Noise:
     """The top-level keys `noise` and `noise_df`. `choices` has the values of each that is given."""
 
-    def __init__(self, keys: Mapping[str, Node], params: Params, mistakes: Mistakes) -> None:
-        """Read both keys. The standard deviation is a function of x, or a list or a range of them."""
+    def __init__(self, keys: Mapping[str, Node], owner: Node, params: Params, mistakes: Mistakes) -> None:
+        """Read both keys. `noise` is a function of x, or a list or range of them. `owner` gives the response."""
         self.choices: dict[str, list[Any]] = {}
-        self._keys, self._mistakes = keys, mistakes
+        self._node, self._mistakes = keys.get("noise", owner), mistakes
         if node := keys.get("noise"):
             with mistakes.at(node, "noise"):
                 if isinstance(node.value, Pairs):
@@ -84,7 +86,7 @@ class Noise:
     ) -> Problem:
         """Return the problem with the chosen noise. A bad value of it is recorded with the line of `noise`."""
         sd, bound = chosen.get("noise", Decimal(1)), {**bound, "d": Decimal(problem.d)}
-        with self._mistakes.at(self._keys.get("noise") or Node(None, "")):
+        with self._mistakes.at(self._node):
             (noise := from_function("noise", sd, bound, law)).probe()
             return problem.with_noise(noise, str(written(sd)), chosen.get("noise_df", inf))
         return problem
