@@ -18,7 +18,7 @@ from consist.config.sweeps import Chosen, check_size, combinations, unswept, var
 from consist.engines import ENGINES
 from consist.formula import Tree
 from consist.messages import mistake
-from consist.problems.losses import LOSSES
+from consist.problems.losses import loss_for
 from consist.rules.parts.recipe import Rule, Setting
 
 _STARTS = {"bins": "m^(1/(d+2))", "depth": "log2(m)/2"}  # of a search, for parameters that have no default
@@ -81,7 +81,8 @@ class CurveSpec:
                 resolved[name] = values.resolve(choice, entry.sweeps.parameters[name], bound)
         if len(resolved) < len(self.chosen):
             raise _AlreadyReported
-        rule = entry.recipe.rule(Setting(problem.d, m, LOSSES[options.loss]), resolved)
+        loss = loss_for(options.loss, problem.response, options.costs)
+        rule = entry.recipe.rule(Setting(problem.d, m, loss), resolved)
         if reason := ENGINES[entry.engine].refusal(rule, problem):
             if able := [name for name, engine in ENGINES.items() if not engine.refusal(rule, problem)]:
                 raise mistake("engines.use_another", engine=entry.engine, reason=reason, other=able[0])
