@@ -91,14 +91,14 @@ def test_bayes_risks(keys, risk):
 
 @pytest.mark.parametrize("marginal", LAWS[::3], ids=str)
 @pytest.mark.parametrize(
-    ("keys", "means"),
-    [({"f": "1e6 - 40*x1"}, 1e6 - 16), ({"classes": THREE}, np.array([0.4, 0.6, 0.6]) / 1.6)],
-    ids=str,
+    ("keys", "means", "noise"),
+    [({"f": "1e9 - 40*x1"}, 1e9 - 16, 0.5), ({"classes": THREE}, np.array([0.4, 0.6, 0.6]) / 1.6, 0.01)],
+    ids=["real", "classes"],
 )
-def test_cell_means(keys, means, marginal):
-    low, width, noise = np.array([[0.2], [0]]), np.array([[0.4], [1]]), np.array([0.01])
-    found = problem(marginal=marginal, **keys).cell_means(low, width, noise, np.random.default_rng(0))
-    assert found[..., 0] == pytest.approx(means, rel=0, abs=noise[0])
+def test_cell_means(keys, means, noise, marginal):
+    low, width, rng = np.array([[0.2], [0]]), np.array([[0.4], [1]]), np.random.default_rng(0)
+    found = problem(marginal=marginal, **keys).cell_means(low, width, np.array([noise]), rng)
+    assert found[..., 0] == pytest.approx(means, rel=0, abs=noise)  # five times the promised standard error
 
 
 @pytest.mark.parametrize("f", ["1e15 + sin(x1)", "sin(x1) - (3 - 1e15) + 3"])
@@ -146,9 +146,10 @@ def test_the_wavelet_problems_have_a_signal_seven_times_the_noise(name):
 def test_three_classes_meet_at_the_centre():
     law = problem(problem={"three_classes": {"sharpness": 4}}, d=None)
     top = np.exp(3) / (np.exp(3) + 2)
-    assert pytest.approx(
-        np.array([[1 / 3] * 3, [top, *[(1 - top) / 2] * 2]])
-    ) == law.eta(np.array([[0.5, 0.5], [0.5, 1]])).T
+    assert (
+        pytest.approx(np.array([[1 / 3] * 3, [top, *[(1 - top) / 2] * 2]]))
+        == law.eta(np.array([[0.5, 0.5], [0.5, 1]])).T
+    )
 
 
 @pytest.mark.parametrize(
@@ -189,6 +190,9 @@ def test_three_classes_meet_at_the_centre():
         ("eta: x1\ncosts: {false_negative: 4}\nloss: squared", "c.yaml:2: costs: .*0-1 loss"),
         ("f: x1\ncosts: {false_negative: 4}", "c.yaml:2: costs: .*binary"),
         ("classes: [1, 2, 3]\ncosts: {false_negative: 1}", "c.yaml:2: costs: .*binary"),
+        ("eta: x1\nat:\n- [0, 0]\n- [0, 0, 0]", "c.yaml:4: at: point 2 has 3 coordinate"),
+        ("eta: x1\nat: 0.5", "c.yaml:2: at: point 1 has 1 coordinate"),
+        ("eta: x1\nbias_variance: true", "c.yaml:2: .*loss: squared"),
         ("problem: friedman1", "depends on 5 coordinates"),
         ("f: x1\n噪声: 1", "did you mean noise"),
         ("回归函数: x1", "did you mean f"),
@@ -197,7 +201,7 @@ def test_three_classes_meet_at_the_centre():
 )
 def test_bad_input_is_refused_with_its_place(lines, message):
     Path("c.yaml").write_text(lines + "\nd: 2\nm: 10\nrules: partition\n", "utf-8")
-    with pytest.raises(ConfigError, match=message):
+    with pytest.raises(ConfigError, match="(?s)" + message):
         planning.load("c.yaml")
 
 
@@ -282,3 +286,37 @@ def test_python_functions_mix_with_formulas():
     law = problem(classes=lambda X: np.c_[X, 1 - X[:, 0]])
     assert law.eta(x)[:, 0] == pytest.approx(np.array([0.2, 0.5, 0.8]) / 1.5)
     assert problem(classes=lambda X: X).eta(x) == pytest.approx(0.5 / 0.7)
+
+
+@pytest.mark.parametrize(
+    ("d", "at", "points"),
+    [
+        (2, [[0.5, "1/4"], [0, "p"]], [[0.5, 0.25], [0, 0.3]]),
+        (2, [0, 1], [[0, 1]]),
+        (1, [0, 1], [[0], [1]]),
+        (1, 0.5, [[0.5]]),
+    ],
+)
+def test_points_are_read_and_change_no_key(d, at, points):
+    keys = {"f": "x1", "d": d, "params": {"p": 0.3}}
+    plan, plain = load(**keys, at=at, bias_variance=True).plan, load(**keys).plan
+    assert (plan.at, plan.bias_variance, plan.warnings) == (points, True, [])
+    assert planning.load(yaml.safe_load(plan.config)).plan == plan
+    assert plan.curves[0].points[0].key == plain.curves[0].points[0].key
+    assert not {"at", "bias_variance", "costs"} & yaml.safe_load(plain.config).keys()
+
+
+@pytest.mark.parametrize(
+    ("marginal", "inside", "outside"),
+    [
+        ("uniform", [0, 1], [0.5, 1.01]),
+        ({"x1": {"normal": [0, 1]}}, [-7, 1], [0, -0.1]),
+        ({"x1": "u1", "x2": "u1"}, [1, 1], [0.5, 0.6]),
+        ({"x1": "floor(3*u1)", "x2": "4*u2"}, [2, 0], [0.5, 2]),
+        ({"x1": "u1", "x2": "u1*u2"}, [1, 1], [0.2, 0.8]),
+    ],
+    ids=str,
+)
+def test_a_point_where_x_cannot_be_gets_a_warning(marginal, inside, outside):
+    (warning,) = load(f="x1", marginal=marginal, at=[inside, outside]).plan.warnings
+    assert "point 2" in str(warning)
