@@ -10,7 +10,7 @@ from consist.config.nodes import Node, Pairs, normal
 from consist.formula.spelling import plain, plain_formula
 from consist.messages import ConfigError, Note, note
 
-_WITHOUT_M = ("eta", "problem", "params")
+_WITHOUT_M = ("eta", "f", "classes", "problem", "params")
 _SPAN = re.compile(r"([1-9][0-9]*(?:e[0-9]+)?) ?- ?([1-9][0-9]*(?:e[0-9]+)?)")  # 100-1000
 _PERCENT = re.compile(r"(?<![\w.])[0-9.]+% ?(?:-|\(|[^\W\d])\w*")  # 10% m
 
