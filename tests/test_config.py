@@ -1,16 +1,19 @@
 import dataclasses
+import re
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 import yaml
 from helpers import ROOT, SMALL, invoke
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from consist import ConfigError
+from consist import ConfigError, classifier_rule, formula
 from consist.config.settings import KEYS
+from consist.config.source import assignment
 from consist.experiment import planning
 
 CLEAN = """\
@@ -181,6 +184,69 @@ def test_an_example_and_its_resolved_config_give_one_plan(path):
 
 def test_bins_stuck_at_one_warns():
     assert "bins is 1" in str(planning.load(SMALL | {"d": 20}).plan.warnings[0])
+
+
+def warnings_for(config, overrides=()):
+    return "\n".join(map(str, planning.load(config, overrides).plan.warnings))
+
+
+@pytest.mark.parametrize(("name", "whole"), [("subsample", "m"), ("max_features", "d")])
+def test_a_count_of_one_point_zero_warns_and_names_the_whole(name, whole):
+    def cart(value, **params):
+        return SMALL | {"rules": [{"cart": {name: value}}], "params": params}
+
+    advice = f"for all, write {name}: {whole};"
+    for value in 1.0, np.float32(1), "1.", "１．００", "2/2", [2, 1.0], np.array([1.0, 2.0]):
+        assert advice in warnings_for(cart(value)), value
+    for value, f in ("f", 1.0), ("f", [2, 1.0]), ("2*f", 0.5):
+        assert advice in warnings_for(cart(value, f=f)), f
+    assert advice in warnings_for(SMALL, [assignment(f"rules=[cart: {{{name}: 1.0}}]")])
+    assert advice in str(load(f"eta: x1\nd: 2\nm: 50\nrules:\n- cart：｛{name}：1.0｝").warnings[0])
+    for config in cart(1), cart(2.0), cart([1, 2]), cart(f"1.0*{whole}"), cart("f", f=[1, 2]):
+        assert "is a count" not in warnings_for(config), config
+    assert planning.load(cart(1.0)).plan.curves == planning.load(cart(1)).plan.curves
+
+
+@pytest.mark.parametrize(
+    ("theirs", "ours"),
+    [
+        ("mtry", "max_features"), ("nodesize", "min_leaf"), ("nTree", "n_trees"), ("num.trees", "n_trees"),
+        ("n_estimators", "n_trees"), ("min.node.size", "min_leaf"), ("min_samples_leaf", "min_leaf"),
+        ("max_samples", "subsample"), ("max_leaf_nodes", "k"), ("n_neighbors", "neighbors"),
+    ],
+)  # fmt: skip
+def test_another_librarys_name_gets_ours_and_an_example_that_runs(theirs, ours):
+    for change in {theirs: 2}, {"rules": [{"breiman_forest": {theirs: 2}}]}, {"rules": [{"knn": {theirs: 2}}]}:
+        with pytest.raises(ConfigError) as caught:
+            planning.load(SMALL | change)
+        example = re.search(rf"\w+: {{{ours}: .*?}}", str(caught.value))[0]
+    assert planning.load(SMALL | {"rules": [yaml.safe_load(example)]}).plan.curves
+
+
+@pytest.mark.parametrize(("word", "count"), [("sqrt", 4), ("log2", 4), (None, 20)])
+def test_a_word_for_max_features_gets_its_formula(word, count):
+    with pytest.raises(ConfigError, match="scikit-learn") as caught:
+        planning.load(SMALL | {"rules": [{"cart": {"max_features": word}}]})
+    rules = [{"cart": {"max_features": str(caught.value).rpartition("write ")[2]}}]
+    assert planning.load(SMALL | {"d": 20, "rules": rules}).drafts[0].rules[0].values["max_features"] == count
+
+
+def test_a_users_own_names_come_before_those_of_other_libraries():
+    @classifier_rule(mtry=1, nodesize=5)
+    def own(mtry, nodesize):
+        from sklearn.tree import DecisionTreeClassifier
+
+        return DecisionTreeClassifier(max_features=mtry, min_samples_leaf=nodesize)
+
+    rules = [{own: {"mtry": 2, "nodesize": "ntree"}}]
+    (draft,) = planning.load(SMALL | {"params": {"ntree": 7}, "rules": rules}).drafts
+    assert draft.rules[0].values == {"mtry": 2, "nodesize": 7}
+
+
+def test_an_exact_schedule_does_no_arithmetic():
+    rules = [{"knn": {"neighbors": "log2(e)*m^(a*b/d)"}}]
+    (draft,) = planning.load(SMALL | {"d": 2, "params": {"a": "1/7", "b": "sqrt(2)"}, "rules": rules}).drafts
+    assert draft.exact_schedule()["neighbors"] == formula.parse("log2(e)*m^(1/7*sqrt(2)/2)", ["m"])
 
 
 def test_help_and_errors_load_no_heavy_library():

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from consist import formula
 from consist.config import values
+from consist.config.familiar import WHOLES, may_mean_all
 from consist.config.rules import RuleEntry
 from consist.config.sweeps import Sweeps, items
 from consist.messages import ConfigError, Note, joined, note
@@ -27,7 +28,7 @@ def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note
 
 
 def rounded(sweeps: Sweeps, params: Params) -> Iterator[Note]:
-    """Yield a warning for each count that is given a fraction which rounding spoils, as in `subsample: 1/2`.
+    """Yield a warning for each count that is given a fraction which rounding spoils, as in `subsample: 1/2`, or 1.0.
 
     For a plugin's parameter that was only inferred to be a count, any real number gets the warning.
     """
@@ -35,7 +36,9 @@ def rounded(sweeps: Sweeps, params: Params) -> Iterator[Note]:
         for node in items(sweeps.nodes[name]) if parameter.kind == "count" else ():  # `choices` has rounded 1/2
             with suppress(ConfigError):  # it is no formula
                 tree = formula.parse(values.text(node), ["m", "d", *params])
-                if isinstance(parameter, DeclaredParameter):
+                if name in WHOLES and may_mean_all(tree, params):
+                    yield note("advice.one_not_all", name=name, formula=node.value, whole=WHOLES[name])
+                elif isinstance(parameter, DeclaredParameter):
                     if not parameter.stated and not node.computed and is_real(tree, params):
                         yield note("own.rounded", name=name, formula=formula.show(tree))
                 elif is_share(tree, params):

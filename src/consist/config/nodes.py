@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from consist.common import limits
+from consist.config.familiar import other_name
 from consist.formula.spelling import plain, unquoted
 from consist.messages import ConfigError, Note, joined, mistake, note, unknown
 
@@ -97,7 +98,7 @@ class Mistakes:
                 if name is None and ":" in key.value:
                     raise mistake("values.tight_colon", text=key.value)
                 if name is None:
-                    raise unknown(kind, key.value, allowed or ())
+                    raise other_name(normal(key.value), kind) or unknown(kind, key.value, allowed or ())
                 if name not in entries:
                     entries[name], first[name] = value, key.where
                 elif i < len(node.value.own):

@@ -16,6 +16,7 @@ import yaml
 from consist import formula
 from consist.common import limits
 from consist.common.parameters import Parameter
+from consist.config.familiar import check_word
 from consist.config.nodes import Mistakes, Node, Pairs, normal
 from consist.formula import Tree
 from consist.formula.spelling import plain
@@ -102,6 +103,7 @@ def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any
         return None
     if parameter.kind in ("flag", "text"):
         return flag(node) if parameter.kind == "flag" else Text(text(node))
+    check_word(parameter.name, str(node.value), names)
     if parameter.infinite and text(node) not in names and normal(text(node)) in _INFINITY:
         return math.inf
     if parameter.searchable and text(node).strip() not in names and normal(text(node)) == BEST:
