@@ -354,9 +354,7 @@ def test_own_measurements_are_quantities_of_the_diagnostics():
     assert (found["size"]["value"], found["own_depth"]["value"]) == (40, 2)
     assert "of 40 replicates that recorded it" in found["rare"]["note"]
     assert all(row.keys() == rows[0].keys() for row in rows)
-    assert (
-        "one finite number for draw" in run(ONE | {"rules": [Holder(None, lambda held: np.nan)]}).failures[0]["error"]
-    )
+    assert "for draw, and got 'x'" in run(ONE | {"rules": [Holder(None, lambda held: "x")]}).failures[0]["error"]
     assert consist.record(outside="a run") is None
 
 

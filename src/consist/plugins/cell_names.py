@@ -12,6 +12,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.messages import note
 from consist.plugins.isolation import IsolatedState, Shared
+from consist.plugins.predictions import refusal
 from consist.plugins.recording import running_users_rule
 from consist.rules.parts.trial import Sample
 
@@ -42,8 +43,11 @@ class UserCellNames:
         """Return what the user's function says of the (d, n) points x, as (numbers in a name, n). NaN is refused."""
         with running_users_rule(self._stream("globals")), self._private:
             names = np.asarray(self._by_rows(x.T.copy()))
-        if names.dtype.kind not in "biuf" or names.ndim not in (1, 2) or len(names) != x.shape[1]:
-            raise ValueError(note("stored.bad_cells").words("en"))
+        if names.ndim not in (1, 2) or len(names) != x.shape[1]:
+            said = note("stored.returned_array", cause=note("stored.bad_cells"), shape=str(names.shape))
+            raise ValueError(said.words("en"))
+        if names.dtype.kind not in "biuf":
+            raise refusal(note("stored.bad_cells"), repr(names.tolist()[0]))
         if np.isnan(names).any():
             raise ValueError(note("stored.nan_cell").words("en"))
         return np.atleast_2d(names.T)

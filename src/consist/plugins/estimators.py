@@ -10,12 +10,20 @@ from typing import Any
 import numpy as np
 import yaml
 
-from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
 from consist.messages import Note, mistake, note, unknown
 from consist.plugins.attributes import parts, users_classes
 from consist.plugins.earlier_fits import undo_earlier_fit, warn_unless_refitted
 from consist.plugins.isolation import IsolatedState, Shared
+from consist.plugins.predictions import (
+    PLUS_MINUS,
+    ZERO_ONE,
+    Labels,
+    advising_zero_one,
+    indicators,
+    one_for_each,
+    probabilities,
+)
 from consist.plugins.recording import running_users_rule
 from consist.plugins.seeds import reseed
 from consist.plugins.sklearn_trees import cannot_cut, most_leaves
@@ -25,6 +33,8 @@ from consist.rules.parts.learner import Learner, Prediction
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.trial import Trial
 
+ZERO_ONE_LABELS = Parameter("zero_one_labels", "flag", False, "own.zero_one_labels", optional=True)
+
 
 @dataclass(frozen=True)
 class EstimatorLearner(Learner):
@@ -33,21 +43,29 @@ class EstimatorLearner(Learner):
     unfitted: Callable[[], Any]  # makes a new classifier
     probabilities: bool
     shared: Shared
-    minus: int  # its name for the label −1
+    labels: Labels  # that the estimator gets
     leaves: int  # at most, in each of its trees, if they are scikit-learn's; otherwise 0
 
     def predict(self, trial: Trial) -> Prediction:
-        """Fit a new estimator to the trial's sample, and return its estimate of η at the test points."""
+        """Fit a new estimator to the trial's sample, and return its estimate of η at the test points.
+
+        A sample with one label predicts that label. Many estimators cannot be fitted to it, so none is.
+        """
         X, y = trial.sample.rows()
+        if (y == y[0]).all():
+            return Prediction(np.full(trial.test_points, float(y[0] > 0)))
         with self._new_model(trial) as model:
             try:
                 with warn_unless_refitted(model):
-                    model.fit(X, np.where(y > 0, 1, self.minus))
+                    model.fit(X, np.maximum(y, self.labels[0]))
             except Exception as error:
-                if self.minus and self._takes_zero_and_one(trial):
-                    raise ValueError(note("stored.wants_zero_one", cause=str(error)).words("en")) from error
+                if self.labels == PLUS_MINUS and self._takes_zero_and_one(trial):
+                    raise advising_zero_one(error) from error
                 raise
-            return Prediction((self._chance_of_plus if self.probabilities else self._says_plus)(model, trial))
+            test = trial.test.T.copy()
+            if self.probabilities:
+                return Prediction(probabilities(model, test, self.labels)[1])
+            return Prediction(indicators(one_for_each(model.predict(test), len(test)), self.labels)[1])
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
         return note("fitting.singles") if self.leaves and cannot_cut(crowding, self.leaves) else None
@@ -76,30 +94,6 @@ class EstimatorLearner(Learner):
             return True
         return False
 
-    def _says_plus(self, model: Any, trial: Trial) -> Array:
-        """Return whether the fitted model predicts +1, at each of the n test points."""
-        labels = np.asarray(model.predict(trial.test.T.copy()))
-        if labels.shape != (trial.test_points,):
-            raise ValueError(note("stored.labels_shape", returned=str(labels.shape), n=trial.test_points).words("en"))
-        return self._is_plus(labels)
-
-    def _chance_of_plus(self, model: Any, trial: Trial) -> Array:
-        """Return the fitted model's probability of +1, at each of the n test points."""
-        chances = np.asarray(model.predict_proba(trial.test.T.copy()), float)
-        plus = self._is_plus(np.asarray(getattr(model, "classes_", (self.minus, 1))))
-        within = chances.shape == (trial.test_points, len(plus)) and (np.abs(chances - 0.5) <= 0.5 + 1e-6).all()
-        if not (within and np.allclose(chances.sum(axis=1), 1, atol=1e-3)):
-            raise ValueError(note("stored.bad_probabilities").words("en"))
-        return np.asarray(chances @ plus)
-
-    def _is_plus(self, labels: Array) -> Array:
-        """Return whether each of the model's labels is +1, and refuse any label that it was not given."""
-        if not np.isin(labels, (self.minus, 1)).all():
-            cause = note("stored.bad_labels" if self.minus else "stored.bad_zero_one")
-            zero_one = np.isin(labels, (0, 1)).all()
-            raise ValueError((note("stored.wants_zero_one", cause=cause) if zero_one else cause).words("en"))
-        return np.asarray(labels == 1)
-
 
 def estimator_learner(
     at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
@@ -111,7 +105,7 @@ def estimator_learner(
         leaves = most_leaves(model := unfitted(), at.m)
     if probabilities and model is not None and not hasattr(model, "predict_proba"):
         raise mistake("rules.no_probabilities", classifier=type(model).__name__)
-    return EstimatorLearner(unfitted, probabilities, shared, 0 if zero_one else -1, leaves)
+    return EstimatorLearner(unfitted, probabilities, shared, ZERO_ONE if zero_one else PLUS_MINUS, leaves)
 
 
 @cache
@@ -122,7 +116,7 @@ def _classifiers() -> dict[str, type]:
     return dict(all_estimators("classifier"))
 
 
-def _build_sklearn(at: Setting, estimator: str, params: Values) -> EstimatorLearner:
+def _build_sklearn(at: Setting, estimator: str, params: Values, zero_one_labels: bool = False) -> EstimatorLearner:
     """Return the learner for scikit-learn's classifier of this name, after it has checked its `params`."""
     if estimator not in _classifiers():
         raise unknown("kinds.classifier", estimator, _classifiers())
@@ -130,7 +124,7 @@ def _build_sklearn(at: Setting, estimator: str, params: Values) -> EstimatorLear
         _classifiers()[estimator](**params)._validate_params()
     except (TypeError, ValueError) as error:
         raise mistake("rules.params_refused", estimator=estimator, error=str(error)) from None
-    return estimator_learner(at, partial(_classifiers()[estimator], **params))
+    return estimator_learner(at, partial(_classifiers()[estimator], **params), (), zero_one_labels)
 
 
 SKLEARN = Recipe(
@@ -139,6 +133,7 @@ SKLEARN = Recipe(
     (
         Parameter("estimator", "text", None, "choices.estimator"),
         Parameter("params", "data", {}, "choices.params"),
+        ZERO_ONE_LABELS,
     ),
     _build_sklearn,
     identity=lambda values: {name: yaml.safe_dump(value) for name, value in values.items()},  # keys may be numbers

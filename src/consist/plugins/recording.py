@@ -62,15 +62,18 @@ def record(**measurements: float) -> None:
     """Call it inside your rule, as `record(leaves=tree.get_n_leaves())`, to measure something of your own.
 
     Each name becomes a quantity of diagnostics.csv and a panel of a figure. A replicate that records a name several
-    times counts with their mean. Outside a run it does nothing.
+    times counts with their mean. A NaN or an infinite value is left out, with a warning. Outside a run it does nothing.
     """
     if (current := _CURRENT.get()) is None:
         return
     for name, value in measurements.items():
         number = np.asarray(value)
-        if number.dtype.kind not in "biuf" or number.size != 1 or not np.isfinite(number):
+        if number.dtype.kind not in "biuf" or number.size != 1:
             raise ValueError(note("stored.bad_measurement", name=name, value=repr(value)[:60]).words("en"))
-        current.recorded.setdefault(name, []).append(float(number.item()))
+        if np.isfinite(number):
+            current.recorded.setdefault(name, []).append(float(number.item()))
+        else:
+            warnings.warn(note("stored.left_out", name=name, value=str(number.item())).words("en"), stacklevel=2)
 
 
 reporting = recording

@@ -10,7 +10,7 @@ from consist.common.parameters import Parameter
 from consist.messages import mistake
 from consist.plugins import sklearn_settings
 from consist.plugins.cell_names import UserCellNames
-from consist.plugins.estimators import estimator_learner
+from consist.plugins.estimators import ZERO_ONE_LABELS, estimator_learner
 from consist.plugins.fingerprints import fingerprint, shared_objects
 from consist.plugins.isolation import Shared
 from consist.rules.parts.ensemble import Ensemble
@@ -20,7 +20,6 @@ from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.resamplers import ALL_POINTS
 
 Function = Callable[..., Any]
-_ZERO_ONE = Parameter("zero_one_labels", "flag", False, "own.zero_one_labels", optional=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,8 +40,8 @@ class UserRule:
         recipe = Recipe(self.name, "", self.parameters, build, version=2, code=code)
         if self.partitions:
             return replace(recipe, caveat=PROBED)
-        labels = [] if any(p.name == _ZERO_ONE.name for p in self.parameters) else [_ZERO_ONE]
-        return replace(recipe, parameters=(*self.parameters, *labels), has_cells=False)
+        labels = [] if any(p.name == ZERO_ONE_LABELS.name for p in self.parameters) else [ZERO_ONE_LABELS]
+        return replace(recipe, parameters=(*self.parameters, *labels), has_cells=False, version=3)
 
 
 def as_recipe(thing: Any) -> Recipe:
