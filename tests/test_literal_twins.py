@@ -64,14 +64,15 @@ def settings(rng, recipe, d, m, real):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_rule_has_the_law_of_its_twin(name, number):
     rng = np.random.default_rng([number, *name.encode()])
-    (response, loss_name, costs, empty), d, m = KINDS[number % len(KINDS)], rng.integers(1, 4), rng.integers(4, 9)
+    response, loss_name, costs, empty = KINDS[number % len(KINDS)]
+    d, m = rng.integers([1, 4], [4, 9]).tolist()
     x, test = rng.random((d, m)), rng.random((d, 12))
     if rng.random() < 0.4:  # atoms, which lie on no midpoint
         x, test[:, :4] = (np.floor(3 * x) + 0.3) / 3, (np.floor(3 * x[:, :4]) + 0.3) / 3
     y = response.draw(rng, np.full((3, m), 1 / 3) if response == Classes(3) else np.full(m, 0.4), 1.0)
-    given, loss = settings(rng, RULES[name], int(d), int(m), response == Real()), loss_for(loss_name, response, costs)
+    given, loss = settings(rng, RULES[name], d, m, response == Real()), loss_for(loss_name, response, costs)
     problem = replace(planning.load({"eta": 0.5, "d": d, "m": 1}).problems[0], response=response)
-    learner = RULES[name].rule(Setting(int(d), int(m), loss), given).learner
+    learner = RULES[name].rule(Setting(d, m, loss), given).learner
 
     columns, ours, theirs = np.atleast_2d(response.columns(y)).astype(float), [], []
     for i in range(1 if name in ("partition", "knn", "kernel") else FITS):
