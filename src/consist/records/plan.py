@@ -3,6 +3,7 @@
 These classes are part of the store's format: a new field needs a default, and none may be renamed.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, NamedTuple, TypeVar
@@ -131,6 +132,11 @@ class Plan:
     warnings: list[Note]
     loss: str = "zero_one"
     lang: str = "en"  # of its figures, its report and its messages
+    response: str = "binary"  # or "real" or "classes"
+    n_classes: int = 0  # of the response "classes"
+    costs: Sequence[float] | None = None  # of a false positive and of a false negative
+    at: Sequence[Sequence[float]] = ()  # the points at which estimates are recorded
+    bias_variance: bool = False
 
     def indifferent(self, curve: Curve) -> bool:
         """Every rule is a Bayes rule, so the excess is exactly 0."""
