@@ -1,18 +1,21 @@
 """A real Dask scheduler and real workers, on loopback."""
 
+import asyncio
 import json
 import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import wait
 from pathlib import Path
 
 import pytest
 import scipy
-from distributed import Client
+from distributed import Client, LocalCluster
 from helpers import ROOT, SMALL, SMALL_YAML, finish, invoke, run, start, wait_for_work, wait_until
 
 import consist
+from consist.experiment.cluster import _Cluster
 
 PLUGIN = "import consist, steps\n@consist.partition_rule()\ndef slabs(X, y, rng):\n    return steps.slab\n"
 CONFIG = (
@@ -111,6 +114,46 @@ def test_the_end_of_the_scheduler_is_named(cluster):
         client.shutdown()
     status, _, err = finish(remote)
     assert (status, "no longer answers" in err, "Traceback" in err) == (1, True, False), err
+
+
+@pytest.fixture
+def in_process():
+    """A scheduler and one worker in this process, where a test can choose the moment at which the scheduler ends."""
+    options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
+    with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options) as local:
+        yield local
+
+
+def test_the_scheduler_may_end_between_a_task_and_the_fetch_of_its_result(in_process, monkeypatch, caplog):
+    fetch, fetches = Client._gather_remote, []
+
+    async def after_the_end(client, *arguments):
+        fetches.append(client)
+        await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(in_process.scheduler.close(), loop))
+        return await fetch(client, *arguments)
+
+    loop = in_process.loop.asyncio_loop
+    monkeypatch.setattr(Client, "_gather_remote", after_the_end)
+    with Client(in_process.scheduler_address, timeout=1, set_as_default=False) as client:
+        workers = _Cluster(client)
+        future = workers.submit(list)
+        assert wait([future], timeout=60).done
+        with pytest.raises(consist.RunError, match="no longer answers"):
+            workers.collect(future)
+    assert fetches
+    assert not [record for record in caplog.records if record.exc_info and record.name.startswith("tornado")]
+
+
+def test_a_client_that_has_closed_itself_means_a_lost_scheduler(in_process):
+    with Client(in_process.scheduler_address, timeout=1, set_as_default=False) as client:
+        workers = _Cluster(client)
+        with pytest.raises(ZeroDivisionError):  # while it runs, a task's error is the task's
+            workers.collect(workers.submit(lambda: 1 / 0))
+        in_process.sync(in_process.scheduler.close)
+        wait_until(lambda: client.scheduler is None)
+        for call in workers.slots, lambda: workers.submit(list):
+            with pytest.raises(consist.RunError, match="no longer answers"):
+                call()
 
 
 def test_dask_jobqueue_starts_workers_on_demand(monkeypatch):

@@ -1,5 +1,6 @@
 """Workers of a running Dask scheduler. They may come and go, so each result says what computed it."""
 
+import asyncio
 import importlib
 import math
 import sys
@@ -45,18 +46,23 @@ class _Cluster:
 
     def __init__(self, client: Any) -> None:
         """Wrap a client that is connected to its scheduler."""
-        self._client, self._pool, self._waiting = client, client.get_executor(pure=False), False
+        self._client, self._waiting = client, False
         self._address = client.scheduler.address
         self.unlike: Unlike = {}
 
     @contextmanager
     def _scheduler_errors(self) -> Iterator[None]:
-        """Turn a failure to reach the scheduler into a `RunError` that says so."""
-        from distributed.client import ClosedClientError, FutureCancelledError
+        """Turn a failure to reach the scheduler into a `RunError` that says so.
+
+        A client that has lost its scheduler takes itself apart, and may then raise anything.
+        """
+        from distributed.client import FutureCancelledError
 
         try:
             yield
-        except (OSError, ClosedClientError, FutureCancelledError) as error:
+        except Exception as error:
+            if self._client.status == "running" and not isinstance(error, OSError | FutureCancelledError):
+                raise
             raise RunError(note("workers.lost_scheduler", address=self._address, cause=foreign(error))) from None
 
     def check_workers(self) -> float:
@@ -84,14 +90,15 @@ class _Cluster:
     def submit(self, task: Task) -> "Future[Any]":
         """Send a task to the cluster, and return its future."""
         with self._scheduler_errors():
-            future: Future[Any] = self._pool.submit(_run, serialization.pack(task), build())
-        return future
+            remote = self._client.submit(_run, serialization.pack(task), build(), pure=False)
+            # Dask's own executor would log a failure to fetch the result, and leave its future pending for ever.
+            fetch = self._client.gather(remote, asynchronous=True)
+            return asyncio.run_coroutine_threadsafe(fetch, self._client.loop.asyncio_loop)
 
     def collect(self, future: "Future[tuple[str, Versions, list[Outcome]]]") -> list[Outcome]:
         """Return the outcomes of a finished task, and note the versions of the worker that computed them."""
-        if future.cancelled():
-            self.slots()  # names the cause, if it is the scheduler's end
-        worker, theirs, outcomes = future.result()
+        with self._scheduler_errors():
+            worker, theirs, outcomes = future.result()
         self._compare({worker: theirs})
         return outcomes
 
