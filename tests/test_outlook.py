@@ -6,11 +6,6 @@ from helpers import run
 from scipy.integrate import quad
 from scipy.stats import binom
 
-from consist.analysis.estimates import Estimate
-from consist.experiment import planning
-from consist.experiment.far import far_probes
-from consist.experiment.outlook import from_far
-
 RAMP = {"eta": "0.2 + 0.75*x1", "d": 1, "m": [10, 30], "replicates": 2, "test_points": 64, "outlook": True}
 
 
@@ -167,13 +162,3 @@ def test_the_interval_of_a_difference_covers_or_is_marked():
     rows = [run(config | {"seed": seed}).differences[0] for seed in range(40)]
     missed = [row for row in rows if not row["note"] and not row["ci_low"] <= exact(5) - exact(2) <= row["ci_high"]]
     assert len(missed) <= binom.isf(1e-4, len(rows), 0.05)
-
-
-@pytest.mark.parametrize("k", [4, "m"])
-@pytest.mark.parametrize("means", [(1e-6, 1e-6, -1e-6), (1e-6, -1e-6, 1e-6)])
-def test_an_estimate_below_zero_decides_no_outlook(k, means):
-    experiment = planning.load(RAMP | {"loss": "squared", "rules": [{"random_forest": {"k": k}}]})
-    (draft,) = experiment.drafts
-    rules = [probe.rule for probe in far_probes(draft, experiment.options)]
-    found = from_far(rules, [Estimate(16, mean, 1e-6) for mean in means], draft.schedule(), 0)
-    assert found.limit == "unknown"

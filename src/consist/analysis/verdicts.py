@@ -11,12 +11,26 @@ from consist.analysis.rows import Row
 from consist.messages import Note, note
 from consist.records.plan import Conditions, Curve, Limit, Outlook, Plan
 
+_WORDS = {
+    Limit.VANISHES: "outlook.consistent",
+    Limit.LEVELS_OFF: "outlook.not_consistent",
+    Limit.UNKNOWN: "outlook.not_known",
+}
+# By the code of a reason. The figure `conditions` shows whether the cells shrink and whether they fill.
+_FIGURES = dict.fromkeys(
+    ["outlook.theorem", "outlook.shrink_and_fill", "outlook.same_cells", "outlook.end_empty", "outlook.full_or_empty",
+     "outlook.few_points", "outlook.swings"],
+    "conditions",
+)  # fmt: skip
+_LEAST_LEVEL = 1e-30  # sums over the law of N(x) leave out tails of this size
+_SHOWN_ERROR = 0.002  # of a level: a larger standard error shows in its three digits
+
 
 class Answer(NamedTuple):
     """What a reader is told about one curve."""
 
     word: Note  # consistent, not consistent or not known, for this problem
-    sentence: Note  # that word with its reason, and with the level if the excess has one
+    sentence: Note  # where the excess goes, and why
     theorem: Note  # whether a theorem makes the rule consistent for every problem
     figure: str  # the name of the figure that shows the reason; a run may lack the data to draw it
 
@@ -24,15 +38,8 @@ class Answer(NamedTuple):
 def answer(plan: Plan, curve: Curve) -> Answer:
     """Return the verdict on a curve in the user's words."""
     found = _outlook(plan, curve)
-    match found.limit:
-        case Limit.VANISHES:
-            word, sentence = note("outlook.consistent"), note("outlook.is_consistent", reason=found.reason)
-        case Limit.LEVELS_OFF:
-            word = note("outlook.not_consistent")
-            sentence = note("outlook.is_not_consistent", reason=found.reason, level=found.level)
-        case Limit.UNKNOWN:
-            word, sentence = note("outlook.not_known"), note("outlook.is_not_known", reason=found.reason)
-    return Answer(word, sentence, _theorem(curve), "excess_risk")
+    word = note(_WORDS[found.limit])
+    return Answer(word, _sentence(found), _theorem(curve), _FIGURES.get(found.reason.code, "excess_risk"))
 
 
 def columns(plan: Plan, curve: Curve) -> Row:
@@ -55,8 +62,25 @@ def _outlook(plan: Plan, curve: Curve) -> Outlook:
     return curve.outlook or Outlook(Limit.UNKNOWN, note("outlook.no_way"))
 
 
+def _sentence(found: Outlook) -> Note:
+    """Return the sentence that says where the excess goes, and why."""
+    level, error, reason = found.level or 0.0, found.error or 0.0, found.reason
+    if found.limit is Limit.UNKNOWN:
+        return note("outlook.not_derived", reason=reason)
+    if found.limit is Limit.LEVELS_OFF and level < _LEAST_LEVEL:
+        return note("outlook.tends_to", level=note("outlook.tiny"), reason=reason)
+    if reason.code == "outlook.costs_nothing":
+        return note("outlook.vanishes_anyway", reason=reason)
+    if found.swing:
+        return note("outlook.stays_between", low=level - found.swing, high=level + found.swing, reason=reason)
+    shown = note("outlook.with_error", level=level, error=error) if error > _SHOWN_ERROR * level else f"{level:.3g}"
+    return note("outlook.tends_to", level=shown, reason=reason)
+
+
 def _theorem(curve: Curve) -> Note:
     """Return the sentence that says whether a theorem covers the rule on every problem."""
     if curve.conditions is not Conditions.MET:
         return note("outlook.no_guarantee", reason=curve.reason)
-    return note("outlook.if_continuous" if curve.needs_continuity else "outlook.guarantee", reason=curve.reason)
+    if curve.reason.code == "theory.assuming":
+        return Note("outlook.guarantee_if", curve.reason.values)
+    return note("outlook.guarantee", reason=curve.reason)

@@ -16,7 +16,7 @@ from consist.analysis.tables import Tables
 from consist.common import console
 from consist.config.nodes import Node
 from consist.config.source import Override, Source
-from consist.experiment import driver, measures, memory, pilots, planning, replay, stopping, store, workers
+from consist.experiment import driver, limits, measures, memory, pilots, planning, replay, stopping, store, workers
 from consist.experiment.folder import Folder
 from consist.experiment.planning import Experiment
 from consist.experiment.progress import Progress
@@ -97,7 +97,7 @@ def simulate(
         memory.check(experiment, pool.largest)
         folder = Folder(out, _OUTPUTS, source) if out else None
         with closing(folder.store if folder else store.Store(None)) as kept:
-            experiment = pilots.run_pilots(experiment, kept, pool, quiet)
+            experiment = limits.derived(pilots.run_pilots(experiment, kept, pool, quiet))
             stored = driver.read(experiment.plan, kept)
             if folder:
                 _begin(folder, experiment.plan)
@@ -139,7 +139,7 @@ def last_run(path: Path, kept: store.Store) -> Tables:
     """Return the tables of the plan that was last run in the folder `path`, whose open store is `kept`."""
     if (described := kept.get("plan")) is None:
         raise mistake("papers.only_a_report" if kept.get("files") else "commands.no_run", path=str(path))
-    stored = stopping.decide(driver.read(Plan.from_json(described), kept))
+    stored = stopping.decide(driver.read(limits.rederived(Plan.from_json(described)), kept))
     stored.failures = {(key, replicate): error for key, replicate, error in kept.get("failures", [])}
     return measures.tables(stored)
 

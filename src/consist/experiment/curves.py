@@ -1,5 +1,7 @@
 """The curves of a plan: their labels, their points with the keys in the store, and what the theory says of them."""
 
+import math
+from decimal import Decimal
 from functools import lru_cache
 
 from consist.common.streams import digest
@@ -7,11 +9,15 @@ from consist.config import values
 from consist.config.options import Options
 from consist.engines import ENGINES, diagnostics, pictures
 from consist.experiment.drafts import CurveSpec
+from consist.formula import Tree, variables
 from consist.messages import note
 from consist.records.labels import Unlabelled, distinct
 from consist.records.plan import Conditions, Curve, Limit, Outlook, Point, Verdict
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Schedule
 from consist.rules.parts.recipe import Rule
+from consist.rules.parts.schedules import bounds, rounded
+from consist.rules.parts.theorems import points_seen
 
 _PICTURED_CURVES, _PICTURED_SIZES = 6, 4  # the rows and columns that the figure of cells has room for
 
@@ -63,6 +69,20 @@ def point_of(draft: CurveSpec, rule: Rule, options: Options, crowding: Crowding,
     )  # fmt: skip
 
 
+def schedule_of(draft: CurveSpec) -> Schedule:
+    """Return a curve's parameters as formulas in m that give the values its rules really get, rounding included."""
+    schedule: dict[str, Tree] = {}
+    for name, choice in draft.exact_schedule().items():
+        kind, value = draft.entry.sweeps.parameters[name].kind, draft.rules[0].values.get(name)
+        if kind not in ("count", "real") or value is None:
+            schedule[name] = choice
+        elif values.is_formula(choice) and variables(choice):
+            schedule[name] = rounded(choice) if kind == "count" else choice
+        else:  # infinitely many trees have the limit of ever more trees
+            schedule[name] = "m" if value == math.inf else Decimal(str(value))
+    return schedule
+
+
 def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding: Crowding, *, pictured: bool) -> Curve:
     """Return the stored description of one curve, with its points and its theorem's verdict."""
     entry, problem, first = draft.entry, draft.variant.problem, draft.rules[0]
@@ -71,12 +91,16 @@ def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding
     params = {name: values.written([value]) for name, value in draft.params.items()}
     columns = dict(draft.variant.values)
     columns |= {f"param_{name}" if name in columns else name: value for name, value in params.items()}
-    verdict, outlook = first.learner.conditions(draft.schedule(), problem), None
+    schedule, outlook = schedule_of(draft), None
+    verdict = first.learner.conditions(schedule, problem)
+    if bounds(("/", points_seen(schedule)[1], "m"))[0] > 1:
+        verdict = Verdict(Conditions.UNKNOWN, note("theory.subsample_over_m"))
+        outlook = Outlook(Limit.UNKNOWN, verdict.reason)
     if draft.best:  # that verdict is on the schedule where its search starts
         outlook = Outlook(Limit.VANISHES, note("outlook.best")) if verdict.conditions is Conditions.MET else None
         verdict = Verdict(Conditions.UNKNOWN, note("best.conditions", name=draft.best))
     return Curve(
         label, series, entry.label, entry.recipe.name, draft.number, problem.d, entry.engine, entry.replicates,
-        draft.settings(), columns, *verdict, first.learner.independent_labels, entry.recipe.caveat, points,
+        draft.settings(), columns, *verdict, False, first.learner.independent_labels, entry.recipe.caveat, points,
         draft.best, outlook,
     )  # fmt: skip

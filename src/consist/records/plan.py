@@ -15,18 +15,23 @@ T = TypeVar("T")
 
 
 class Conditions(StrEnum):
+    """Whether a schedule meets the conditions of the theorem that covers its rule."""
+
     MET = "met"
     NOT_MET = "not met"
     UNKNOWN = "unknown"
 
 
 class Verdict(NamedTuple):
+    """What a theorem says of a schedule, and why."""
+
     conditions: Conditions
     reason: Note
-    needs_continuity: bool = True  # of η
 
 
 class Limit(StrEnum):
+    """Where the excess goes as m → ∞ on one problem: the rule is consistent there, is not, or we cannot tell."""
+
     VANISHES = "vanishes"
     LEVELS_OFF = "levels off"
     UNKNOWN = "unknown"
@@ -39,7 +44,8 @@ class Outlook:
     limit: Limit
     reason: Note
     level: float | None = None
-    error: float | None = None  # the level's
+    error: float | None = None  # the level's standard error, plus its swing
+    swing: float = 0.0  # how far the excess may stray from its level for ever, as with a depth that is rounded
 
 
 @dataclass(frozen=True)
@@ -61,6 +67,8 @@ class TheoryValue(NamedTuple):
 
 @dataclass(frozen=True)
 class ProblemInfo:
+    """What a report needs to know of a problem."""
+
     key: str  # of its risks in the store
     d: int
     text: Note
@@ -72,6 +80,8 @@ class ProblemInfo:
 
 @dataclass(frozen=True)
 class Point:
+    """One curve at one sample size."""
+
     m: int
     key: str
     values: Values  # the rule's resolved parameters
@@ -85,6 +95,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Curve:
+    """One rule with one schedule on one problem, at each sample size."""
+
     label: str
     series: str  # the label without d, which a panel's title gives
     base: str  # the label without anything that is swept
@@ -97,7 +109,7 @@ class Curve:
     columns: Values  # params, and the problem's parameters
     conditions: Conditions
     reason: Note
-    needs_continuity: bool
+    needs_continuity: bool  # of η, in old plans; now `reason` names what a theorem assumes
     blind: bool  # the bound on the estimation error holds
     caveat: Note | None  # about its diagnostics
     points: list[Point]
@@ -107,6 +119,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Guide:
+    """A reference line that the config asks for."""
+
     label: str
     d: int
     values: list[float]  # at each m
@@ -115,6 +129,8 @@ class Guide:
 
 @dataclass(frozen=True)
 class Plan:
+    """A whole run, before anything is measured."""
+
     name: str
     title: str
     seed: int
@@ -137,13 +153,16 @@ class Plan:
     costs: Sequence[float] | None = None  # of a false positive and of a false negative
     at: Sequence[Sequence[float]] = ()  # the points at which estimates are recorded
     bias_variance: bool = False
+    derived_verdicts: bool = True  # False in old plans, whose outlooks may rest on measurements at a large m
 
     def indifferent(self, curve: Curve) -> bool:
-        """Every rule is a Bayes rule, so the excess is exactly 0."""
-        return self.loss == "zero_one" and self.problems[curve.problem].constant == 0.5
+        """Return whether every rule is a Bayes rule on the curve's problem, so that the excess is exactly 0."""
+        plain = self.loss == "zero_one" and self.response == "binary" and self.costs is None
+        return plain and self.problems[curve.problem].constant == 0.5
 
     @staticmethod
     def from_json(data: Any) -> "Plan":
+        """Return the plan that the store holds as this JSON data."""
         problems = [_rebuilt(ProblemInfo, info, text=Note.from_json(info["text"])) for info in data["problems"]]
         return _rebuilt(
             Plan,
@@ -152,10 +171,12 @@ class Plan:
             curves=[_curve(curve) for curve in data["curves"]],
             guides=[Guide(**guide) for guide in data["guides"]],
             warnings=[Note.from_json(warning) for warning in data["warnings"]],
+            derived_verdicts=data.get("derived_verdicts", False),
         )
 
 
 def _curve(data: Any) -> Curve:
+    """Return a curve from its JSON data."""
     return _rebuilt(
         Curve,
         data,
@@ -169,14 +190,17 @@ def _curve(data: Any) -> Curve:
 
 
 def _outlook(data: Any) -> Outlook:
+    """Return an outlook from its JSON data."""
     return _rebuilt(Outlook, data, limit=Limit(data["limit"]), reason=Note.from_json(data["reason"]))
 
 
 def _point(data: Any) -> Point:
+    """Return a point from its JSON data."""
     known = {quantity: TheoryValue(*pair) for quantity, pair in data["known"].items()}
     doubt = Note.from_json(data["doubt"]) if data.get("doubt") else None
     return _rebuilt(Point, data, known=known, doubt=doubt, choice=data.get("choice") and Choice(**data["choice"]))
 
 
 def _rebuilt(kind: type[T], data: Any, **typed: object) -> T:
+    """Return an instance of `kind` from its JSON data, with the fields in `typed` already converted."""
     return kind(**data | typed)

@@ -5,19 +5,24 @@ More bins shrink the cells and leave fewer points in each, which is the trade of
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from decimal import Decimal
 
 import numpy as np
 
 from consist.common import limits
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter
+from consist.formula import Tree
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
 from consist.rules.parts.digits import NARROW, Crowding, harmful
+from consist.rules.parts.endings import Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Cost, Schedule
+from consist.rules.parts.limits import poisson_counts, settled_by_size
 from consist.rules.parts.named_cells import tally
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.recipe import K, Recipe, trees
@@ -83,14 +88,29 @@ class Grid(Partitioner):
         return note("fitting.doubles") if harmful(merged) else None
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        size, power = (schedule["bins"], problem.d) if "bins" in schedule else (schedule["k"], 1)
-        return asks(PARTITION_THEOREM, grows("bins", size), vanishes("bins^d/m", size, power=power))
+        bins = _bins(schedule, problem.d)
+        return asks(PARTITION_THEOREM, grows("bins", bins), vanishes("bins^d/m", bins, power=problem.d))
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        bins = _bins(schedule, problem.d)
+        settled = settled_by_size(forest, schedule, problem, bins, lambda last: Grid(int(last)))
+        return settled or poisson_counts(forest, schedule, problem, ("^", bins, Decimal(problem.d)))
+
+    def mean_leaves(self, d: int) -> float:
+        return float(min(self.bins**d, 10**300))
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         d, side = problem.d, 1 / self.bins
         sizes = {"side": side, "side_squared": side**2, "volume": side**d, "diameter": d**0.5 * side}
         counts = exact.equal_cells(min(self.bins**d, 10**200), seen, problem.uniform)
         return counts | {name: TheoryValue(size) for name, size in sizes.items()}
+
+
+def _bins(schedule: Schedule, d: int) -> Tree:
+    """Return the bins along an axis as a formula in m, from k if the schedule gives that instead."""
+    if "bins" in schedule:
+        return schedule["bins"]
+    return ("floor", ("^", ("+", schedule["k"], Decimal(1)), ("/", Decimal(1), Decimal(d))))
 
 
 def _integer_root(n: int, d: int) -> int:
@@ -105,7 +125,7 @@ def _integer_root(n: int, d: int) -> int:
 PARTITION = Recipe(
     "partition",
     "choices.partition",
-    (Parameter("bins", "count", None, "choices.bins", 1, limits.K + 1, replaces="k"), K),
+    (Parameter("bins", "count", None, "choices.bins", 1, limits.K + 1, replaces="k", search_start="m^(1/(d+2))"), K),
     trees(lambda bins, k=None: Grid(bins)),
     complete=lambda at, values: {**values, "bins": values.get("bins") or _integer_root(values["k"] + 1, at.d)},
     identity=lambda values: {"bins": values["bins"]},

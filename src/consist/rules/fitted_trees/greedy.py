@@ -14,6 +14,9 @@ from consist.problems.base import Problem
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
+from consist.rules.neighbors.cover_hart import of_copying_trees
+from consist.rules.parts.endings import NO_DERIVATION, Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, K, Recipe, Setting, trees
 from consist.rules.parts.resamplers import Bootstrap
@@ -42,11 +45,19 @@ class GreedyCuts(FittedCuts):
     def leaves(self, points: int) -> int:
         return max(1, min(points // self.min_leaf, points if self.k is None else self.k + 1))
 
+    def _copies_the_nearest(self, schedule: Schedule, problem: Problem) -> bool:
+        """Return whether each tree is the 1-NN rule on its points, as a fully grown one on a line is."""
+        return self.k is None and schedule["min_leaf"] == 1 and not self.honest and problem.d == 1
+
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        fully_grown = self.k is None and schedule["min_leaf"] == 1 and not self.honest
-        if fully_grown and problem.d == 1 and schedule.get("subsample") is not None:  # each tree is then 1-NN
-            return subsamples_differ(note("theory.bagging"), schedule)._replace(needs_continuity=False)
+        if self._copies_the_nearest(schedule, problem) and schedule.get("subsample") is not None:
+            return subsamples_differ(note("theory.bagging"), schedule)
         return Verdict(Conditions.UNKNOWN, note("theory.may_not_shrink" if self.honest else "theory.follows_labels"))
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        if self._copies_the_nearest(schedule, problem) and not problem.atoms():  # on an atom, all of its labels vote
+            return of_copying_trees(forest, schedule, nearest=True)
+        return NO_DERIVATION
 
     def has_pure_leaves(self, problem: Problem) -> bool:
         return self.k is None and not problem.atoms()  # a leaf on an atom has many labels

@@ -14,10 +14,16 @@ import numpy as np
 from consist.common.parameters import Parameter
 from consist.messages import note
 from consist.problems.base import Problem
+from consist.problems.densities import has_density
 from consist.records.plan import Conditions, Verdict
 from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
+from consist.rules.neighbors.cover_hart import of_copying_trees
+from consist.rules.parts.endings import NO_DERIVATION, Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
+from consist.rules.parts.limits import full_or_empty
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
+from consist.rules.parts.schedules import assuming
 from consist.rules.parts.theorems import deepens_slowly, grows_slowly, subsamples_differ
 
 if TYPE_CHECKING:
@@ -39,9 +45,19 @@ class MedianCuts(FittedCuts):
         return points if self.depth is None else min(1 << min(self.depth, 64), points)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        if self.depth is None:
-            return _without_atoms(subsamples_differ(note("theory.full_median"), schedule), problem)
-        return _without_atoms(deepens_slowly(schedule), problem)
+        dense = _on_a_line(problem) or has_density(problem)
+        if self.depth is not None:
+            return assuming(note("theory.has_density"), dense, deepens_slowly(schedule))
+        continuous = bool(problem.continuous or problem.code)  # of a user's function we can only assume it
+        verdict = subsamples_differ(note("theory.full_median"), schedule)
+        return assuming(note("theory.density_and_continuity"), dense and continuous, verdict)
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        if self.depth is not None:
+            return _if_met(self.conditions(schedule, problem), forest, schedule, problem)
+        if _on_a_line(problem) or has_density(problem):
+            return of_copying_trees(forest, schedule, nearest=problem.d == 1)
+        return NO_DERIVATION
 
     def has_pure_leaves(self, problem: Problem) -> bool:
         return self.depth is None
@@ -62,14 +78,21 @@ class RankCuts(FittedCuts):
         return min(self.k + 1, points)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        return _without_atoms(grows_slowly(note("theory.scale_invariant"), schedule, "k"), problem)
+        verdict = grows_slowly(note("theory.scale_invariant"), schedule, "k")
+        return assuming(note("theory.no_atoms"), not problem.atoms(), verdict)
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        return _if_met(self.conditions(schedule, problem), forest, schedule, problem)
 
 
-def _without_atoms(verdict: Verdict, problem: Problem) -> Verdict:
-    """Return the verdict, or `unknown` if X has atoms: a cut by rank cannot part them, and the proofs assume none."""
-    if verdict.conditions is Conditions.MET and (atoms := problem.atoms()):
-        return Verdict(Conditions.UNKNOWN, note("laws.needs_no_atoms", name=f"x{atoms[0] + 1}"))
-    return verdict
+def _on_a_line(problem: Problem) -> bool:
+    """Return whether X is a number with no atoms. Its rank then has a density, and cuts by rank see nothing else."""
+    return problem.d == 1 and not problem.atoms()
+
+
+def _if_met(verdict: Verdict, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+    """Return the limit for cells that shrink and fill, if the theorem's verdict says that they do."""
+    return full_or_empty(forest, schedule, problem, 0) if verdict.conditions is Conditions.MET else NO_DERIVATION
 
 
 _DEPTH = Parameter("depth", "count", "log2(m)/2", "fitting.depth", nullable=True)

@@ -15,8 +15,11 @@ from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.records.plan import Verdict
+from consist.rules.neighbors.cover_hart import of_copying_trees
 from consist.rules.neighbors.knn import lost_distances, sample_tree, walk
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.endings import Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Cost, Schedule
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
@@ -54,7 +57,10 @@ class Voronoi(Partitioner):
         return lost_distances(crowding, seen)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        return subsamples_differ(note("theory.bagging"), schedule)._replace(needs_continuity=False)
+        return subsamples_differ(note("theory.bagging"), schedule)
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        return of_copying_trees(forest, schedule, nearest=True)
 
     def has_pure_leaves(self, problem: Problem) -> bool:
         return True

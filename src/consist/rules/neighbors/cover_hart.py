@@ -1,83 +1,96 @@
-"""Rules that end with a fixed number of neighbours, whose labels are then coin flips at x (Cover and Hart 1967).
+"""The limits of rules that copy the labels of points near x. Those labels end as draws at x (Cover and Hart 1967).
 
-On a line, a fully grown tree copies the label of its nearest point, since each cut falls halfway between two
-neighbours (Biau, Devroye and Lugosi 2008). So its forest is bagged 1-NN.
+A tree that holds a share q of the points copies the ith nearest with probability q(1 − q)^(i−1). On a line a fully
+grown tree is such a tree, since each cut falls halfway between two neighbours (Biau, Devroye and Lugosi 2008).
 """
 
 import math
-from collections.abc import Callable, Mapping
-from decimal import Decimal
-from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.formula import Tree, variables
 from consist.messages import Note, note
-from consist.problems.base import Problem
-from consist.problems.losses import Loss, ZeroOne
-from consist.rules.fitted_trees.greedy import GreedyCuts
-from consist.rules.fitted_trees.ranks import MedianCuts
-from consist.rules.neighbors.bagged import Voronoi
-from consist.rules.neighbors.knn import Neighbors
+from consist.problems.losses import Combine
+from consist.records.plan import Limit, Outlook
+from consist.rules.parts.endings import NO_DERIVATION, Ending, Integral, TestPoints
 from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.recipe import Rule
+from consist.rules.parts.learner import Schedule
+from consist.rules.parts.limits import trees_and_share
 from consist.rules.parts.resamplers import Bootstrap
-from consist.rules.parts.schedules import finite_limit, unbounded
+from consist.rules.parts.schedules import bounds, limit
+from consist.rules.parts.theorems import points_seen
 
-_MOST_TREES = 200  # the work grows as their cube
-_LAST_LOGIT = 30
-
-
-class Ending(NamedTuple):
-    excess: Callable[[Array], Array]  # the limit at a point, from its η
-    reason: Note
+_MOST_TREES = 200  # whose votes are summed exactly; the work grows as their cube
+_LAST_LOGIT = 30  # of η, in the table of that sum
 
 
-def ending(rule: Rule, schedule: Mapping[str, Tree], problem: Problem) -> Ending | None:
-    match rule.learner:
-        case Neighbors(neighbors, weighted=False) if not variables(schedule["neighbors"]):
-            return _as_knn(neighbors, rule.loss)
-        case Ensemble(Voronoi()):
-            return _bagged(rule.learner, schedule, rule.loss)
-        case Ensemble(MedianCuts(None) | GreedyCuts(None, honest=False)) if rule.d == 1:
-            if schedule.get("min_leaf", 1) == 1 and not problem.atoms():  # on an atom, all of its labels vote
-                return _bagged(rule.learner, schedule, rule.loss)
-    return None
+def of_knn(schedule: Schedule, weighted: bool) -> Ending:
+    """Return the limit of the nearest-neighbour rule where Stone's conditions fail."""
+    k = schedule["neighbors"]
+    fewest, most = bounds(k)
+    if fewest == most < math.inf and not weighted:
+        return _as_neighbors(int(most))
+    if limit(("/", k, "m")) == 0:
+        return _without_noise(note("outlook.few_neighbors"))
+    fewest, most = bounds(("-", "m", k))  # left out; even a vanishing share of those could decide a tie
+    if 0 <= fewest <= most < math.inf and not weighted:
+        return Integral(note("outlook.all_points"), _as_constant)
+    return NO_DERIVATION
 
 
-def _as_knn(neighbors: int, loss: Loss) -> Ending:
-    return Ending(partial(loss.knn_limit_excess, neighbors), note("outlook.cover_hart", neighbors=neighbors))
+def _as_neighbors(n: int) -> Integral:
+    """Return the limit of the n-nearest-neighbour rule."""
+    return Integral(note("outlook.cover_hart", neighbors=n), lambda at: at.of_neighbors(n))
 
 
-def _bagged(forest: Ensemble, schedule: Mapping[str, Tree], loss: Loss) -> Ending | None:
-    a, n_trees = schedule.get("subsample") or "m", schedule.get("n_trees", Decimal(1))
-    q = 1 - 1 / math.e if forest.resampler == Bootstrap() else finite_limit(("/", a, "m"))  # of the points, in a tree
-    if q is None or not unbounded(a):
-        return None
-    if q == 1 or n_trees == 1 or (q > 0.5 and loss == ZeroOne() and unbounded(n_trees)):  # the nearest point decides
-        return _as_knn(1, loss)
-    if variables(n_trees):
-        return None
-    if q == 0:  # no two trees copy the same point
-        return _as_knn(forest.n_trees, loss)
-    if forest.n_trees > _MOST_TREES:
-        return None
+def _as_constant(at: TestPoints) -> Array:
+    """Return the excess at the points of the mean of η over them."""
+    return at.excess(np.broadcast_to(at.eta.mean(axis=-1, keepdims=True), at.eta.shape))
+
+
+def _without_noise(reason: Note) -> Integral:
+    """Return the limit of any rule that averages labels ever nearer to x. It is known where one label is enough."""
+    return Integral(reason, lambda at: np.where(at.of_neighbors(1) > 0, np.nan, 0))
+
+
+def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> Ending:
+    """Return the limit of trees that each copy one label near x: with `nearest`, that of the nearest point it holds."""
+    (n, q), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
+    q = 1 - 1 / math.e if forest.resampler == Bootstrap() else q
+    if limit(points_seen(schedule)[1]) != math.inf:
+        return NO_DERIVATION
+    if n == 1 or (nearest and q == 1):
+        return _as_neighbors(1)
+    if n is not None and q == 0:  # no two trees copy the same point
+        return _as_neighbors(int(n)) if n < math.inf else Outlook(Limit.VANISHES, note("outlook.many_neighbors"))
+    if n is None or q is None or not nearest:
+        return _without_noise(note("outlook.few_neighbors"))
+    reason = note("outlook.bagged", share=q)
+    if squared:  # two trees copy the same point with probability q/(2 − q)
+        return Integral(reason, lambda at: (1 / n + (1 - 1 / n) * q / (2 - q)) * at.of_neighbors(1))
+    if n == math.inf and q > 0.5:  # the nearest point has the majority
+        return _as_neighbors(1)
+    return _by_votes(forest, int(n), q, reason) if n <= _MOST_TREES else _without_noise(reason)
+
+
+def _by_votes(forest: Ensemble, n: int, q: float, reason: Note) -> Integral:
+    """Return the limit of n trees with binary labels, from the exact law of their votes on a grid of η."""
     from scipy.interpolate import PchipInterpolator
     from scipy.special import expit
 
     # Near 0 and 1 a vote's chance is a power of η or 1 − η, so its logarithm is straight in the logit.
-    knots, logits = (_LAST_LOGIT * np.sinh(np.linspace(-3, 3, n)) / np.sinh(3) for n in (257, 2**13 + 1))
-    votes = PchipInterpolator(knots, np.log(_votes(forest.n_trees, q, expit(knots)) + 1e-300), axis=1)(logits)
-    grid, shares = expit(logits), np.arange(forest.n_trees + 1)[:, None] / forest.n_trees
-    excess = np.sum(np.exp(votes) * loss.excess(shares, grid), axis=0)
-    return Ending(lambda eta: np.interp(eta, grid, excess), note("outlook.bagged", share=q))
+    knots, logits = (_LAST_LOGIT * np.sinh(np.linspace(-3, 3, size)) / np.sinh(3) for size in (257, 2**13 + 1))
+    votes = PchipInterpolator(knots, np.log(_votes(n, q, expit(knots)) + 1e-300), axis=1)(logits)
+    grid, shares = expit(logits), np.arange(n + 1)[:, None] / n
+    excess = np.sum(np.exp(votes) * forest.loss.excess(shares, grid), axis=0)
+    return Integral(reason, lambda at: at.of_neighbors(1), [lambda at, _: np.interp(at.eta, grid, excess)])
 
 
 def _votes(n: int, q: float, eta: Array) -> Array:
-    """(n + 1, η): the law of the number of +1 votes. Each neighbour in turn is copied by a binomial number of the
-    trees that hold no nearer one."""
+    """Return the law of the number of +1 votes among n trees, shape (n + 1, len(eta)).
+
+    Each neighbour in turn is copied by a binomial number of the trees that hold no nearer one.
+    """
     from scipy.stats import binom
 
     laws = [np.ones((1, len(eta)))]

@@ -16,7 +16,9 @@ from consist.common.parameters import Parameter
 from consist.messages import Note, mistake, note
 from consist.problems.base import Problem
 from consist.records.plan import Verdict
+from consist.rules.neighbors.cover_hart import of_knn
 from consist.rules.parts.digits import Crowding, harmful
+from consist.rules.parts.endings import Ending
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.sums import Cells
@@ -59,7 +61,10 @@ class Neighbors(Learner):
         return lost_distances(crowding, m)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        return grows_slowly(note("theory.stone"), schedule, "neighbors")._replace(needs_continuity=False)
+        return grows_slowly(note("theory.stone"), schedule, "neighbors")
+
+    def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        return of_knn(schedule, self.weighted)
 
 
 def lost_distances(crowding: Crowding, m: int) -> Note | None:

@@ -19,6 +19,7 @@ from consist.problems.losses import TIE, Combine, Loss
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.endings import Ending
 from consist.rules.parts.learner import Cost, Learner, NeighborhoodLaw, Prediction, Schedule, TreeMeans
 from consist.rules.parts.partitioner import Partitioner
 from consist.rules.parts.resamplers import Bootstrap, Resampler
@@ -95,6 +96,9 @@ class Ensemble(Learner):
         if verdict.conditions is Conditions.MET and votes_as_estimate and not self.partitioner.has_pure_leaves(problem):
             return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate"))
         return verdict
+
+    def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        return self.partitioner.limit(self, schedule, problem)
 
     @property
     def independent_labels(self) -> bool:

@@ -18,11 +18,12 @@ from consist.problems.losses import Combine as Combine
 from consist.problems.losses import Loss
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.endings import NO_DERIVATION, Ending
 from consist.rules.parts.sums import Cells as Cells
 from consist.rules.parts.sums import Leaves
 from consist.rules.parts.trial import Sample, Trial
 
-Schedule = Mapping[str, Tree]  # a rule's parameters by name, as formulas in m
+Schedule = Mapping[str, Tree]  # a rule's parameters by name, as formulas in m that include their rounding
 NO_THEOREM = Verdict(Conditions.UNKNOWN, note("theory.no_theorem"))
 
 
@@ -104,6 +105,10 @@ class Learner(ABC):
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         """Return whether the schedule meets the conditions of a theorem that makes this rule consistent."""
         return NO_THEOREM
+
+    def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of its excess on this problem as m → ∞, for a schedule that no theorem covers."""
+        return NO_DERIVATION
 
     @property
     def independent_labels(self) -> bool:

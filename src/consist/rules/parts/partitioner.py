@@ -4,19 +4,24 @@ A partitioner is all that sets one family of trees apart from another. It must g
 law of its cells, which admits it to the `cells` engine, its cost, and its theorem. `Ensemble` supplies the rest.
 """
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.records.plan import TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.endings import NO_DERIVATION, Ending
 from consist.rules.parts.learner import NO_THEOREM, Cost, Schedule
 from consist.rules.parts.resamplers import Resampler
 from consist.rules.parts.sums import Leaves
 from consist.rules.parts.trial import Trial
+
+if TYPE_CHECKING:
+    from consist.rules.parts.ensemble import Ensemble
 
 
 class Partitioner(ABC):
@@ -51,6 +56,14 @@ class Partitioner(ABC):
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         """Return whether the schedule meets the conditions under which the forest's η̂ tends to η."""
         return NO_THEOREM
+
+    def limit(self, forest: "Ensemble", schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess of a forest of its trees, on this problem, as m → ∞."""
+        return NO_DERIVATION
+
+    def mean_leaves(self, d: int) -> float:
+        """Return the expected number of cells in d dimensions, or ∞ if that depends on the data."""
+        return math.inf
 
     def has_pure_leaves(self, problem: Problem) -> bool:
         """Return whether all labels in a leaf are equal, so that a tree's vote is also its estimate of η."""

@@ -1,7 +1,8 @@
 """What the theorems on consistency ask of a schedule. Each family of rules picks its own from these.
 
 A local rule is consistent if its cells shrink and fill (the textbook's Theorem 6.4). For each rule that comes to a size
-that grows, but slowly against the number of points. The conditions are sufficient, not necessary.
+that grows, but slowly against the number of points. The conditions are sufficient, not necessary. The textbook
+assumes that η is continuous, but its theorems hold without (Biau, Devroye and Lugosi 2008, Theorem 2).
 """
 
 from decimal import Decimal

@@ -7,6 +7,7 @@ an axis 2^−θ times as likely to be cut.
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -18,8 +19,12 @@ from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.grid import GridLaw, in_bin
 from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
+from consist.rules.parts.endings import Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
+from consist.rules.parts.limits import poisson_counts, settled_by_size
 from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, K, Recipe, trees
+from consist.rules.parts.resamplers import ALL_POINTS
 from consist.rules.parts.theorems import deepens_slowly
 from consist.rules.random_trees.counted import CountedCuts
 from consist.rules.random_trees.growth import Cut, RandomCuts
@@ -81,6 +86,7 @@ class MidpointCuts(CountedCuts):
     """Each of k cuts halves a uniform leaf along a uniform axis."""
 
     cut = Cut.CENTERED
+    loss_per_cut = ("log", Decimal(2)), ("^", ("log", Decimal(2)), Decimal(2))
 
     def law(self, d: int) -> CellLaw:
         return MidpointCutsLaw(d, int(self.budget)) if self.budget else GridLaw(d, 1.0, depth=0)
@@ -108,6 +114,13 @@ class BalancedCuts(RandomCuts):
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         return deepens_slowly(schedule)
 
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        if problem.d == 1 and schedule.get("subsample") is None and forest.resampler == ALL_POINTS:
+            schedule = {**schedule, "n_trees": Decimal(1)}  # on a line all trees are the same
+        settled = settled_by_size(forest, schedule, problem, schedule["depth"], BalancedCuts)
+        cells = ("^", Decimal(2), schedule["depth"])  # two trees halve an axis about √depth times more or less often
+        return settled or poisson_counts(forest, schedule, problem, cells, apart=problem.d > 1)
+
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         depth = int(self.budget)
         counts = exact.equal_cells(2**depth, seen, problem.uniform)
@@ -115,7 +128,9 @@ class BalancedCuts(RandomCuts):
         return {name: value for name, value in counts.items() if independent or name == "cell_count"} | sizes
 
 
-_DEPTH = Parameter("depth", "count", None, "choices.balanced_depth", high=limits.DEPTH, replaces="k")
+_DEPTH = Parameter(
+    "depth", "count", None, "choices.balanced_depth", high=limits.DEPTH, replaces="k", search_start="log2(m)/2"
+)
 CENTERED_FOREST = Recipe(
     "centered_forest",
     "choices.centered_forest",

@@ -1,18 +1,28 @@
 """What the trees of k cuts share, wherever in a leaf those cuts fall: their theorem, and the sums in its proof."""
 
+import math
 from abc import abstractmethod
 from dataclasses import dataclass
+from statistics import NormalDist
+from typing import ClassVar
 
 import numpy as np
 
 from consist.common import limits
 from consist.common.arrays import Array
+from consist.formula import Tree
 from consist.problems.base import Problem
 from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
+from consist.rules.parts.endings import NO_LIMIT, Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
-from consist.rules.parts.theorems import TREE_THEOREM, grows_slowly
+from consist.rules.parts.limits import full_or_empty, settled_by_size
+from consist.rules.parts.schedules import bounds
+from consist.rules.parts.theorems import TREE_THEOREM, grows_slowly, points_seen
 from consist.rules.random_trees.growth import Cut, RandomCuts
+
+_MOST_DEVIATIONS = 7  # beyond which a normal probability is lost beside 1
 
 
 @dataclass(frozen=True)
@@ -20,6 +30,7 @@ class CountedCuts(RandomCuts):
     """k cuts, each of a uniform leaf. The cell of x is then cut at step i with probability 1/i."""
 
     budget_name, largest_budget = "k", limits.K_SAMPLED
+    loss_per_cut: ClassVar[tuple[Tree, Tree]]  # the mean and the mean square of what a cut takes from the log volume
 
     @abstractmethod
     def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
@@ -45,6 +56,20 @@ class CountedCuts(RandomCuts):
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         # The bootstrap too: given multiplicities w, Lemma 6.4's argument gives E|η̂ − η̄| ≤ ½·√(Σw²)/Σw ≈ 1/√(2N).
         return grows_slowly(TREE_THEOREM, schedule, "k")
+
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit from the volume V of the cell of x, whose logarithm is near normal.
+
+        The cell is cut about Poisson(log k) times, so −log V has the mean μ·log k and the variance ν·log k, where μ and
+        ν are `loss_per_cut`. With a points, a·V then tends to 0 or to ∞, and never stays in between.
+        """
+        if settled := settled_by_size(forest, schedule, problem, schedule["k"], type(self)):
+            return settled
+        mean, variance = (("*", moment, ("log", schedule["k"])) for moment in self.loss_per_cut)
+        low, high = bounds(("/", ("-", mean, ("log", points_seen(schedule)[1])), ("sqrt", variance)))
+        if low != high or _MOST_DEVIATIONS < abs(low) < math.inf:
+            return NO_LIMIT
+        return full_or_empty(forest, schedule, problem, NormalDist().cdf(low))
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         k = int(self.budget)

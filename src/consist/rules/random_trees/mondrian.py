@@ -2,6 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import partial
 
 import numpy as np
 
@@ -13,12 +15,16 @@ from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.grid import GridLaw
 from consist.rules.parts.cell_law import CellDraws, CellLaw, MeanOffset, Tilting
+from consist.rules.parts.endings import AtInfinity, Ending
+from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
+from consist.rules.parts.limits import at_infinity, poisson_counts, settled_by_size
 from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
 from consist.rules.parts.theorems import PARTITION_THEOREM, grows_slowly
 from consist.rules.random_trees.growth import Cut, RandomCuts
 
 _SMALLEST_THETA = -1.95  # at −2 the tilted law, Gamma(2 + θ), does not exist
+_SHAPES = 2, 2, 2, 2, 1.5, 1, 0.5, 0.1  # set by hand: half are the true law, and the last reaches sides of 1e-12
 _DIGAMMA_OF_2 = 1 - np.euler_gamma
 
 
@@ -66,12 +72,37 @@ class MondrianCuts(RandomCuts):
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         return grows_slowly(PARTITION_THEOREM, schedule, "lifetime", problem.d, "lifetime^d")
 
+    def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        lifetime, d = schedule["lifetime"], problem.d
+        if settled := settled_by_size(forest, schedule, problem, lifetime, MondrianCuts):
+            return settled
+
+        def rescaled(c: float) -> AtInfinity | None:
+            """Return the forest with c points per cell and sides from 1e-12 down to 1e-30, as far as floats allow."""
+            digits = min(max(200 // d, 12), 30)
+            points = int(Decimal(c) * 10 ** (digits * d))
+            return at_infinity(forest, schedule, MondrianCuts(10.0**digits), points, d)
+
+        cells = ("^", lifetime, Decimal(d))
+        return poisson_counts(forest, schedule, problem, cells, partial(_volumes, d), rescaled=rescaled)
+
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         found, lifetime = exact.counts(self.mean_leaves(problem.d), seen) if independent else {}, self.budget
         if lifetime > 1e-3:  # below that, the formula loses its digits
             side = 2 / lifetime * (1 + math.expm1(-lifetime) / lifetime)
             found["side"] = TheoryValue(side if problem.uniform else None, 2 / lifetime)
         return found
+
+
+def _volumes(d: int, n: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return the logarithms of n volumes of a cell, in units of lifetime^−d, and their importance weights.
+
+    A volume is a product of d independent Gamma(2) sides. Rare small cells can carry the whole excess, so the sides
+    come from an equal mixture of Gamma laws, of which most favour them.
+    """
+    log_volume = np.log(rng.standard_gamma(rng.permutation(np.resize(_SHAPES, n)), (d, n)) + 1e-300).sum(axis=0)
+    log_ratios = [(shape - 2) * log_volume - d * math.lgamma(shape) for shape in _SHAPES]
+    return log_volume, len(_SHAPES) * np.exp(-np.logaddexp.reduce(log_ratios))
 
 
 _LIFETIME = Parameter("lifetime", "real", "m^(1/(d+2))", "choices.lifetime", high=limits.LIFETIME)

@@ -5,6 +5,7 @@ k times, a uniform leaf is cut on a uniform axis at a uniform place.
 
 import math
 from dataclasses import dataclass
+from decimal import Decimal
 
 import numpy as np
 
@@ -64,6 +65,7 @@ class UniformCuts(CountedCuts):
     """Each cut falls at a uniform place on a uniform axis."""
 
     cut = Cut.UNIFORM
+    loss_per_cut = Decimal("0.5"), Decimal("0.5")  # the share that x keeps has density 2w, so −log w is Exp(2)
 
     def law(self, d: int) -> CellLaw:
         return UniformCutsLaw(d, int(self.budget)) if self.budget else GridLaw(d, 1.0, depth=0)

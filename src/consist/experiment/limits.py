@@ -1,0 +1,170 @@
+"""Each curve's outlook: the limit of its excess risk as m → ∞.
+
+A trend cannot give it, since a rule that stalls falls at first too. So the rule derives it from its schedule (see
+`consist.rules.parts.limits`), and this module does the computation that is left: one integral over X by randomised
+quasi-Monte Carlo, or a few replicates of the `cells` engine at m = ∞. Nothing is extrapolated.
+"""
+
+import math
+from contextlib import nullcontext
+from dataclasses import replace
+from statistics import fmean
+
+import numpy as np
+import yaml
+
+from consist.analysis.estimates import Estimate
+from consist.common.arrays import Array
+from consist.common.streams import stream
+from consist.engines import ENGINES
+from consist.experiment import planning
+from consist.experiment.curves import schedule_of
+from consist.experiment.drafts import CurveSpec
+from consist.experiment.planning import Experiment
+from consist.messages import ConfigError, note
+from consist.plugins.generators import seeded_globals
+from consist.problems.base import Problem
+from consist.problems.losses import Loss
+from consist.problems.product import ProductProblem
+from consist.problems.risks import SCRAMBLES
+from consist.records.measurements import Measurement
+from consist.records.plan import Conditions, Curve, Limit, Outlook, Plan
+from consist.rules.parts.endings import NO_DERIVATION, AtInfinity, Integral, TestPoints, unknown
+from consist.rules.parts.recipe import Rule
+from consist.rules.parts.trial import Sample, Trial
+
+# The sizes of the computations, set by hand for an error under 1% within a second (`make calibrate-verdicts`).
+_POINTS, _POINTS_FOR_SUMS = 2**14, 2**12  # in a scramble; a sum over the law of N(x) costs more at each
+_REPLICATES, _TEST_POINTS = 16, 1024  # of the `cells` engine
+_BOXES, _HALVINGS = 32, 36  # the search for slivers keeps 3 × 32 boxes, and halves each side to 1e-11
+# What floating point can tell from 0.
+_ROUNDING = 1e-14  # an excess at a point that is no larger may come from the rounding of η alone
+_CHANCE = 1e-20  # of the variance of Y: 10⁴ times what chance leaves in the full cells of m = ∞
+_MOST_CELLS = 1e6  # along an axis: the approximation error of more may be below that
+_LARGEST_M = 1e250
+_SLIVER = 1e-9  # the most excess that the `cells` engine may have missed, if its 0 is to count
+
+_MEASURED_FAR = ("outlook.zero_far", "outlook.falls_far", "outlook.flat_far", "outlook.undecided")  # in old plans
+_TOO_CLOSE = unknown(note("outlook.too_close"))
+
+
+def derived(experiment: Experiment) -> Experiment:
+    """Return the experiment with the outlook of each curve that is still open, unless the config wants none."""
+    plan, curves = experiment.plan, []
+    for draft, curve in zip(experiment.drafts, plan.curves, strict=True):
+        settled = curve.outlook or curve.conditions is Conditions.MET or curve.best or plan.indifferent(curve)
+        curves.append(curve if settled or not experiment.options.outlook else replace(curve, outlook=outlook(draft)))
+    return replace(experiment, plan=replace(plan, curves=curves))
+
+
+def rederived(plan: Plan) -> Plan:
+    """Return a stored plan with today's verdicts, if its own were extrapolated from measurements.
+
+    They are derived from its resolved config. If that names users' code, which we do not have, they become unknown.
+    """
+    if plan.derived_verdicts:
+        return plan
+    try:
+        fresh = [] if plan.own_code else derived(planning.load(yaml.safe_load(plan.config))).plan.curves
+    except ConfigError:
+        fresh = []
+    by_label = {curve.label: curve for curve in fresh}
+    return replace(plan, curves=[_corrected(curve, by_label.get(curve.label)) for curve in plan.curves])
+
+
+def _corrected(stored: Curve, fresh: Curve | None) -> Curve:
+    """Return a stored curve with the verdicts of its fresh twin, or else without any that was only measured."""
+    if fresh:
+        return replace(stored, conditions=fresh.conditions, reason=fresh.reason, outlook=fresh.outlook)
+    if stored.outlook and stored.outlook.reason.code in _MEASURED_FAR:
+        return replace(stored, outlook=unknown(note("outlook.only_measured", measured=stored.outlook.reason)))
+    return stored
+
+
+def outlook(draft: CurveSpec) -> Outlook:
+    """Return the limit of a curve's excess, with the reason."""
+    rule, problem = draft.rules[0], draft.variant.problem
+    try:
+        with seeded_globals(np.random.default_rng(0)) if problem.code else nullcontext():
+            match ending := rule.learner.limit(schedule_of(draft), problem):
+                case Integral():
+                    return _integrated(ending, problem, rule)
+                case AtInfinity():
+                    return _of_same_cells(ending, problem, rule)
+            return ending
+    except ConfigError:  # η has a bad value somewhere. The run itself meets it, and says where
+        return NO_DERIVATION
+
+
+def _scrambles(problem: Problem, loss: Loss, points: int) -> list[TestPoints]:
+    """Return independently scrambled Sobol sets of so many points, or fewer in many dimensions, to save memory."""
+    points = points if problem.d <= 50 else points // 8
+    return [TestPoints(problem, loss, problem.sobol_points(stream("limit", i), points)) for i in range(SCRAMBLES)]
+
+
+def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
+    """Return the outlook whose level is an integral. It is 0 only if the excess is 0 at every point that we try."""
+    reduced, loss = problem.in_fewest_dimensions(), rule.loss
+    excess = np.array([ending.excess(points) for points in _scrambles(reduced, loss, _POINTS)])
+    if np.isnan(excess).any():
+        return unknown(note("outlook.not_everywhere", reason=ending.reason))
+    if not excess.max() > _ROUNDING:
+        if excess.any() or any(ending.excess(TestPoints(reduced, loss, x)).any() for x in _rare_points(reduced)):
+            return _TOO_CLOSE
+        return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=ending.reason))
+    levels = [Estimate.of(excess.mean(axis=1))]
+    if isinstance(ending.levels, AtInfinity):
+        if not (records := _measured(ending.levels, problem, rule)):
+            return unknown(note("outlook.beyond_cells", reason=ending.reason))
+        levels = [Estimate.of(np.maximum([record.excess for record in records], 0))]
+    elif ending.levels:
+        sets = _scrambles(problem if ending.on_all_axes else reduced, loss, _POINTS_FOR_SUMS)
+        means = [[level(at, stream("level", i)).mean() for i, at in enumerate(sets)] for level in ending.levels]
+        levels = sorted((Estimate.of(np.array(row)) for row in means), key=lambda level: level.mean)
+    low, high = levels[0], levels[-1]
+    swing = (high.mean - low.mean) / 2
+    return Outlook(Limit.LEVELS_OFF, ending.reason, low.mean + swing, high.std_error + swing, swing)
+
+
+def _rare_points(problem: Problem) -> list[Array]:
+    """Return sets of points, each of shape (d, n), that seek out slivers in which η takes a value of its own.
+
+    Boxes are halved again and again. We keep those in which the enclosure of η is widest, lowest or highest, and take
+    a random point in each. The problem must be in its fewest dimensions. If it has no enclosures, return no points.
+    """
+    if not isinstance(problem, ProductProblem):
+        return []
+    rng, found = stream("slivers"), []
+    low, width = np.zeros((problem.d, 1)), np.ones((problem.d, 1))
+    for step in range(_HALVINGS * min(problem.d, 4)):
+        width[axis := step % problem.d] /= 2
+        low = np.hstack([low, low + width * (np.arange(problem.d) == axis)[:, None]])
+        found.append(low + width * rng.random(low.shape))
+        eta = problem.enclose(low, low + width, rng)
+        ranks = [np.lexsort([rng.random(len(key)), key])[:_BOXES] for key in (eta.low - eta.high, eta.low, -eta.high)]
+        low = low[:, np.unique(ranks)]
+    return [problem.marginal.at_quantile(np.hstack(found))]
+
+
+def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurement]:
+    """Return replicates of the `cells` engine at m = ∞, or none if it cannot take the learner or the problem."""
+    engine, rule = ENGINES["cells"], replace(rule, learner=ending.learner, m=ending.m)
+    if ending.m > _LARGEST_M or engine.refusal(rule, problem):
+        return []
+    return [engine.measure(rule, Trial(Sample(problem, rule.m, 0, i), _TEST_POINTS)) for i in range(_REPLICATES)]
+
+
+def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
+    """Return the outlook whose level is the error of cells that do not shrink."""
+    reason = note("outlook.same_cells")
+    if not (found := _measured(ending, problem, rule)):
+        return unknown(note("outlook.beyond_cells", reason=reason))
+    level = Estimate.of(np.array([record.excess for record in found]))
+    points = _scrambles(problem, rule.loss, _POINTS_FOR_SUMS)[0]
+    chance = _CHANCE * float(problem.variance(points.x).mean() + points.eta.var(axis=-1).sum())
+    if level.mean > max(chance, 4 * level.std_error):
+        return Outlook(Limit.LEVELS_OFF, reason, level.mean, level.std_error)
+    missed = fmean((one.unresolved or 0) + (math.inf if one.unseen is None else one.unseen) for one in found)
+    if abs(level.mean) <= chance and missed <= _SLIVER and ending.cells ** (1 / problem.d) <= _MOST_CELLS:
+        return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=reason))
+    return _TOO_CLOSE

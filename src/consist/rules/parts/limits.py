@@ -1,0 +1,187 @@
+"""The limit of the excess risk as m → ∞, from what becomes of the cell of x and of the number N(x) of its points.
+
+If the cells shrink, the labels in the cell of x are in the limit independent draws at x itself, as in Cover and Hart
+(1967). The excess at x then depends only on η(x) and on the limiting law of N(x), and the level is its mean over X.
+If the cells stay the same, the level is their approximation error. A family of rules says which case is its own, and
+calls the function for that case. docs/outlook.md has the derivations.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from decimal import Decimal
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.formula import Tree
+from consist.messages import note
+from consist.problems import densities
+from consist.problems.base import Problem
+from consist.problems.losses import Combine
+from consist.records.plan import Limit, Outlook
+from consist.rules.parts.endings import NO_LIMIT, AtInfinity, Ending, Integral, TestPoints, unknown
+from consist.rules.parts.learner import Schedule
+from consist.rules.parts.resamplers import ALL_POINTS, Bootstrap, Subsample
+from consist.rules.parts.schedules import bounds, limit
+from consist.rules.parts.theorems import points_seen
+
+if TYPE_CHECKING:
+    from consist.rules.parts.ensemble import Ensemble
+    from consist.rules.parts.partitioner import Partitioner
+
+Volumes = Callable[[int, np.random.Generator], tuple[Array, Array]]  # n draws of a log volume, and their weights
+
+_FULL = 10**24  # points in a cell at "m = ∞": its η̂ is then off by 1e-12, so that chance, not rounding, breaks a tie
+_NODES = 24  # counts at which a sum over the law of a count is taken: then they are about one standard deviation apart
+_MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses its digits
+_NO_DENSITY = unknown(note("outlook.no_density"))
+
+
+def trees_and_share(schedule: Schedule) -> tuple[float | None, float | None]:
+    """Return the limits of the number of trees, and of the share of the points in each. None stands for none."""
+    return limit(schedule.get("n_trees", Decimal(1))), limit(("/", points_seen(schedule)[1], "m"))
+
+
+def settled_by_size(
+    forest: "Ensemble", schedule: Schedule, problem: Problem, size: Tree, at_size: Callable[[float], "Partitioner"]
+) -> Ending | None:
+    """Return the limit for cuts that ignore the data, or None if it turns on the law of N(x) in cells that shrink.
+
+    They shrink if and only if `size` tends to ∞. `at_size` gives the partitioner at a constant size.
+    """
+    if (last := limit(size)) is None or last < 0:
+        return NO_LIMIT
+    if last < math.inf:
+        seen, cells = limit(points_seen(schedule)[1]), at_size(last).mean_leaves(problem.d)
+        points = _FULL * math.ceil(cells) if seen == math.inf else seen
+        return (points and at_infinity(forest, schedule, at_size(last), int(points), problem.d)) or NO_LIMIT
+    if densities.is_discrete(problem) and limit(points_seen(schedule)[1]) == math.inf:
+        return full_or_empty(forest, schedule, problem, 0)  # the cell of x keeps all points that equal x
+    return None
+
+
+def at_infinity(
+    forest: "Ensemble", schedule: Schedule, partitioner: "Partitioner", points: int, d: int
+) -> AtInfinity | None:
+    """Return the forest as its schedule ends, if it does, with this partitioner and so many points in each tree."""
+    n_trees, share = trees_and_share(schedule)
+    if share is None or n_trees is None:
+        return None
+    m = points * round(10**12 / max(share, 1e-12)) // 10**12  # a share of 1e-12 stands for 0
+    resampler = Subsample(points) if share < 1 else forest.resampler if forest.resampler == Bootstrap() else ALL_POINTS
+    count = cast(int, int(n_trees) if n_trees < math.inf else n_trees)
+    last = replace(forest, partitioner=partitioner, resampler=resampler, n_trees=count, forest=False)
+    return AtInfinity(last, m, partitioner.mean_leaves(d))
+
+
+def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empty: float) -> Ending:
+    """Return the limit for cells that shrink, where each tree's ends empty with this probability and else N(x) → ∞.
+
+    The trees do so independently. A full one says η(x), or votes as the Bayes rule does.
+    """
+    (n, _), votes = trees_and_share(schedule), forest.combine is Combine.VOTE
+    decides = forest.loss.combine is Combine.VOTE  # the loss is that of a label, so it jumps at a tie
+    if empty == 0 and (decides or not votes):
+        return Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
+    if empty > 0 and not densities.has_density(problem):
+        return _NO_DENSITY
+    if n is None:
+        return NO_LIMIT
+    if decides and n == math.inf and empty == (0.5 if votes else 1):
+        return unknown(note("outlook.tends_to_a_tie"))
+
+    def excess(share: Array | float, at: TestPoints) -> Array:
+        """Return the excess at the points if this share of the trees is empty."""
+        if not votes:
+            return at.excess(at.empty + (1 - share) * (at.eta - at.empty))
+        found = at.excess_of_votes(at.vote(at.empty) + (1 - share) * (at.vote(at.eta) - at.vote(at.empty)))
+        # Where the Bayes rule has a tie, full trees vote by chance, and not independently of each other.
+        return np.where(at.costly_tie(), np.nan, found) if n > 1 and empty < 1 else found
+
+    if empty in (0, 1):
+        return Integral(note("outlook.end_empty" if empty else "outlook.votes"), partial(excess, empty))
+    reason = note("outlook.full_or_empty", empty=empty)
+    if n == math.inf:
+        return Integral(reason, partial(excess, empty))
+
+    def level(at: TestPoints, rng: np.random.Generator) -> Array:
+        """Return the excess at the points, summed over the binomial number of empty trees."""
+        from scipy.special import gammaln
+
+        counts, step = _counts(np.full(at.x.shape[1], n * empty), math.sqrt(n * empty * (1 - empty)), rng)
+        full = np.maximum(n - counts, 0)
+        ways = gammaln(n + 1) - gammaln(counts + 1) - gammaln(full + 1)
+        chances = (counts <= n) * np.exp(ways + counts * math.log(empty) + full * math.log1p(-empty))
+        return np.asarray(step * sum(p * excess(j / n, at) for j, p in zip(counts, chances, strict=True)))
+
+    return Integral(reason, lambda at: excess(0, at) + excess(1, at), [level])
+
+
+def equal_volumes(n: int, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return the `Volumes` of cells that all have the same."""
+    return np.zeros(n), np.ones(n)
+
+
+def poisson_counts(
+    forest: "Ensemble", schedule: Schedule, problem: Problem, cells: Tree, volumes: Volumes = equal_volumes, *,
+    apart: bool = False, rescaled: Callable[[float], AtInfinity | None] = lambda c: None,
+) -> Ending:  # fmt: skip
+    """Return the limit for cells that shrink, where that of x has the volume V/`cells`, with V drawn from `volumes`.
+
+    N(x) tends to Poisson(c·g(x)·V), where g is the density of X, and c is the limit of the points seen over `cells`.
+    Trees that share points have no simple sum. `apart` says that they share ever fewer, as their cells differ in shape.
+    Or else, if the cells look alike at every scale, `rescaled` gives the forest with this c and tiny cells.
+    """
+    low, high = bounds(("/", points_seen(schedule)[1], cells))
+    if low == math.inf or high == 0:
+        return full_or_empty(forest, schedule, problem, float(high == 0))
+    if not 0 < low <= high < math.inf:
+        return NO_LIMIT
+    if not densities.knows_density(problem):
+        return _NO_DENSITY
+    (n, share), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
+    if n is None:
+        return NO_LIMIT
+    reason = note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
+    votes, independent = squared and forest.combine is Combine.VOTE, apart or share == 0
+
+    def possible(at: TestPoints) -> Array:
+        """Return a sum that is positive where the limit is: the trees may all be empty, or all hold one point."""
+        return at.excess(at.vote(at.empty) if votes else at.empty) + at.of_neighbors(1) / (n if independent else 1)
+
+    # Under squared loss only pairs of trees matter.
+    if not (n == 1 or (squared and independent)) or votes or forest.resampler == Bootstrap():
+        if low == high and (n < math.inf or not independent) and (far := rescaled(low)):
+            return Integral(reason, possible, far)
+        return unknown(note("outlook.few_points_shared"))
+
+    def level(c: float, at: TestPoints, rng: np.random.Generator) -> Array:
+        """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
+        from scipy.special import gammaln
+
+        log_mean = math.log(c) + densities.log_density(problem, at.x)
+        (one, weight), (other, other_weight) = (volumes(len(log_mean), rng) for _ in range(2))
+        mean, other_mean = (np.exp(np.clip(log_mean + volume, -700, math.log(_MOST_POINTS))) for volume in (one, other))
+        counts, step = _counts(mean, np.sqrt(mean), rng)
+        chances = step * (counts > 0) * np.exp(counts * np.log(mean) - mean - gammaln(counts + 1))
+        empty = np.exp(-mean) * at.excess(at.empty)
+        tree = empty + sum(p * at.of_neighbors(np.maximum(j, 1)) for j, p in zip(counts, chances, strict=True))
+        return np.asarray(weight * (tree / n + (1 - 1 / n) * empty * np.exp(-other_mean) * other_weight))
+
+    ratios = np.geomspace(low, high, min(1 + round(2 * math.log2(high / low)), 7))  # about two for each doubling
+    return Integral(reason, possible, [partial(level, c) for c in sorted({low, *ratios[1:-1], high})], on_all_axes=True)
+
+
+def _counts(mean: Array, sd: Array | float, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return evenly spaced counts, shape (nodes, n), over each of n laws with this mean and sd, and their spacing (n,).
+
+    The first is random, so the spacing times a sum over them is an unbiased estimate of the sum over all counts
+    (systematic sampling). The spacing is odd, since ties make even counts differ from odd ones. The counts reach 12 sd
+    down, because a rare error comes from a cell with few points.
+    """
+    low, high = np.maximum(np.floor(mean - 12 * sd), 0), mean + 7 * sd + 7
+    step = 2 * np.ceil(((high - low) / _NODES - 1) / 2) + 1
+    return low + np.floor(rng.random(len(mean)) * step) + step * np.arange(_NODES)[:, None], step
