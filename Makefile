@@ -7,7 +7,7 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet verify bench bench-explorer calibrate
+.PHONY: run test test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
@@ -52,6 +52,9 @@ gallery: $(RUNS)
 
 gauntlet: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m gauntlet
+
+twins: $(READY)
+	CONSIST_TWIN_ROUNDS=20 $(BIN)/pytest -n auto tests/test_literal_twins.py
 
 verify: $(READY)
 	$(BIN)/consist verify

@@ -67,11 +67,27 @@ def test_totals_of_a_subsample_are_hypergeometric(scale):
 def test_an_honest_tree_votes_with_labels_that_chose_no_cut():
     """Two points cut, if their labels differ, and two vote. Of five points, three vote."""
     source = {"eta": 0.5, "d": 1, "m": 4, "loss": "squared", "replicates": 1500, "test_points": 32}
-    # A cut at t, the mean of two uniforms, leaves N ~ Binomial(2, t) voters on its left, whose η̂ errs by 1/(4N).
-    t = np.random.default_rng(0).random((2, 10**5)).mean(axis=0)
-    if_cut = 2 * np.mean(t * (binom.pmf(1, 2, t) / 4 + binom.pmf(2, 2, t) / 8))
-    assert agrees(measured(source, "cart", k=None, honest=True), if_cut / 2 + 1 / 16, 2e-4)
+    # Two voters err by 1/8, and one by 1/4. A cut at t, the mean of two uniforms, is kept only if it parts the
+    # voters, which has the probability E 2t(1 − t) = 5/12.
+    assert agrees(measured(source, "cart", k=None, honest=True), 1 / 8 + (1 / 2) * (5 / 12) * (1 / 4 - 1 / 8))
     assert agrees(measured(source | {"m": 5}, "cart", k=0, honest=True), 1 / 12)
+
+
+def test_an_honest_forest_favours_neither_label():
+    """The two problems are mirror images. An odd number of single voters never ties."""
+    rule = {"breiman_forest": {"k": None, "subsample": 2, "n_trees": 101, "honest": True}}
+    source = {"eta": "p", "params": {"p": [0.45, 0.55]}, "d": 1, "m": 3000, "test_points": 16, "replicates": 64}
+    low, high = run(source | {"rules": rule}).summary
+    assert agrees(low, high["excess_risk"], high["std_error"])
+    rule["breiman_forest"] |= {"subsample": 60, "combine": "average"}
+    low, high = run(source | {"rules": rule, "loss": "squared"}).summary
+    assert agrees(low, high["excess_risk"], high["std_error"])
+
+
+def test_a_lost_turn_adds_no_leaf():
+    """The value is that of the manual's definition, written out literally by other code."""
+    source = {"eta": "x1", "d": 1, "m": 1000, "loss": "squared", "replicates": 200, "test_points": 512}
+    assert agrees(measured(source, "scale_invariant_forest", k=500, n_trees=1), 0.0361, 2e-4)
 
 
 def test_an_honest_bootstrap_keeps_the_copies_of_a_point_together():
@@ -228,14 +244,14 @@ def test_trees_that_hold_a_fixed_share_of_the_points_level_off_where_they_are_sa
     assert row["std_error"] < 0.025 * rate["level"]
 
 
-def test_honest_trees_keep_the_bounds_of_theorem_6_4():
+def test_a_pruned_honest_tree_has_no_empty_cell_and_claims_no_bound_on_its_estimate():
     source = RAMP | {"k": None, "diagnostics": True, "rules": {"cart": {"honest": [True, False]}}}
     rows = run(source).diagnostics
     honest, greedy = (
         {row["quantity"]: row for row in rows if f"={flag}" in row["curve"]} for flag in ("true", "false")
     )
-    assert honest["estimation_error"]["value"] < honest["estimation_error"]["bound"]
-    assert honest["empty_cell"]["value"] < honest["empty_cell"]["bound"]
+    assert honest["empty_cell"]["value"] == 0
+    assert honest["estimation_error"]["bound"] is None  # pruning looks at where the voters lie
     assert greedy["estimation_error"]["bound"] is greedy["empty_cell"]["bound"] is None
 
 
