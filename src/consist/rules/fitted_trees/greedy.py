@@ -73,6 +73,11 @@ def _checked(at: Setting, values: Values) -> Values:
     return values
 
 
+def _identity(values: Values) -> Values:
+    """Return what decides a replicate's value. Honest trees have a version of their own, unlike the others."""
+    return {**values, "version": 2} if values.get("honest") else values
+
+
 _K = replace(K, doc="choices.greedy_k", nullable=True)
 _MIN_LEAF = Parameter("min_leaf", "count", 1, "choices.min_leaf", low=1, high=10**18)
 _MAX_FEATURES = Parameter("max_features", "count", "d", "choices.max_features", low=1)
@@ -83,6 +88,7 @@ CART = Recipe(
     (_K, _MIN_LEAF, _MAX_FEATURES, SUBSAMPLE, _HONEST),
     trees(GreedyCuts),
     complete=_checked,
+    identity=_identity,
     version=2,
 )
 BREIMAN_FOREST = Recipe(
@@ -92,5 +98,6 @@ BREIMAN_FOREST = Recipe(
     trees(GreedyCuts, resampler=Bootstrap()),
     surprising=("k",),  # Breiman's own trees are fully grown
     complete=_checked,
+    identity=_identity,
     version=2,
 )

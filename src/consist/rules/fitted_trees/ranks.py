@@ -107,4 +107,5 @@ SCALE_INVARIANT_FOREST = Recipe(
     "fitting.scale_invariant_forest",
     (K, N_TREES, SUBSAMPLE, COMBINE),
     trees(RankCuts),
+    version=2,
 )
