@@ -58,11 +58,12 @@ def background(problem: Problem) -> Background:
 def picture(rule: Rule, trial: Trial) -> Picture:
     points, shape, window = _grid(trial.problem)
     view = trial.at(_on_support(trial.problem, points, window)[0])
-    pixels = (rule.learner.predict(view).estimate >= 0.5).astype("u1").reshape(shape)
+    estimate = rule.learner.predict(view).estimate
+    pixels = (estimate >= 0.5).astype("u1").reshape(shape)
     view = view if view.test is points else trial.at(points)  # edges are drawn where they are
     name = rule.learner.cells(view)[0].name if isinstance(rule.learner, Ensemble) and rule.n_trees == 1 else None
     if name is not None:
         name = name.reshape(shape)
         for axis in range(len(shape)):
             pixels[np.diff(name, axis=axis, prepend=name.take([0], axis)) != 0] |= 2
-    return Picture(encode(pixels))
+    return Picture(encode(pixels), encode(estimate.astype("<f4")) if rule.loss.name == "squared" else None)

@@ -14,7 +14,7 @@ def display_names(plan: Plan) -> dict[str, Note]:
     alone.
     """
     rules = {c.rule for c in plan.curves if c.base == c.rule and f"rule_{c.rule}" in catalogue("figures")}
-    own = [plan.title, *plan.params, *(g.label for g in plan.guides), *({c.base for c in plan.curves} - rules)]
+    own = [*plan.params, *(g.label for g in plan.guides), *({c.base for c in plan.curves} - rules)]
     found = {rule: note(f"figures.rule_{rule}") for rule in sorted(rules)} | _rounded_settings(plan)
     return {part: words for part, words in found.items() if not any(part in text for text in own)}
 

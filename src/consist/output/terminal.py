@@ -1,17 +1,20 @@
 """What the commands print: a run's tables, the preview of a dry run, and the list of failures."""
 
+import textwrap
 from collections.abc import Callable
 from itertools import groupby
 from typing import NamedTuple
 
-from consist.analysis import outlooks
-from consist.analysis.rows import GAUSSIAN, Row, named
-from consist.analysis.slopes import Trend
+from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.tables import Tables, aligned, brief, headings
 from consist.messages import Note, foreign, joined, note
-from consist.records.plan import Conditions, Curve, Limit, Plan, Point
+from consist.output.answers import answers, is_doubt
+from consist.records.plan import Curve, Plan, Point
 
-_MOST_ROWS = 40  # of a table; a longer summary is cut to the largest m
+_MOST_ROWS = 40  # of the summary; a longer one is cut to the largest m
+_MOST_REASONS = 12  # with more curves, each verdict is one line and its doubts
+_WIDTH = 100  # of a line of prose
+_DOUBT = "(!)"  # a sign that any terminal can print
 
 
 class Table(NamedTuple):
@@ -22,72 +25,47 @@ class Table(NamedTuple):
     footnote: str = ""
 
 
-def _interval(row: Row, low: str, high: str) -> str:
-    """Return "[low, high]" from the two named columns of a row, or "" if it has no interval."""
-    return "" if row[low] is None else f"[{brief(row[low])}, {brief(row[high])}]"
-
-
-def outcome(tables: Tables) -> str:
+def outcome(tables: Tables, rates: Any = None) -> str:
     """Return the text of a whole run: its numbers, and then its verdicts."""
     return f"{numbers(tables)}\n\n{verdicts(tables)}"
 
 
 def numbers(tables: Tables) -> str:
     """Return the table of each curve's excess risk at each m, in aligned columns."""
-    return _text(overview(tables.summary, tables.rates)[0])
+    header, rows, footnote = summary_table(tables)
+    return f"{aligned(header, rows)}\n{footnote}".rstrip()
 
 
-def verdicts(tables: Tables) -> str:
-    """Return the table that ends a run: whether each curve is consistent."""
-    return _text(_rates(tables.rates))
-
-
-def _text(table: Table) -> str:
-    """Return a table in aligned columns, with its footnote."""
-    return f"{aligned(table.header, table.rows)}\n{table.footnote}".rstrip()
-
-
-def overview(summary: list[Row], rates: list[Row]) -> list[Table]:
-    """Return the tables that a terminal or a notebook shows of a run."""
-    shown = summary if len(summary) <= _MOST_ROWS else list({row["curve"]: row for row in summary}.values())
-    rows = [
-        [r["curve"], r["m"], r["replicates"], r["excess_risk"], _interval(r, "ci_low", "ci_high"), r["risk"], _mark(r)]
-        for r in shown
-    ]
-    footnote = "" if shown is summary else str(note("terminal.largest_only"))
-    header = headings("terminal.summary")
-    if any((best := {rate["curve"]: rate.get("best") for rate in rates}).values()):
+def summary_table(tables: Tables) -> Table:
+    """Return the summary as a terminal or a notebook shows it. A doubtful value is marked, and its row says why."""
+    shown = tables.summary
+    if cut := len(shown) > _MOST_ROWS:
+        shown = list({row["curve"]: row for row in shown}.values())
+    header, rows = headings("terminal.summary"), []
+    for row in shown:
+        interval = "" if row["ci_low"] is None else f"[{brief(row['ci_low'])}, {brief(row['ci_high'])}]"
+        excess = brief(row["excess_risk"]) + f" {_DOUBT}" * in_doubt(row)
+        notes = [remark for remark in row["note"] if is_doubt(remark)]
+        notes += [note("terminal.approximation")] * (GAUSSIAN in row["note"])
+        why = joined("common.semicolons", notes) if notes else None
+        rows.append([row["curve"], row["m"], row["replicates"], excess, interval, row["risk"], why])
+    if any((best := {curve.label: curve.best for curve in tables.plan.curves}).values()):
         header.insert(2, str(note("terminal.best")))
         for row, cells in zip(shown, rows, strict=True):
             cells.insert(2, (name := best[row["curve"]]) and f"{name}={brief(row[name])}")
-    return [Table(header, rows, footnote), _rates(rates)]
+    return Table(header, rows, str(note("terminal.largest_only")) * cut)
 
 
-def _rates(rates: list[Row]) -> Table:
-    """Return the table of each curve's slope, trend and outlook."""
-    header, rows = headings("terminal.rates"), []
-    for r in rates:
-        verdicts = named(r["trend"]), named(r["conditions"]), outlooks.in_words(r)
-        exponent = [r["exponent"], _interval(r, "exponent_low", "exponent_high")] if "best" in r else []
-        rows.append([r["curve"], r["slope"], _interval(r, "slope_low", "slope_high"), *exponent, *verdicts])
-    header[3:3] = headings("terminal.exponent") if "best" in rates[0] else []
-    if all(r["slope"] is None for r in rates):  # as with a single m
-        kept = [0, -2, -1] if all(r["trend"] is Trend.INCONCLUSIVE for r in rates) else [0, -3, -2, -1]
-        header, rows = [header[i] for i in kept], [[row[i] for i in kept] for row in rows]
-    # The theorem needs no footnote, since the conditions stand beside it.
-    known = [r for r in rates if r["outlook"] is not Limit.UNKNOWN and r["conditions"] is not Conditions.MET]
-    reasons: dict[Note, list[str]] = {}
-    for r in known:
-        reasons.setdefault(r["outlook_reason"], []).append(r["curve"])
-    lines = [note("terminal.outlook", curves=", ".join(curves), reason=reason) for reason, curves in reasons.items()]
-    return Table(header, rows, "\n".join(map(str, lines[:_MOST_ROWS])))
-
-
-def _mark(row: Row) -> Note | None:
-    """Return the words that flag a row of the summary which has a note, or None."""
-    if not row["note"]:
-        return None
-    return note("terminal.approximation" if row["note"] == (GAUSSIAN,) else "terminal.see_note")
+def verdicts(tables: Tables) -> str:
+    """Return the rows that end a run: for each curve whether it is consistent, its level or slope, and the reason."""
+    every, lines = answers(tables), [str(note("answers.question"))]
+    heads = [[one.label, one.verdict.word, f"{one.number}" + f" {_DOUBT}" * one.number_in_doubt] for one in every]
+    for one, head in zip(every, aligned([""] * 3, heads).split("\n")[1:], strict=True):
+        reasons = [one.verdict.sentence, one.verdict.theorem, *one.caveats] * (len(every) <= _MOST_REASONS)
+        lines.append(head)
+        for text in [*map(str, reasons), *(f"{_DOUBT} {doubt}" for doubt in one.doubts)]:
+            lines += textwrap.wrap(text, _WIDTH, initial_indent="    ", subsequent_indent="      ")
+    return "\n".join(lines)
 
 
 def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
@@ -97,8 +75,8 @@ def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
         for curve in plan.curves
         for point in curve.points
     ]
-    verdicts = [[curve.label, named(curve.conditions), curve.reason] for curve in plan.curves]
-    return aligned(headings("terminal.points"), rows) + "\n\n" + aligned(headings("terminal.conditions"), verdicts)
+    conditions = [[curve.label, named(curve.conditions), curve.reason] for curve in plan.curves]
+    return aligned(headings("terminal.points"), rows) + "\n\n" + aligned(headings("terminal.conditions"), conditions)
 
 
 def _values(curve: Curve, point: Point) -> str:

@@ -75,13 +75,15 @@ def _render_one(tables: Tables, formats: Iterable[str], style: Style, lang: str,
     with speaking(lang):
         if not (drawing := draw(tables, style, [name]).get(name)):
             return None
-    drawing.figure.freeze_layout()
-    return Rendered(name, drawing.caption, {kind: render(drawing.figure, kind) for kind in sorted({"png", *formats})})
+    contents = {"png": drawing.figure.finish()}
+    contents |= {kind: render(drawing.figure, kind) for kind in sorted(set(formats) - {"png"})}
+    return Rendered(name, drawing.caption, contents)
 
 
 def rendered(tables: Tables, formats: Collection[str], style: Style, map: Any = map) -> list[Rendered]:
     """Return every figure that the run has data for. `map` works like the builtin, and may call on other processes."""
-    return list(filter(None, map(partial(_render_one, tables, formats, style, language()), list(FIGURES))))
+    names = list(FIGURES)[::-1]  # `cells` is the slowest, so it starts first
+    return list(filter(None, map(partial(_render_one, tables, formats, style, language()), names)))[::-1]
 
 
 def files(tables: Tables, formats: Collection[str], config: str, style: Style) -> list[tuple[str, bytes | str]]:

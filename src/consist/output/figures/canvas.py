@@ -14,6 +14,7 @@ from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 from matplotlib.font_manager import FontProperties
+from matplotlib.lines import Line2D
 
 from consist.messages import Note, note
 from consist.output.figures.sheet import Sheet
@@ -26,7 +27,8 @@ SIZE = note("figures.size")  # the label of an axis of m
 MOST_PANELS = 12  # in one figure; more would be too small to read
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _MOST_ENTRIES = 48  # of a legend
-_HANDLE, _GAP, _PITCH = 2.2, 1.3, 1.5  # in ems: a legend's sample of a line, the gap between columns, and a row
+_GAP, _PITCH = 1.3, 1.5  # in ems: between the columns of a legend, and from one of its rows to the next
+_HANDLE, _DASHED_HANDLE = 2.2, 4.5  # in ems: a legend's sample of a line, and one whose dashes must show by a marker
 
 
 class Drawing(NamedTuple):
@@ -56,7 +58,7 @@ def thin() -> float:
 def sheet(title: object, width: float, height: float) -> Sheet:
     """Return an empty figure under a title. Sizes are in inches, and `height` leaves out the title and the legend."""
     frame, size = FRAME.get(), rcParams["figure.titlesize"]
-    heading = fit(title, 0.97 * width, size) if frame.title and legible(str(title)) else ""
+    heading = fit(title, 0.97 * width, size, is_label=False) if frame.title and legible(str(title)) else ""
     height += 1.3 * em(size) * len(heading.splitlines())
     figure = Sheet((width, frame.height or height), layout="constrained")
     if heading:
@@ -170,13 +172,16 @@ def logarithmic(grid: Iterable[Axes], which: str) -> None:
         axis.set_major_formatter("{x:g}" if narrow and 1e-4 < low < high < 1e4 else tick_text)
 
 
-def _arrange_legend(names: Iterable[object], room: float, size: float, beside: bool) -> tuple[list[str], int, float]:
+def _arrange_legend(
+    names: Iterable[object], room: float, size: float, handle: float, beside: bool
+) -> tuple[list[str], int, float]:
     """Return a legend's wrapped texts, the number of columns that gives the fewest rows, and its height in inches.
 
-    `room` is its greatest width in inches. A legend `beside` the panels has one column.
+    `room` is its greatest width in inches, and `handle` the length of a line in ems.
+    A legend `beside` the panels has one column.
     """
-    texts = [fit(name, room - (_HANDLE + 1.8) * em(size), size) for name in names]
-    widths = np.array([inches(text, size) for text in texts]) + (_HANDLE + 0.8 + _GAP) * em(size)
+    texts = [fit(name, room - (handle + 1.8) * em(size), size) for name in names]
+    widths = np.array([inches(text, size) for text in texts]) + (handle + 0.8 + _GAP) * em(size)
     heights = np.array([_PITCH + 1.2 * text.count("\n") for text in texts]) * em(size)
     fitting = (n for n in range(1, len(texts) + 1) if sum(map(max, np.array_split(widths, n))) <= room and not beside)
     columns = min(fitting, key=lambda n: math.ceil(len(texts) / n), default=1)
@@ -193,9 +198,11 @@ def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = N
     frame, (width, height) = FRAME.get(), figure.get_size_inches()
     beside = bool(frame.height) and (len(figure.axes) == 1 and 3 < len(entries) < 20 if beside is None else beside)
     room, tallest = (0.36 * width, 0.8 * height) if beside else (width, 0.26 * height if frame.height else math.inf)
+    lines = [line for line in entries.values() if isinstance(line, Line2D)]
+    handle = _DASHED_HANDLE if any(line.is_dashed() and line.get_marker() != "None" for line in lines) else _HANDLE
     for shrunk in 0.9 ** np.arange(1, 12):
         size = float(shrunk * 72 * em(rcParams["legend.fontsize"]))
-        texts, columns, tall = _arrange_legend(entries, room, size, beside)
+        texts, columns, tall = _arrange_legend(entries, room, size, handle, beside)
         if tall <= tallest:
             break
     if not frame.height:
@@ -204,7 +211,7 @@ def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = N
     place: Any = "outside center right" if beside else "outside lower center"  # not shown
     # Matplotlib drops a label that starts with an underscore, so the texts are set afterwards.
     made = figure.legend(
-        entries.values(), ["x"] * len(texts), loc=place, ncols=columns, fontsize=size, handlelength=_HANDLE,
+        entries.values(), ["x"] * len(texts), loc=place, ncols=columns, fontsize=size, handlelength=handle,
         columnspacing=_GAP, labelspacing=0.4, handletextpad=0.6, borderpad=0.2, borderaxespad=0.3,
     )  # fmt: skip
     for text, name in zip(made.get_texts(), texts, strict=True):

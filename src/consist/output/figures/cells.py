@@ -1,72 +1,100 @@
-"""Pictures of fitted rules for d ≤ 2, beside the truth. They are drawn from what `engines.pictures` stored."""
+"""Pictures of fitted rules for d ≤ 2, beside the truth. They are drawn from what `engines.pictures` stored.
 
-from typing import Any
+Under a loss that counts wrong labels, a picture shows each predicted class, and where that differs from the Bayes
+rule's. Under squared loss it shows the estimate, in the same colours as the truth.
+"""
+
+from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import rcParams
+from matplotlib import colormaps, rcParams
 from matplotlib.axes import Axes
-from matplotlib.colors import to_rgb
+from matplotlib.cm import ScalarMappable
+from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
 from matplotlib.patches import Patch
 from numpy.lib.stride_tricks import sliding_window_view
 
 from consist.analysis.tables import Tables
 from consist.common.arrays import Array
-from consist.messages import note
+from consist.messages import Note, note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import Drawing, Legend, em
 from consist.output.figures.looks import Look, legend_key
 from consist.output.figures.series import Series
 from consist.output.figures.sheet import Sheet
-from consist.output.figures.styles import FRAME
+from consist.output.figures.styles import COLOURS, FRAME
 from consist.output.figures.text_layout import fit, say
-from consist.output.notation import notation
+from consist.output.notation import Notation, notation
 from consist.records.measurements import Background, Picture, decode
 
-# One colour for each meaning. The mistakes are the darkest, so that they stand out in grey print too.
-_MINUS, _PLUS, _WRONG = (np.array(to_rgb(colour)) for colour in ("#A9D3F2", "#FFD596", "#B0246E"))
+# Classes are pale and mistakes dark, so that the mistakes stand out in grey print too. The first two are −1 and +1.
+_PALE = to_rgba_array(["#A9D3F2", "#FFD596", "#A8E0C4", "#D5C6F0", "#F5F0A0", "#D9BFA8", "#F9C9D9", "#CFCFCF"])[:, :3]
+_STRONG = to_rgba_array(["#0072B2", "#E69F00", "#009E73", "#7E57C2", "#B8B000", "#8C564B", "#E377A2", "#666666"])[:, :3]
+_WRONG = to_rgba_array("#B0246E")[0, :3]
+_PROBABILITY = LinearSegmentedColormap.from_list("probability", [COLOURS[0], "#F4F4F4", COLOURS[1]])
 _MOST_CURVES = 6
-_CROWDED = 0.45  # the share of nearby pixels on an edge at which the edges would hide the cells
+_CROWDED = 0.45  # the share of nearby pixels on an edge at which the edges would hide the cells; set by eye
+
+
+class Truth(NamedTuple):
+    """E[Y | x] on a grid of pixels."""
+
+    values: Array  # (columns, *pixels), less `offset`: one column, or one for each class; NaN where X cannot be
+    window: list[list[float]]  # the ends of each axis
+    offset: float
+
+    @property
+    def outside(self) -> Array:
+        """Return which pixels X cannot be in, (*pixels,)."""
+        return np.asarray(np.isnan(self.values[0]))
+
+    @property
+    def x(self) -> Array:
+        """Return the middles of the pixels along the first axis."""
+        low, high = self.window[0]
+        return np.linspace(low, high, 2 * self.values.shape[-1] + 1)[1::2]
 
 
 def cells(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of one fit of each curve at several m, or None if the run stored no picture."""
-    stored = tables.stored
-    rows: dict[str, tuple[Background, dict[int, Picture]]] = {}
+    stored, symbols = tables.stored, notation(tables.plan)
+    rows: dict[str, tuple[Truth, dict[int, Picture]]] = {}
     for one in series:
         ground = stored.single(Background, tables.plan.problems[one.curve.problem].background)
         pictures = {point.m: found for point in one.curve.points if (found := stored.single(Picture, point.picture))}
         if ground and pictures and len(rows) < _MOST_CURVES:
-            rows[one.curve.label] = ground, pictures
+            values = decode(ground.eta, "<f4", [-1, *ground.shape])
+            rows[one.curve.label] = Truth(values, ground.window, ground.offset or 0), pictures
     if not rows:
         return None
-    sizes = sorted({m for _, pictures in rows.values() for m in pictures})
-    figure, grid = _grid(tables.plan.title, list(rows), ["η", *(f"m = {canvas.tick_text(m)}" for m in sizes)])
-    for row, (ground, pictures) in zip(grid, rows.values(), strict=True):
-        eta = decode(ground.eta, "<f4", ground.shape)
-        _panel(row[0], _shaded(eta), eta, ground.window)
-        for axis, ends in zip((row[0].xaxis, row[0].yaxis), ground.window, strict=False):
+    truths, sizes = [truth for truth, _ in rows.values()], sorted({m for _, own in rows.values() for m in own})
+    heads = [symbols.truth, *(f"m = {canvas.tick_text(m)}" for m in sizes)]
+    figure, grid = _grid(tables.plan.title, list(rows), heads)
+    estimated = all(picture.estimate for _, own in rows.values() for picture in own.values())
+    painter = (EstimatePainter if estimated else DecisionPainter)(symbols, truths)
+    for row, (truth, pictures) in zip(grid, rows.values(), strict=True):
+        for axes, m in zip(row, [None, *sizes], strict=True):
+            axes.set(xticks=[], yticks=[], xlim=truth.window[0], box_aspect=1, frame_on=not m or m in pictures)
+            axes.spines[:].set(visible=True, color=canvas.ink(0.4))
+            if not m or m in pictures:
+                painter.paint(axes, truth, pictures.get(m or 0))
+        for axis, ends in zip((row[0].xaxis, row[0].yaxis), truth.window, strict=False):
             if ends != [0, 1]:
                 axis.set_ticks(ends, [f"{end:.2g}".replace("-", "−") for end in ends], fontsize="x-small")
-        for axes, m in zip(row[1:], sizes, strict=True):
-            if m in pictures:
-                _panel(axes, _votes(decode(pictures[m].pixels, "u1", ground.shape), eta), eta, ground.window)
-            else:
-                axes.set(xticks=[], yticks=[], frame_on=False, box_aspect=1)
-    colours = {"figures.votes_plus": _PLUS, "figures.votes_minus": _MINUS, "figures.wrong": _WRONG}
-    entries: Legend = {say(code): Patch(color=tuple(colour)) for code, colour in colours.items()}
-    outline = Look(color=canvas.ink(1), linewidth=canvas.thin())
-    flat = all(len(ground.shape) == 1 for ground, _ in rows.values())
-    entries["η(x)" if flat else say("figures.boundary")] = legend_key(outline)
+    entries, caption = painter.explain(figure)
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
-    caption = note("captions.cells_squared" if notation(tables.plan).squared else "captions.cells")
-    gaps = any(np.isnan(decode(ground.eta, "<f4", ground.shape)).any() for ground, _ in rows.values())
+    caption = note("captions.cells_plane" if _any_plane(truths) else "captions.cells_line", caption=caption)
+    gaps = any(truth.outside.any() for truth in truths)
     return Drawing(figure, note("captions.off_support", caption=caption) if gaps else caption)
 
 
+def _any_plane(truths: list[Truth]) -> bool:
+    """Return whether any of the problems has d = 2."""
+    return any(len(truth.window) == 2 for truth in truths)
+
+
 def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
-    """Return a new figure and its square panels, as (curves, sizes). The curves run down, or across if that fits
-    better.
-    """
+    """Return a new figure and its square panels, (curves, sizes). The curves run down, or across if that fits."""
     frame = FRAME.get()
     narrow = bool(frame.width and not frame.height and frame.width < 40 * em())
     turned = len(curves) < len(sizes) and len(curves) > 2 if narrow else len(curves) >= len(sizes)
@@ -87,33 +115,122 @@ def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
     return figure, grid.T if turned else grid
 
 
-def _shaded(eta: Array) -> Array:
-    """Return an RGB image of η, (*pixels, 3): white at ½, and a stronger colour for +1 or −1 away from it."""
-    strength = np.minimum(np.abs(2 * eta - 1), 1)[..., None] ** 0.6
-    return np.asarray(1 - np.nan_to_num(strength) * (1 - np.where(eta[..., None] >= 0.5, _PLUS, _MINUS)))
+def _show(axes: Axes, image: Array, truth: Truth, picture: Picture | None) -> None:
+    """Fill a panel with an RGB image, (*pixels, 3). It is paler where X cannot be, and on the edges of cells."""
+    image[truth.outside] = 0.6 + 0.4 * image[truth.outside] if picture else 1
+    if picture:
+        edge = decode(picture.pixels, "u1", list(truth.outside.shape)) & 2 > 0
+        nearby = np.pad(edge, 4, "reflect")
+        for axis in range(edge.ndim):  # the mean over a square of 9 by 9, one axis at a time
+            nearby = sliding_window_view(nearby, 9, axis).mean(axis=-1)
+        shown = edge & (nearby < _CROWDED)
+        image[shown] = 0.75 + 0.25 * image[shown]
+    extent: Any = np.ravel([*truth.window, [0, 1]][:2])
+    pixels = np.round(255 * image).astype("u1").reshape(-1, len(truth.x), 3)
+    axes.imshow(pixels, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
 
 
-def _votes(pixels: Array, eta: Array) -> Array:
-    """Return an RGB image of a stored fit, (*pixels, 3): its votes, its mistakes and the edges of its cells."""
-    plus, edge = pixels & 1 > 0, pixels & 2 > 0
-    image = np.where(plus[..., None], _PLUS, _MINUS)
-    image[np.where(plus, eta < 0.5, eta > 0.5)] = _WRONG
-    image[np.isnan(eta)] = 0.6 + 0.4 * image[np.isnan(eta)]  # where X cannot be
-    nearby = sliding_window_view(np.pad(edge, 4, "reflect"), (9,) * edge.ndim).reshape(*edge.shape, -1).mean(axis=-1)
-    shown = edge & (nearby < _CROWDED)
-    image[shown] = 0.75 + 0.25 * image[shown]
-    return image
+def _class_colours(palette: Array, count: int) -> Array:
+    """Return an RGB colour for each of so many classes, (count, 3). They repeat when the palette ends."""
+    return np.asarray(palette[np.arange(count) % len(palette)])
 
 
-def _panel(axes: Axes, image: Array, eta: Array, window: list[list[float]]) -> None:
-    """Show an image over the window of X, with the Bayes boundary or, if d = 1, the graph of η."""
-    extent: Any = (*window[0], *(window[1] if eta.ndim == 2 else (0, 1)))
-    axes.imshow(image if eta.ndim == 2 else image[None], extent=extent, origin="lower", aspect="auto")
-    if eta.ndim == 1:
-        axes.plot(np.linspace(extent[0], extent[1], len(eta)), eta, color="k", linewidth=canvas.thin())
-        axes.axhline(0.5, color="k", linewidth=canvas.thin() / 2, linestyle=":")
-    elif (eta < 0.5).any() and (eta >= 0.5).any():
-        axes.contour(eta, [0.5 - 1e-9], colors="k", linewidths=0.9 * canvas.thin(), extent=extent, origin="lower")
-    axes.set(xticks=[], yticks=[], xlim=extent[:2], ylim=extent[2:], box_aspect=1)
-    axes.spines[:].set_visible(True)
-    axes.spines[:].set_color(canvas.ink(0.4))
+def _class_keys(palette: Array, count: int) -> Legend:
+    """Return a legend's entry for each of so many classes."""
+    colours = enumerate(_class_colours(palette, count), 1)
+    return {say("figures.class", number=number): Patch(color=tuple(colour)) for number, colour in colours}
+
+
+class DecisionPainter(NamedTuple):
+    """Paints the class that is predicted at each pixel, and marks where it is not a best one."""
+
+    symbols: Notation
+    truths: list[Truth]
+
+    def paint(self, axes: Axes, truth: Truth, picture: Picture | None) -> None:
+        """Paint a fit, or with no picture the Bayes rule, in a colour that fades to white at its boundary."""
+        eta, binary = np.nan_to_num(truth.values), len(truth.values) == 1
+        t = self.symbols.threshold
+        scores = np.concatenate([t * (1 - eta), (1 - t) * eta]) / max(t, 1 - t) if binary else eta  # higher is better
+        colours, (second, first) = _class_colours(_PALE, len(scores)), np.sort(scores, axis=0)[-2:]
+        if picture:
+            pixels = decode(picture.pixels, "u1", list(first.shape))
+            predicted = pixels & 1 if binary else pixels >> 2
+            image = colours[predicted]
+            image[(np.take_along_axis(scores, predicted[None], 0)[0] < first) & ~truth.outside] = _WRONG
+        else:
+            image = 1 - (first - second)[..., None] ** 0.6 * (1 - colours[scores.argmax(axis=0)])
+        _show(axes, image, truth, picture)
+        if len(truth.window) == 1:
+            for column, colour in zip(
+                truth.values, ["k"] if binary else _class_colours(_STRONG, len(eta)), strict=True
+            ):
+                axes.plot(truth.x, column, color=colour, linewidth=canvas.thin())
+            if binary:
+                axes.axhline(t, color="k", linewidth=canvas.thin() / 2, linestyle=":")
+            return
+        for score in scores[1:]:
+            # How far this class is ahead of the best of the others. A tie counts as ahead.
+            lead = np.where(truth.outside, np.nan, score - np.where(score == first, second, first) + 1e-9)
+            if (lead < 0).any() and (lead > 0).any():
+                extent, width = np.ravel(truth.window), 0.9 * canvas.thin()
+                axes.contour(lead, [0], colors="k", linewidths=width, extent=extent, origin="lower")
+
+    def explain(self, figure: Sheet) -> tuple[Legend, Note]:
+        """Return the legend's entries and the caption."""
+        classes = len(self.truths[0].values)
+        signs = {say("figures.votes_plus"): _PALE[1], say("figures.votes_minus"): _PALE[0]}
+        entries = _class_keys(_PALE, classes) if classes > 1 else {n: Patch(color=tuple(c)) for n, c in signs.items()}
+        entries[say("figures.wrong")] = Patch(color=tuple(_WRONG))
+        outline = Look(color=canvas.ink(1), linewidth=canvas.thin())
+        entries[say("figures.boundary") if _any_plane(self.truths) else "η(x)"] = legend_key(outline)
+        if classes > 1:
+            return entries, note("captions.cells_classes")
+        return entries, self.symbols.fill("captions.cells_sides" if self.symbols.squared else "captions.cells")
+
+
+class EstimatePainter:
+    """Paints the estimate of E[Y | x]: in colour if d = 2, and as a graph over that of the truth if d = 1."""
+
+    def __init__(self, symbols: Notation, truths: list[Truth]) -> None:
+        """Choose one scale for all panels: from 0 to 1 for a probability, and else the range of f."""
+        self.symbols, self.truths, self.classes = symbols, truths, len(truths[0].values)
+        self.scale = ScalarMappable(Normalize(0, 1), _PROBABILITY)
+        if symbols.truth == "f":
+            values = np.concatenate([truth.values[0][~truth.outside].astype(float) + truth.offset for truth in truths])
+            room = 0 if np.ptp(values) else 1
+            self.scale = ScalarMappable(Normalize(values.min() - room, values.max() + room), colormaps["viridis"])
+
+    def paint(self, axes: Axes, truth: Truth, picture: Picture | None) -> None:
+        """Paint a fit's estimate, or with no picture the truth. Several classes mix their colours."""
+        true = truth.values.astype(float) + truth.offset
+        values = (
+            decode(picture.estimate or "", "<f4", list(true.shape)).astype(float) + truth.offset if picture else true
+        )
+        colours = _class_colours(_STRONG, self.classes)
+        if len(truth.window) == 2:
+            mixed = np.tensordot(np.clip(np.nan_to_num(values), 0, 1), colours, (0, 0)).clip(0, 1)
+            _show(axes, mixed if self.classes > 1 else self.scale.to_rgba(values[0])[..., :3], truth, picture)
+            return
+        for column, estimate, colour in zip(true, values, colours, strict=True):
+            axes.plot(truth.x, column, color=colour if self.classes > 1 else "k", linewidth=0.7 * canvas.thin())
+            if picture:
+                axes.plot(truth.x, np.where(truth.outside, np.nan, estimate), color=colour, alpha=0.8, zorder=1)
+        low, high = self.scale.get_clim()
+        axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
+        if not picture:
+            axes.set_yticks([low, high], [f"{end:.3g}".replace("-", "−") for end in (low, high)], fontsize="x-small")
+
+    def explain(self, figure: Sheet) -> tuple[Legend, Note]:
+        """Add the scale of colours to the figure if it needs one, and return the legend's entries and the caption."""
+        if self.classes > 1:
+            return _class_keys(_STRONG, self.classes), note("captions.cells_probabilities")
+        entries, symbols = Legend(), self.symbols
+        if _any_plane(self.truths):
+            figure.colorbar(
+                self.scale, ax=figure.axes, label=f"{symbols.truth}, {symbols.estimate}", pad=0.02, aspect=30
+            )
+        else:
+            entries[symbols.truth] = legend_key(Look(color="k", linewidth=0.7 * canvas.thin()))
+            entries[symbols.estimate] = legend_key(Look(color=_STRONG[0]))
+        return entries, symbols.fill("captions.cells_estimate")

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
@@ -12,13 +13,14 @@ from consist.messages import Note, note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import MOST_PANELS, SIZE, Drawing, Legend
 from consist.output.figures.excess_plot import ExcessPlot, excess_label, mark_doubts
-from consist.output.figures.looks import band, dashed, guide_look
+from consist.output.figures.looks import band, dashed, guide_look, legend_key
 from consist.output.figures.series import Series, flag_approximate, numbers, panels_by_dimension
 from consist.output.figures.text_layout import fit, say
 from consist.output.notation import notation
 from consist.records.measurements import Risks
 
 _GUIDE_LIFT = 1.25  # a guide starts this factor above the highest curve, so that it hides none
+_FARTHEST_LIMIT = 30  # a limit this many times below its curve is left out, or it would squash the curves
 _LEAST_RATIO_RANGE = 1.2  # a k/m that changes by a smaller factor is taken to change by rounding alone
 
 
@@ -33,6 +35,7 @@ def _excess_against(
             plot.add(axes, x(one), one.rows, one.look, one.name)
         if with_guides:
             _draw_guides(tables, own, axes, plot)
+            _draw_limits(tables, own, axes, plot)
         axes.update_datalim([(ends.min(), 1), (ends.max(), 1)], updatey=False)
     any_positive = plot.finish(grid)
     for axes in () if any_positive else grid:
@@ -50,7 +53,7 @@ def _why_empty(tables: Tables) -> Note:
 
 
 def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
-    """Add the config's reference lines to the panel of one d, and Cover and Hart's limit if it holds a 1-NN curve."""
+    """Add the config's reference lines to the panel of one d."""
     m = np.array(tables.plan.m, float)
     for i, guide in enumerate(guide for guide in tables.plan.guides if guide.d == series[0].curve.d):
         given = np.isfinite(guide.values)  # a guide of one run may not reach another's m
@@ -63,11 +66,21 @@ def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessP
             line = axes.plot(x, heights, zorder=1, **look)[0] if len(x) > 1 else axes.axhline(heights[0], **look)
             plot.entries.setdefault(guide.label if guide.level else say("figures.guide", label=guide.label), line)
             plot.include(heights[:1])
-    for one in series if not notation(tables.plan).squared else ():
-        risks = tables.stored.single(Risks, tables.plan.problems[one.curve.problem].key)
-        if risks and one.curve.settings.get("neighbors") == "1" and one.curve.rule == "knn":
-            plot.entries.setdefault(say("figures.cover_hart"), axes.axhline(risks.cover_hart, zorder=1, **dashed()))
-            plot.include([risks.cover_hart])
+
+
+def _draw_limits(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
+    """Mark the positive limit of each curve that has one, as a level at the right of the panel."""
+    levels = {rate["curve"]: rate["level"] for rate in tables.rates}
+    for one in series:
+        level, name = levels[one.curve.label], say("figures.limit")
+        if one.curve.rule == "knn" and one.curve.settings.get("neighbors") == "1" and notation(tables.plan).plain_votes:
+            risks = tables.stored.single(Risks, tables.plan.problems[one.curve.problem].key)
+            level, name = risks and risks.cover_hart, say("figures.cover_hart")
+        if level and level > np.nanmin(numbers(one.rows, "excess_risk"), initial=np.inf) / _FARTHEST_LIMIT:
+            look = dashed(one.look["color"]) | {"marker": "<", "markersize": 1.3 * rcParams["lines.markersize"]}
+            axes.axhline(level, 0.6, 1, markevery=[1], clip_on=False, in_layout=False, zorder=1, **look)
+            plot.last_entries[name] = legend_key(dashed())
+            plot.include([level])
 
 
 def excess_risk(tables: Tables, series: list[Series]) -> Drawing:

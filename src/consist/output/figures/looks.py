@@ -12,7 +12,7 @@ from consist.common.arrays import Array
 from consist.output.figures import canvas
 
 MARKERS = "os^DvPX<>*h"
-DASHES: list[Any] = ["-", (0, (5, 1.5)), (0, (4, 1.2, 1, 1.2)), (0, (1, 1.2)), (0, (7, 1.5, 1, 1.5, 1, 1.5))]
+DASHES: list[Any] = ["-", (0, (3, 1.8)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)), (0, (9, 2))]
 _GUIDE_DASHES = [(0, (6, 3)), (0, (1, 2)), (0, (5, 2, 1, 2)), (0, (2, 2))]
 
 

@@ -8,6 +8,7 @@ from consist.analysis.replicates import paths
 from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
 from consist.messages import note
+from consist.output.answers import plus_minus
 from consist.output.figures import canvas
 from consist.output.figures.canvas import SIZE, Drawing, Legend
 from consist.output.figures.excess_plot import ExcessPlot, excess_label
@@ -75,8 +76,4 @@ def _name_with_slopes(one: Series, rate: Row) -> str:
     name = one.name + one.curve.label.removeprefix(one.curve.series)
     if rate["exponent"] is None:
         return name
-    slope, exponent = (
-        f"{rate[column]:.3f} ± {max(rate[f'{column}_high'] - rate[column], 0.001):.3f}".replace("-", "−")
-        for column in ("slope", "exponent")
-    )
-    return say("best.with_slopes", curve=name, slope=slope, exponent=exponent)
+    return say("best.with_slopes", curve=name, slope=plus_minus(rate, "slope"), exponent=plus_minus(rate, "exponent"))

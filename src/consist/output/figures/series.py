@@ -48,9 +48,9 @@ def numbers(rows: Iterable[Row], name: str) -> Array:
 
 
 def all_series(tables: Tables) -> list[Series]:
-    """Return a series for each curve of the run.
+    """Return a series for each curve of the run. No two have the same colour and marker.
 
-    Each has its own colour and marker while the colours last. After that, colour and marker show the swept values and
+    Each has its own colour while the colours last. After that, the colour shows the swept values, and the marker and
     dashes the rule. A rule that both engines ran has one colour: markers for `sample`, and a line for `cells`.
     """
     curves = tables.plan.curves
@@ -66,9 +66,9 @@ def all_series(tables: Tables) -> list[Series]:
         name, rule = name_of[curve.label], bases.index(curve.base)
         look = line_look(names.index(name), len(names))
         if len(names) > len(colours()) and len(bases) <= len(DASHES):
-            look = line_look(variants.index(name.removeprefix(curve.base)), len(variants), rule)
-            if len(tables.plan.m) == 1:  # there is no line to dash
-                look["marker"] = MARKERS[rule]
+            look = line_look(variant := variants.index(name.removeprefix(curve.base)), len(variants), rule)
+            shades = len(variants) > len(colours())  # neighbouring shades are alike, so their markers differ too
+            look["marker"] = MARKERS[(rule + shades * variant * len(bases)) % len(MARKERS)]
         if len({other.engine for other in curves if name_of[other.label] == name}) > 1:
             look |= {"marker": ""} if curve.engine == "cells" else markers_only(look["marker"], 1.3, look["color"])
         found[curve.label].look = look
@@ -76,12 +76,15 @@ def all_series(tables: Tables) -> list[Series]:
 
 
 def in_one_panel(series: list[Series]) -> list[Series]:
-    """Return the series with looks that also tell their d apart: by dashes, or by colour if only d is swept."""
+    """Return the series with looks that also tell their d apart: by dashes and markers, or by colour if only d is swept."""
     ds, only_d = sorted({one.curve.d for one in series}), len({one.curve.series for one in series}) == 1
     if len(ds) == 1:
         return series
-    looks = [line_look(i, len(ds)) if only_d else Look(linestyle=DASHES[i % len(DASHES)]) for i in range(len(ds))]
-    return [replace(one, look=one.look | looks[ds.index(one.curve.d)]) for one in series]
+    if only_d:
+        return [replace(one, look=line_look(ds.index(one.curve.d), len(ds))) for one in series]
+    dashes = {d: DASHES[i % len(DASHES)] for i, d in enumerate(ds)}
+    looks = (Look(linestyle=dashes[one.curve.d], marker=MARKERS[i % len(MARKERS)]) for i, one in enumerate(series))
+    return [replace(one, look=one.look | look) for one, look in zip(series, looks, strict=True)]
 
 
 def panels_by_dimension(title: str, series: list[Series]) -> dict[int, Axes]:

@@ -5,14 +5,19 @@ from functools import partial
 from typing import Any
 
 import matplotlib
+import numpy as np
 from matplotlib.backend_bases import RendererBase
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from PIL import Image
 
+from consist.common.arrays import Array
 from consist.output.figures import fonts
 
 _READ_LATE = ("font.", "text.", "mathtext.", "axes.", "grid.", "xtick.", "ytick.", "svg.fonttype")  # while drawing
 _OWN_FONTS: Any = {"pdf.use14corefonts": False, "ps.useafm": False}  # the core fonts have no η
 _TRUETYPE: Any = {"pdf.fonttype": 42, "ps.fonttype": 42}  # journals refuse Type 3
+_BOX = 0xFCFCFCFC  # colours that differ only in the two lowest bits of each channel look the same
 
 
 class Sheet(Figure):
@@ -54,13 +59,40 @@ class Sheet(Figure):
         """Return a PNG, so that a notebook shows the figure even if pyplot was never imported."""
         return render(self, "png")
 
-    def freeze_layout(self) -> None:
-        """Place the panels once and for all, so that saving does not draw the figure twice."""
-        if engine := self.get_layout_engine():
-            with matplotlib.rc_context(self._settings):
-                engine.execute(self)
-                with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
-                    self.set_layout_engine(None)
+    def finish(self) -> bytes:
+        """Lay the figure out for good at the resolution of its files, and return it as a PNG of 256 colours.
+
+        It is laid out once and drawn once, and any later saving keeps that layout.
+        """
+        self.set_dpi(self.saved_dpi)
+        canvas = FigureCanvasAgg(self)
+        canvas.draw()  # type: ignore[no-untyped-call]
+        with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
+            self.set_layout_engine(None)
+        buffer = io.BytesIO()
+        _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "png", dpi=(self.dpi, self.dpi))  # type: ignore[no-untyped-call]
+        return buffer.getvalue()
+
+
+def _with_palette(rgba: Array) -> Image.Image:
+    """Return an image of bytes, (height, width, 4), in 256 colours. Its PNG is a third of the size, and made sooner.
+
+    The palette holds the most frequent colours, at most one from each small box of similar ones, and any other pixel
+    gets the nearest: Heckbert's (1982) popularity algorithm. So lines, bands and the background keep their exact
+    colours. Pillow's fast method would merge a pale band with the background.
+    """
+    pixels = rgba.view("<u4").ravel()
+    starts = np.flatnonzero(np.r_[True, pixels[1:] != pixels[:-1]])  # runs of one colour are handled as one
+    lengths = np.diff(starts, append=len(pixels))
+    colours, which = np.unique(pixels[starts], return_inverse=True)
+    by_frequency = colours[np.argsort(-np.bincount(which, lengths), kind="stable")]
+    first_of_box = np.unique(by_frequency & _BOX, return_index=True)[1]
+    palette = by_frequency[np.sort(first_of_box)[:256]].astype("<u4")
+    ours, theirs = (each.view("u1").reshape(-1, 4).astype("f4") for each in (colours, palette))
+    nearest = np.argmin((theirs**2).sum(axis=1) - 2 * ours @ theirs.T, axis=1).astype("u1")
+    image = Image.fromarray(np.repeat(nearest[which], lengths).reshape(rgba.shape[:2]))
+    image.putpalette(palette.tobytes(), "RGBA")
+    return image
 
 
 def render(figure: Figure, kind: str) -> bytes:

@@ -70,9 +70,7 @@ def legible(text: str) -> bool:
 
 
 def _drawable(text: str) -> str:
-    """Return the text with its display names, and with a plain twin or ? for each character that no font has."""
-    for label, rule in _REPLACEMENTS.get({}).items():
-        text = text.replace(label, rule)
+    """Return the text with a plain twin or ? for each character that no font has."""
     for c in fonts.lacking(text, rcParams["font.family"]):
         plain = unicodedata.normalize("NFKC", c)  # a full-width bracket has a narrow twin
         text = text.replace(c, plain if plain.isascii() and plain.isprintable() else "?")
@@ -134,12 +132,15 @@ def inches(text: str, size: float | str = "medium") -> float:
     return max(_width_in_points(line, font, _is_math(line)) for line in text.split("\n")) / 72
 
 
-def fit(text: object, room: float, size: float | str = "medium", lines: int = 3) -> str:
+def fit(text: object, room: float, size: float | str = "medium", lines: int = 3, is_label: bool = True) -> str:
     """Return the text as it is to be drawn, in at most `lines` lines of at most `room` inches, cut short if need be.
 
-    All of a user's text passes through here.
+    All of a user's text passes through here. In a label, rules get their display names.
     """
-    whole = _drawable(" ".join(str(text).split()))
+    whole = " ".join(str(text).split())
+    for part, shown in _REPLACEMENTS.get({}).items() if is_label else ():
+        whole = whole.replace(part, shown)
+    whole = _drawable(whole)
     if math := _is_math(whole):
         whole = _with_symbols_as_formulas(_as_mathtext(whole))
     if not whole or (width := inches(whole, size)) <= room:

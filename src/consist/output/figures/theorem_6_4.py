@@ -65,10 +65,11 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
     shown, symbols, entries = at_most(series), notation(tables.plan), Legend()
     grid = canvas.panels(tables.plan.title, [one.name_of_trees for one in shown], sharex=True, sharey=True)
     whole: Look = {"color": canvas.ink(0.62), "linewidth": 4.5 * canvas.thin()}  # broad, since a part often covers it
+    estimate, mean, truth = symbols.estimate, symbols.cell_mean, symbols.truth
     parts = {
-        "plug_in_error": (say("figures.whole_error", error=symbols.error("η̂ − η")), whole),
-        "estimation_error": (say("figures.estimation", error=symbols.error("η̂ − η̄")), line_look(0, 2)),
-        "approximation_error": (say("figures.approximation", error=symbols.error("η̄ − η")), line_look(1, 2)),
+        "plug_in_error": (say("figures.whole_error", error=symbols.error(estimate, truth)), whole),
+        "estimation_error": (say("figures.estimation", error=symbols.error(estimate, mean)), line_look(0, 2)),
+        "approximation_error": (say("figures.approximation", error=symbols.error(mean, truth)), line_look(1, 2)),
     }
     for axes, one in zip(grid, shown, strict=True):
         for column, (name, look) in parts.items():
@@ -76,9 +77,9 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
         m, bound = (numbers(one.quantities["estimation_error"], name) for name in ("m", "bound"))
         if np.isfinite(bound).any():
             (entries[say("figures.estimation_bound")],) = axes.plot(m, bound, **dashed(line_look(0, 2)["color"]))
-    y_label = note("figures.error_squared" if symbols.squared else "figures.error")
+    y_label = symbols.fill("figures.error_squared" if symbols.squared else "figures.error")
     figure = canvas.finish(grid, _log_axes(shown, "plug_in_error"), SIZE, y_label, entries)
-    caption = note("captions.split_squared" if symbols.squared else "captions.split")
+    caption = symbols.fill("captions.split_squared" if symbols.squared else "captions.split")
     return Drawing(figure, with_count(caption, shown, series))
 
 
@@ -107,7 +108,7 @@ def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
         axes.plot(numbers(rows, "m"), bound, **dashed(one.look["color"]))
         formula = [["1/(2√N)", "1/(4N)"], ["√(p(1 − p)/N)", "p(1 − p)/N"]][p is not None][power - 1]
         bounds[say("figures.lemma_6_4", bound=formula)] = legend_key(dashed())
-    y_label = note("figures.estimation", error=symbols.error("η̂ − η̄"))
+    y_label = note("figures.estimation", error=symbols.error(symbols.estimate, symbols.cell_mean))
     figure = canvas.finish(list(panel.values()), _log_axes(shown, "estimation_error"), SIZE, y_label, entries | bounds)
     caption = note("captions.lemma_6_4_squared" if symbols.squared else "captions.lemma_6_4")
     return Drawing(figure, with_count(caption, shown, series))

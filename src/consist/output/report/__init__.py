@@ -21,5 +21,5 @@ def files(
     images = [(f"{figure.name}.{kind}", content) for figure in drawn for kind, content in figure.contents.items()]
     return [
         *images,
-        ("report.html", page.page(tables, [(f.name, f.caption, f.contents["png"]) for f in drawn], config)),
+        ("report.html", page.page(tables, {f.name: (f.caption, f.contents["png"]) for f in drawn}, config)),
     ]

@@ -1,74 +1,93 @@
-"""report.html, and the sentences that it gives for each curve."""
+"""report.html: one file that needs no network and runs no script.
+
+It opens with the problem, the main figure and a verdict for each curve. The details follow, and the figures of the
+proof and the full tables are folded.
+"""
 
 import base64
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Mapping
 from enum import Enum
 from importlib import resources
+from typing import Any, NamedTuple
 
 import jinja2
 
 from consist import __version__
-from consist.analysis import outlooks
-from consist.analysis.rows import GAUSSIAN, Row, has, named, worded
-from consist.analysis.slopes import Trend
-from consist.analysis.tables import Tables, brief
-from consist.messages import Note, foreign, joined, language, note
+from consist.analysis.rows import Row, named
+from consist.analysis.tables import FILES, Tables, brief
+from consist.messages import Note, catalogue, foreign, joined, note
+from consist.output.answers import answers, is_doubt
 from consist.output.display_names import display_names
+from consist.output.notation import notation
 from consist.records.measurements import Risks
-from consist.records.plan import Conditions, Curve, Limit, Plan
+from consist.records.plan import Plan
 
-_TRENDS = {
-    Trend.DECREASING: "page.falling",
-    Trend.FLAT: "page.flat",
-    Trend.INCREASING: "page.rising",
-    Trend.INCONCLUSIVE: "page.undecided",
+_MOST_ROWS = 1500  # of a table, beyond which a browser grows slow
+# Every run has these figures, so they are folded. One that the config asked for, such as a sweep's, is not.
+_FOLDED = {
+    "page.more_views": ("local_slope", "risk", "excess_by_ratio"),
+    "page.proof": ("conditions", "stone", "error_split", "lemma_6_4", "cell_counts", "depth_and_side"),
 }
+# The tables that are shown, by their files. A doubt is marked in the column named here, which follows curve and m.
+_TABLES = {
+    "summary.csv": ("page.summary", "excess_risk"),
+    "rates.csv": ("page.rates", "slope"),
+    "differences.csv": ("page.differences", "difference"),
+    "points.csv": ("page.points", "squared_error"),
+    "diagnostics.csv": ("page.diagnostics", "value"),
+}
+_PARTS = {"low": "ci_low", "high": "ci_high", "std_error": "std_error"}  # of an estimate, as in slope_low
 
 
-def finding(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> list[Note]:
-    """Return the sentences on what was measured of a curve, from its rows of the summary and its row of the rates."""
-    if not (measured := [row for row in rows if row["excess_risk"] is not None]):
-        return [note("page.none_finished")]
-    if rate["trend"] == Trend.ZERO:
-        return [note("page.exactly_zero" if plan.indifferent(curve) else "page.unresolved")]
-    first, last = ({"excess": brief(row["excess_risk"]), "m": brief(row["m"])} for row in (measured[0], measured[-1]))
-    if len(measured) == 1:
-        return [note("page.stands", **last)]
-    found = [note("page.goes", first=note("page.at", **first), last=note("page.at", **last))]
-    if rate["slope"] is not None:
-        slope, low, high = (f"{rate[name]:.3f}".replace("-", "−") for name in ("slope", "slope_low", "slope_high"))
-        trend, start, end = note(_TRENDS[rate["trend"]]), brief(rate["m_from"]), brief(rate["m_to"])
-        found.append(note("page.slope", trend=trend, start=start, end=end, slope=slope, low=low, high=high))
-    if rate.get("exponent") is not None:
-        shown = (f"{rate[name]:.3f}".replace("-", "−") for name in ("exponent", "exponent_low", "exponent_high"))
-        name = "2^depth" if curve.best == "depth" else curve.best
-        found.append(note("best.sentence", name=name, **dict(zip(("exponent", "low", "high"), shown, strict=True))))
-    return found
+class PageTable(NamedTuple):
+    """A table as the page shows it."""
+
+    title: Note
+    file: str  # that holds all of it
+    columns: list[str]
+    marked: str  # the column in which a doubt is marked
+    rows: list[tuple[Row, Note | None]]  # each with the reasons to doubt it
 
 
-def theory(plan: Plan, curve: Curve, rate: Row) -> list[Note]:
-    """Return the sentences on what the theorem says of a curve."""
-    trend = rate["trend"]
-    found = [note("page.conditions", verdict=named(curve.conditions), reason=curve.reason)]
-    met = curve.conditions is Conditions.MET
-    if curve.conditions is Conditions.NOT_MET and trend == Trend.DECREASING and rate["outlook"] is Limit.UNKNOWN:
-        found.append(note("page.sufficient"))
-    elif met and trend in (Trend.FLAT, Trend.INCREASING):
-        found.append(note("page.about_the_limit"))
-    if met and plan.problems[curve.problem].continuous is False and curve.needs_continuity:
-        found.append(note("page.jump"))
-    return found
+def page(tables: Tables, figures: Mapping[str, tuple[Note, bytes]], config: str) -> str:
+    """Return report.html. `figures` holds each figure's caption and PNG by name, and `config` is the config's file."""
+    plan, names = tables.plan, display_names(tables.plan)
+    folded = {code: [name for name in group if name in figures] for code, group in _FOLDED.items()}
+    unfolded = [name for name in figures if name != "excess_risk" and not any(name in g for g in folded.values())]
+    warnings = [w for w in plan.warnings + tables.warnings() if w.code != "summary.warning"]  # those are with the curve
+    return template("report.html", shown=lambda text: _with_names(text, names)).render(
+        plan=plan, symbols=notation(plan), runs=tables.stored.runs, config=config, version=__version__,
+        problems=[(problem, tables.stored.single(Risks, problem.key)) for problem in plan.problems],
+        settings=_problem_settings(plan), answers=answers(tables), warnings=warnings,
+        figures=figures, folded=folded, unfolded=unfolded, tables=_tables(tables), most_rows=_MOST_ROWS,
+    )  # fmt: skip
 
 
-def _heading(names: dict[str, Note], curve: Curve) -> str:
-    """Return a curve's label, with the name that the figures give it if that differs."""
-    name = str(names.get(curve.base, curve.base))
-    return curve.label if name == curve.base else str(note("page.heading", name=name, label=curve.label))
+def template(file: str, **filters: Any) -> jinja2.Template:
+    """Return one of this package's HTML templates, which escapes all text that it is given."""
+    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    environment.filters |= {"brief": brief, "heading": _heading, "cell": _cell, "method": _method} | filters
+    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode()}
+    return environment.from_string(resources.files(__package__).joinpath(file).read_text("utf-8"), {"note": note})
 
 
-def _sentences(remarks: Iterable[Note]) -> list[Note]:
-    """Return the remarks as sentences, with a capital and a full stop."""
-    return [note("page.sentence", text=text[0].upper() + text[1:]) for text in map(str, remarks)]
+def _with_names(text: object, names: Mapping[str, Note]) -> object:
+    """Return a label, or a note whose values may hold labels, with the names that the figures give the rules."""
+    if isinstance(text, Note):
+        return Note(text.code, tuple((key, _with_names(value, names)) for key, value in text.values))
+    if isinstance(text, str) and names:
+        return re.sub(rf"\b({'|'.join(map(re.escape, names))})\b", lambda found: str(names[found[0]]), text)
+    return text
+
+
+def _problem_settings(plan: Plan) -> dict[Note, dict[str, str]]:
+    """Return, for each distinct description of a problem, the values that d and its swept parameters take."""
+    found: dict[Note, dict[str, list[str]]] = {}
+    for problem in plan.problems:
+        for name, value in ({"d": str(problem.d)} | problem.swept).items():
+            found.setdefault(problem.text, {}).setdefault(name, []).append(value)
+    return {text: {name: ", ".join(dict.fromkeys(v)) for name, v in own.items()} for text, own in found.items()}
 
 
 def _method(risks: Risks) -> Note:
@@ -77,29 +96,48 @@ def _method(risks: Risks) -> Note:
     return note("page.method_with_error" if risks.std_error else "page.method", method=method, error=risks.std_error)
 
 
-def _shown(rows: list[Row]) -> list[Row]:
-    """Return the rows with their notes and verdicts in the page's language."""
-    members = ({name: named(v) if isinstance(v, Enum) else v for name, v in row.items()} for row in rows)
-    return worded(list(members), language())
+def _heading(name: str) -> Note | str:
+    """Return the words for a column or a quantity of ours. A symbol, or a name of the user's, stays as it is."""
+    if name in catalogue("columns"):
+        return note(f"columns.{name}")
+    if found := re.fullmatch(r"count_below_(\d+)", name):
+        return f"P(N(x) < {found[1]})"
+    if (found := re.fullmatch(r"(\w+?)_(low|high|std_error)", name)) and found[1] in catalogue("columns"):
+        return note("common.about", subject=_heading(found[1]), note=_heading(_PARTS[found[2]]))
+    return name
 
 
-def page(tables: Tables, figures: list[tuple[str, Note, bytes]], config: str) -> str:
-    """Return report.html. `figures` holds each figure's name, caption and PNG, and `config` names the config's file."""
-    plan, findings = tables.plan, []
-    names = display_names(plan)
-    for curve, rate in zip(plan.curves, tables.rates, strict=True):
-        rows = [row for row in tables.summary if row["curve"] == curve.label]
-        remarks = [*rate["note"] * (len(rows) > 1), *[GAUSSIAN] * any(has(row, GAUSSIAN.code) for row in rows)]
-        outlook = note("outlook.sentence", outlook=outlooks.in_words(rate), reason=rate["outlook_reason"])
-        parts = [*finding(plan, curve, rows, rate), outlook], theory(plan, curve, rate) + _sentences(remarks)
-        findings.append((_heading(names, curve), *(joined("page.sentences", part) for part in parts)))
-    failures = [row | {name: foreign(row[name], "stored") for name in ("part", "error")} for row in tables.failures]
-    environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
-    environment.filters |= {"brief": brief, "shown": _shown, "method": _method}
-    environment.filters |= {"base64": lambda data: base64.b64encode(data).decode()}
-    template = environment.from_string(resources.files(__package__).joinpath("report.html").read_text("utf-8"))
-    return template.render(
-        note=note, plan=plan, tables=tables, findings=findings, figures=figures, config=config, version=__version__,
-        problems=[(problem, tables.stored.single(Risks, problem.key)) for problem in plan.problems],
-        warnings=plan.warnings + tables.warnings(), failures=failures,
-    )  # fmt: skip
+def _cell(value: object, column: str) -> object:
+    """Return what a table shows for a value: a note for one of our own words, and else the value."""
+    if isinstance(value, Enum):
+        return named(value)
+    return _heading(value) if column in ("quantity", "engine") and isinstance(value, str) else value
+
+
+def _tables(tables: Tables) -> list[PageTable]:
+    """Return those of the run's tables that have something to show, and its failures if there are any."""
+    found = []
+    for file, (code, marked) in _TABLES.items():
+        rows = getattr(tables, file.removesuffix(".csv")) if file in FILES else []
+        if any(row[marked] is not None for row in rows):
+            found.append(_table(note(code), file, rows, marked))
+    if rows := [row | {name: foreign(row[name], "stored") for name in ("part", "error")} for row in tables.failures]:
+        found.append(_table(note("page.failures"), "manifest.json", [row | {"note": ()} for row in rows], "error"))
+    return found
+
+
+def _table(title: Note, file: str, rows: list[Row], marked: str) -> PageTable:
+    """Return a table whose estimate comes first, with no empty column. A row's doubts are taken out of its `note`."""
+    shown = []
+    for row in rows[:_MOST_ROWS]:
+        # The notes of the diagnostics say what was measured, and cast no doubt on it.
+        doubts = [remark for remark in row["note"] if marked != "value" and is_doubt(remark)]
+        shown.append((row | {"note": _in_a_row(r for r in row["note"] if r not in doubts)}, _in_a_row(doubts)))
+    first = ["curve", "m", "point", "quantity", marked, f"{marked}_low", f"{marked}_high", "ci_low", "ci_high"]
+    names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name != "rule"]
+    return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], marked, shown)
+
+
+def _in_a_row(remarks: Iterable[Note]) -> Note | None:
+    """Return the remarks with semicolons between them, or None if there are none."""
+    return joined("common.semicolons", every) if (every := list(remarks)) else None

@@ -1,0 +1,131 @@
+"""What is said of each curve: the row that opens the report and ends the terminal's output, and the longer account.
+
+The verdict comes from `analysis.verdicts`, which derives it from the schedule. This module sets the measurements
+beside it, and marks each that is in doubt with the reason.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from consist.analysis import verdicts
+from consist.analysis.rates import BENDS
+from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
+from consist.analysis.slopes import Trend
+from consist.analysis.tables import Tables, brief
+from consist.messages import Note, joined, note
+from consist.records.plan import Curve, Limit, Plan
+
+_DOUBTS_OF_A_SLOPE = (BENDS.code, "rates.unreliable", "rates.failed")
+
+
+class CurveAnswer(NamedTuple):
+    """All that a reader is told of one curve."""
+
+    label: str
+    limit: Limit
+    verdict: verdicts.Answer
+    number: Note  # the level that it tends to, or else its slope, or else its last value
+    number_in_doubt: bool
+    doubts: list[Note]  # why its numbers may be wrong
+    caveats: list[Note]  # what else must stand beside its numbers
+    findings: list[Note]  # sentences on what was measured
+
+
+def answers(tables: Tables) -> list[CurveAnswer]:
+    """Return what is said of each curve, in the order of the plan."""
+    rows: dict[str, list[Row]] = {}
+    for row in tables.summary:
+        rows.setdefault(row["curve"], []).append(row)
+    return [_answer(tables.plan, c, rows[c.label], r) for c, r in zip(tables.plan.curves, tables.rates, strict=True)]
+
+
+def _answer(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> CurveAnswer:
+    """Return what is said of a curve, from its rows of the summary and its row of the rates."""
+    measured, doubts = [row for row in rows if row["excess_risk"] is not None], _notes_with_sizes(rows, is_doubt)
+    slope_doubts = [remark for remark in rate["note"] if remark.code in _DOUBTS_OF_A_SLOPE]
+    if rate["level"]:
+        number, doubtful = note("answers.level", level=rate["level"]), False
+    elif rate["slope"] is not None:
+        number, doubtful = _slope(curve, rate), bool(slope_doubts)
+        doubts += [BENDS] * (BENDS in slope_doubts)  # the other reasons are those of its points
+    elif measured:
+        number, doubtful = _value(measured[-1]), in_doubt(measured[-1])
+    else:
+        number, doubtful = note("answers.nothing_measured"), True
+    caveats = _notes_with_sizes(rows, GAUSSIAN.__eq__) + _fewer_cells(curve)
+    others = _notes_with_sizes(rows, lambda remark: remark != GAUSSIAN and not is_doubt(remark))
+    others += [remark for remark in rate["note"] if remark not in slope_doubts and len(rows) > 1]
+    findings = _findings(plan, curve, measured, rate, slope_doubts) + [note("answers.note", note=n) for n in others]
+    verdict = verdicts.answer(plan, curve)
+    return CurveAnswer(curve.label, rate["outlook"], verdict, number, doubtful, doubts, caveats, findings)
+
+
+def is_doubt(remark: Note) -> bool:
+    """Return whether a note on a row says that the value may lie outside its interval."""
+    return in_doubt({"note": (remark,)})
+
+
+def _notes_with_sizes(rows: list[Row], wanted: Callable[[Note], bool]) -> list[Note]:
+    """Return each wanted note of a curve's rows once, with the values of m that have it unless all do."""
+    sizes: dict[Note, list[str]] = {}
+    for row in rows:
+        for remark in filter(wanted, row["note"]):
+            sizes.setdefault(remark, []).append(brief(row["m"]))
+    return [
+        remark if len(m) == len(rows) else note("answers.at_sizes", note=remark, m=", ".join(m))
+        for remark, m in sizes.items()
+    ]
+
+
+def _fewer_cells(curve: Curve) -> list[Note]:
+    """Return a remark if a grid has fewer cells than the k + 1 that were asked for, at the largest m where it has."""
+    for point in reversed(curve.points):
+        k, bins = point.values.get("k"), point.values.get("bins")
+        if curve.rule == "partition" and k and bins and (cells := int(bins) ** curve.d) != int(k) + 1:
+            remark = note("answers.fewer_cells", k=brief(k), asked=brief(int(k) + 1), cells=brief(cells))
+            steady = all(other.values.get("k") == k for other in curve.points)
+            return [remark if steady else note("answers.at_sizes", note=remark, m=brief(point.m))]
+    return []
+
+
+def plus_minus(row: Row, column: str) -> str:
+    """Return a slope or an exponent with half the width of its 95% interval, as in −0.366 ± 0.055."""
+    return f"{row[column]:.3f} ± {max(row[f'{column}_high'] - row[column], 0.001):.3f}".replace("-", "−")
+
+
+def _slope(curve: Curve, rate: Row) -> Note:
+    """Return a curve's trend and slope in a few words, and the exponent of its best value if one was searched."""
+    parts = [named(rate["trend"])] * (rate["trend"] is not Trend.INCONCLUSIVE)
+    parts.append(note("answers.slope", slope=plus_minus(rate, "slope")))
+    if rate.get("exponent") is not None:
+        name = "2^depth" if curve.best == "depth" else curve.best
+        parts.append(note("answers.exponent", name=name, exponent=plus_minus(rate, "exponent")))
+    return joined("common.commas", filter(None, parts))
+
+
+def _value(row: Row) -> Note:
+    """Return a row's excess risk with its m."""
+    return note("answers.value", excess=brief(row["excess_risk"]), m=brief(row["m"]))
+
+
+def _marked(quoted: Note, doubts: list[Note]) -> Note:
+    """Return a quoted number, followed by a warning sign and the reasons if there are any to doubt it."""
+    return note("answers.marked", value=quoted, why=joined("common.semicolons", doubts)) if doubts else quoted
+
+
+def _findings(plan: Plan, curve: Curve, measured: list[Row], rate: Row, slope_doubts: list[Note]) -> list[Note]:
+    """Return the sentences on a curve's first and last values and its slope, and on any seeming clash with theory."""
+    if not measured:
+        return [note("answers.none_finished")]
+    if rate["trend"] is Trend.ZERO:
+        return [note("answers.exactly_zero" if plan.indifferent(curve) else "answers.all_zero")]
+    first, last = (_marked(_value(row), list(filter(is_doubt, row["note"]))) for row in (measured[0], measured[-1]))
+    found = [note("answers.goes", first=first, last=last) if measured[1:] else note("answers.stands", value=last)]
+    if rate["slope"] is not None:
+        slope = _marked(_slope(curve, rate), slope_doubts)
+        found.append(note("answers.fitted", start=brief(rate["m_from"]), end=brief(rate["m_to"]), slope=slope))
+    if rate["outlook"] is Limit.VANISHES and rate["trend"] in (Trend.FLAT, Trend.INCREASING):
+        found.append(note("answers.falls_later"))
+    if rate["outlook"] is not Limit.VANISHES and rate["trend"] is Trend.DECREASING:
+        found.append(note("answers.stops_later" if rate["outlook"] is Limit.LEVELS_OFF else "answers.may_stop"))
+    return found
