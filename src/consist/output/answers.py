@@ -26,9 +26,10 @@ class CurveAnswer(NamedTuple):
     verdict: verdicts.Answer
     number: Note  # the level that it tends to, or else its slope, or else its last value
     number_in_doubt: bool
-    doubts: list[Note]  # why its numbers may be wrong
+    doubt: Note | None  # the reasons to doubt that number, or else the values of m at which the excess is in doubt
     caveats: list[Note]  # what else must stand beside its numbers
     findings: list[Note]  # sentences on what was measured
+    notes: list[Note]  # all other notes on its rows, with their m
 
 
 def answers(tables: Tables) -> list[CurveAnswer]:
@@ -41,28 +42,40 @@ def answers(tables: Tables) -> list[CurveAnswer]:
 
 def _answer(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> CurveAnswer:
     """Return what is said of a curve, from its rows of the summary and its row of the rates."""
-    measured, doubts = [row for row in rows if row["excess_risk"] is not None], _notes_with_sizes(rows, is_doubt)
+    measured = [row for row in rows if row["excess_risk"] is not None]
     slope_doubts = [remark for remark in rate["note"] if remark.code in _DOUBTS_OF_A_SLOPE]
     if rate["level"]:
-        number, doubtful = note("answers.level", level=rate["level"]), False
+        number, doubts = note("answers.level", level=rate["level"]), []
     elif rate["slope"] is not None:
-        number, doubtful = _slope(curve, rate), bool(slope_doubts)
-        doubts += [BENDS] * (BENDS in slope_doubts)  # the other reasons are those of its points
+        number, doubts = _slope(curve, rate, Trend.FLAT), slope_doubts
     elif measured:
-        number, doubtful = _value(measured[-1]), in_doubt(measured[-1])
+        number, doubts = _value(measured[-1]), doubts_of(measured[-1])
     else:
-        number, doubtful = note("answers.nothing_measured"), True
-    caveats = _notes_with_sizes(rows, GAUSSIAN.__eq__) + _fewer_cells(curve)
-    others = _notes_with_sizes(rows, lambda remark: remark != GAUSSIAN and not is_doubt(remark))
-    others += [remark for remark in rate["note"] if remark not in slope_doubts and len(rows) > 1]
-    findings = _findings(plan, curve, measured, rate, slope_doubts) + [note("answers.note", note=n) for n in others]
-    verdict = verdicts.answer(plan, curve)
-    return CurveAnswer(curve.label, rate["outlook"], verdict, number, doubtful, doubts, caveats, findings)
+        number, doubts = note("answers.nothing_measured"), doubts_of(rows[-1])
+    caveats = _notes_with_sizes(rows, lambda remark: remark == GAUSSIAN)
+    notes = _notes_with_sizes(rows, lambda remark: remark != GAUSSIAN)
+    notes += [remark for remark in rate["note"] if remark not in slope_doubts and len(rows) > 1]
+    # Nearly every schedule of k is rounded down to a grid. A fixed k is a number that the user expects to see.
+    (caveats if len({row["k"] for row in rows}) == 1 else notes).extend(_fewer_cells(curve))
+    sizes = ", ".join(brief(row["m"]) for row in rows if in_doubt(row))
+    doubt = in_a_row(doubts) or (note("answers.in_doubt_at", m=sizes) if sizes else None)
+    verdict, findings = verdicts.answer(plan, curve), _findings(plan, curve, measured, rate, slope_doubts)
+    return CurveAnswer(curve.label, rate["outlook"], verdict, number, bool(doubts), doubt, caveats, findings, notes)
 
 
-def is_doubt(remark: Note) -> bool:
+def in_a_row(remarks: list[Note]) -> Note | None:
+    """Return the remarks with semicolons between them, or None if there are none."""
+    return joined("common.semicolons", remarks) if remarks else None
+
+
+def _is_doubt(remark: Note) -> bool:
     """Return whether a note on a row says that the value may lie outside its interval."""
     return in_doubt({"note": (remark,)})
+
+
+def doubts_of(row: Row) -> list[Note]:
+    """Return the reasons to doubt a row's value."""
+    return list(filter(_is_doubt, row["note"]))
 
 
 def _notes_with_sizes(rows: list[Row], wanted: Callable[[Note], bool]) -> list[Note]:
@@ -71,10 +84,11 @@ def _notes_with_sizes(rows: list[Row], wanted: Callable[[Note], bool]) -> list[N
     for row in rows:
         for remark in filter(wanted, row["note"]):
             sizes.setdefault(remark, []).append(brief(row["m"]))
-    return [
-        remark if len(m) == len(rows) else note("answers.at_sizes", note=remark, m=", ".join(m))
-        for remark, m in sizes.items()
-    ]
+    found = []
+    for remark, m in sizes.items():
+        text = remark if len(m) == len(rows) else note("answers.at_sizes", note=remark, m=", ".join(m))
+        found.append(note("answers.doubt", note=text) if _is_doubt(remark) else text)
+    return found
 
 
 def _fewer_cells(curve: Curve) -> list[Note]:
@@ -89,13 +103,15 @@ def _fewer_cells(curve: Curve) -> list[Note]:
 
 
 def plus_minus(row: Row, column: str) -> str:
-    """Return a slope or an exponent with half the width of its 95% interval, as in −0.366 ± 0.055."""
-    return f"{row[column]:.3f} ± {max(row[f'{column}_high'] - row[column], 0.001):.3f}".replace("-", "−")
+    """Return a slope or an exponent with half the width of its 95% interval, as in −0.37 ± 0.06."""
+    error = max(row[f"{column}_high"] - row[column], 0.001)
+    decimals = 3 if error < 0.03 else 2
+    return f"{row[column]:.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
 
 
-def _slope(curve: Curve, rate: Row) -> Note:
-    """Return a curve's trend and slope in a few words, and the exponent of its best value if one was searched."""
-    parts = [named(rate["trend"])] * (rate["trend"] is not Trend.INCONCLUSIVE)
+def _slope(curve: Curve, rate: Row, *trends: Trend) -> Note:
+    """Return a curve's slope, after its trend if that is one of `trends`, and the exponent of any best value."""
+    parts = [named(rate["trend"])] * (rate["trend"] in trends)
     parts.append(note("answers.slope", slope=plus_minus(rate, "slope")))
     if rate.get("exponent") is not None:
         name = "2^depth" if curve.best == "depth" else curve.best
@@ -110,7 +126,7 @@ def _value(row: Row) -> Note:
 
 def _marked(quoted: Note, doubts: list[Note]) -> Note:
     """Return a quoted number, followed by a warning sign and the reasons if there are any to doubt it."""
-    return note("answers.marked", value=quoted, why=joined("common.semicolons", doubts)) if doubts else quoted
+    return note("answers.marked", value=quoted, why=in_a_row(doubts)) if doubts else quoted
 
 
 def _findings(plan: Plan, curve: Curve, measured: list[Row], rate: Row, slope_doubts: list[Note]) -> list[Note]:
@@ -119,10 +135,10 @@ def _findings(plan: Plan, curve: Curve, measured: list[Row], rate: Row, slope_do
         return [note("answers.none_finished")]
     if rate["trend"] is Trend.ZERO:
         return [note("answers.exactly_zero" if plan.indifferent(curve) else "answers.all_zero")]
-    first, last = (_marked(_value(row), list(filter(is_doubt, row["note"]))) for row in (measured[0], measured[-1]))
+    first, last = (_marked(_value(row), doubts_of(row)) for row in (measured[0], measured[-1]))
     found = [note("answers.goes", first=first, last=last) if measured[1:] else note("answers.stands", value=last)]
     if rate["slope"] is not None:
-        slope = _marked(_slope(curve, rate), slope_doubts)
+        slope = _marked(_slope(curve, rate, Trend.DECREASING, Trend.FLAT, Trend.INCREASING), slope_doubts)
         found.append(note("answers.fitted", start=brief(rate["m_from"]), end=brief(rate["m_to"]), slope=slope))
     if rate["outlook"] is Limit.VANISHES and rate["trend"] in (Trend.FLAT, Trend.INCREASING):
         found.append(note("answers.falls_later"))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.tables import Tables, aligned, brief, headings
 from consist.messages import Note, foreign, joined, note
-from consist.output.answers import answers, is_doubt
+from consist.output.answers import answers, doubts_of, in_a_row
 from consist.records.plan import Curve, Plan, Point
 
 _MOST_ROWS = 40  # of the summary; a longer one is cut to the largest m
@@ -45,9 +45,7 @@ def summary_table(tables: Tables) -> Table:
     for row in shown:
         interval = "" if row["ci_low"] is None else f"[{brief(row['ci_low'])}, {brief(row['ci_high'])}]"
         excess = brief(row["excess_risk"]) + f" {_DOUBT}" * in_doubt(row)
-        notes = [remark for remark in row["note"] if is_doubt(remark)]
-        notes += [note("terminal.approximation")] * (GAUSSIAN in row["note"])
-        why = joined("common.semicolons", notes) if notes else None
+        why = in_a_row(doubts_of(row) + [note("terminal.approximation")] * (GAUSSIAN in row["note"]))
         rows.append([row["curve"], row["m"], row["replicates"], excess, interval, row["risk"], why])
     if any((best := {curve.label: curve.best for curve in tables.plan.curves}).values()):
         header.insert(2, str(note("terminal.best")))
@@ -63,7 +61,7 @@ def verdicts(tables: Tables) -> str:
     for one, head in zip(every, aligned([""] * 3, heads).split("\n")[1:], strict=True):
         reasons = [one.verdict.sentence, one.verdict.theorem, *one.caveats] * (len(every) <= _MOST_REASONS)
         lines.append(head)
-        for text in [*map(str, reasons), *(f"{_DOUBT} {doubt}" for doubt in one.doubts)]:
+        for text in [*map(str, reasons), *[f"{_DOUBT} {one.doubt}"] * bool(one.doubt)]:
             lines += textwrap.wrap(text, _WIDTH, initial_indent="    ", subsequent_indent="      ")
     return "\n".join(lines)
 

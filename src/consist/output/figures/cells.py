@@ -76,6 +76,8 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
         for axes, m in zip(row, [None, *sizes], strict=True):
             axes.set(xticks=[], yticks=[], xlim=truth.window[0], box_aspect=1, frame_on=not m or m in pictures)
             axes.spines[:].set(visible=True, color=canvas.ink(0.4))
+            for axis in axes.xaxis, axes.yaxis:
+                axis.set_visible(not m or bool(axis.get_label_text()))  # even an empty axis takes time to lay out
             if not m or m in pictures:
                 painter.paint(axes, truth, pictures.get(m or 0))
         for axis, ends in zip((row[0].xaxis, row[0].yaxis), truth.window, strict=False):

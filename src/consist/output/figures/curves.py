@@ -3,7 +3,6 @@
 from collections.abc import Callable
 
 import numpy as np
-from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
@@ -13,7 +12,7 @@ from consist.messages import Note, note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import MOST_PANELS, SIZE, Drawing, Legend
 from consist.output.figures.excess_plot import ExcessPlot, excess_label, mark_doubts
-from consist.output.figures.looks import band, dashed, guide_look, legend_key
+from consist.output.figures.looks import band, dashed, guide_look, legend_key, markers_only
 from consist.output.figures.series import Series, flag_approximate, numbers, panels_by_dimension
 from consist.output.figures.text_layout import fit, say
 from consist.output.notation import notation
@@ -69,7 +68,7 @@ def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessP
 
 
 def _draw_limits(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
-    """Mark the positive limit of each curve that has one, as a level at the right of the panel."""
+    """Mark the positive limit of each curve that has one, as a faint level with the curve's marker at its right end."""
     levels = {rate["curve"]: rate["level"] for rate in tables.rates}
     for one in series:
         level, name = levels[one.curve.label], say("figures.limit")
@@ -77,9 +76,11 @@ def _draw_limits(tables: Tables, series: list[Series], axes: Axes, plot: ExcessP
             risks = tables.stored.single(Risks, tables.plan.problems[one.curve.problem].key)
             level, name = risks and risks.cover_hart, say("figures.cover_hart")
         if level and level > np.nanmin(numbers(one.rows, "excess_risk"), initial=np.inf) / _FARTHEST_LIMIT:
-            look = dashed(one.look["color"]) | {"marker": "<", "markersize": 1.3 * rcParams["lines.markersize"]}
-            axes.axhline(level, 0.6, 1, markevery=[1], clip_on=False, in_layout=False, zorder=1, **look)
-            plot.last_entries[name] = legend_key(dashed())
+            look = markers_only(one.look["marker"] or "o", 1.2, one.look["color"])
+            place = axes.get_yaxis_transform() + ScaledTranslation(canvas.em(), 0, axes.figure.dpi_scale_trans)
+            axes.plot(1, level, transform=place, clip_on=False, **look)
+            axes.axhline(level, color=one.look["color"], linewidth=canvas.thin() / 2, alpha=0.5, zorder=1)
+            plot.last_entries[name] = legend_key(markers_only("o") | {"linestyle": "-", "linewidth": canvas.thin() / 2})
             plot.include([level])
 
 

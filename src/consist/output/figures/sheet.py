@@ -65,12 +65,14 @@ class Sheet(Figure):
         It is laid out once and drawn once, and any later saving keeps that layout.
         """
         self.set_dpi(self.saved_dpi)
+        for spine in (spine for axes in self.axes for spine in axes.spines.values()):
+            spine.set_in_layout(False)  # it lies within its tick labels, and to measure it takes a fifth of the layout
         canvas = FigureCanvasAgg(self)
         canvas.draw()  # type: ignore[no-untyped-call]
         with matplotlib.rc_context({"figure.autolayout": False, "figure.constrained_layout.use": False}):
             self.set_layout_engine(None)
         buffer = io.BytesIO()
-        _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "png", dpi=(self.dpi, self.dpi))  # type: ignore[no-untyped-call]
+        _with_palette(np.asarray(canvas.buffer_rgba())).save(buffer, "png", dpi=(self.dpi, self.dpi), compress_level=3)  # type: ignore[no-untyped-call]
         return buffer.getvalue()
 
 
@@ -89,7 +91,9 @@ def _with_palette(rgba: Array) -> Image.Image:
     first_of_box = np.unique(by_frequency & _BOX, return_index=True)[1]
     palette = by_frequency[np.sort(first_of_box)[:256]].astype("<u4")
     ours, theirs = (each.view("u1").reshape(-1, 4).astype("f4") for each in (colours, palette))
-    nearest = np.argmin((theirs**2).sum(axis=1) - 2 * ours @ theirs.T, axis=1).astype("u1")
+    distances = ours @ (-2 * theirs.T)  # squared, but for a term that is the same along each row
+    distances += (theirs**2).sum(axis=1)
+    nearest = distances.argmin(axis=1).astype("u1")
     image = Image.fromarray(np.repeat(nearest[which], lengths).reshape(rgba.shape[:2]))
     image.putpalette(palette.tobytes(), "RGBA")
     return image

@@ -6,7 +6,7 @@ proof and the full tables are folded.
 
 import base64
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from enum import Enum
 from importlib import resources
 from typing import Any, NamedTuple
@@ -16,8 +16,8 @@ import jinja2
 from consist import __version__
 from consist.analysis.rows import Row, named
 from consist.analysis.tables import FILES, Tables, brief
-from consist.messages import Note, catalogue, foreign, joined, note
-from consist.output.answers import answers, is_doubt
+from consist.messages import Note, catalogue, foreign, note
+from consist.output.answers import answers, doubts_of, in_a_row
 from consist.output.display_names import display_names
 from consist.output.notation import notation
 from consist.records.measurements import Risks
@@ -131,13 +131,8 @@ def _table(title: Note, file: str, rows: list[Row], marked: str) -> PageTable:
     shown = []
     for row in rows[:_MOST_ROWS]:
         # The notes of the diagnostics say what was measured, and cast no doubt on it.
-        doubts = [remark for remark in row["note"] if marked != "value" and is_doubt(remark)]
-        shown.append((row | {"note": _in_a_row(r for r in row["note"] if r not in doubts)}, _in_a_row(doubts)))
+        doubts = [] if marked == "value" else doubts_of(row)
+        shown.append((row | {"note": in_a_row([r for r in row["note"] if r not in doubts])}, in_a_row(doubts)))
     first = ["curve", "m", "point", "quantity", marked, f"{marked}_low", f"{marked}_high", "ci_low", "ci_high"]
     names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name != "rule"]
     return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], marked, shown)
-
-
-def _in_a_row(remarks: Iterable[Note]) -> Note | None:
-    """Return the remarks with semicolons between them, or None if there are none."""
-    return joined("common.semicolons", every) if (every := list(remarks)) else None
