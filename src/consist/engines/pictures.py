@@ -12,11 +12,12 @@ from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Trial
 
 VERSION = 1
-LARGEST_M = 10**6
+LARGEST_M = 10**6  # beyond which no picture is made, since it takes a whole fit
 _REACH = 0.02  # of the window: how wide a curve or an atom is drawn
 
 
 def _grid(problem: Problem) -> tuple[Array, tuple[int, ...], list[list[float]]]:
+    """Return the middles of the pixels, (d, pixels), the shape of the image, and the ends of each of its axes."""
     shape = (256,) if problem.d == 1 else (192, 192)
     window = np.tile([0.0, 1.0], (problem.d, 1))
     if not problem.bounded:
@@ -28,11 +29,12 @@ def _grid(problem: Problem) -> tuple[Array, tuple[int, ...], list[list[float]]]:
 
 
 def _not_empty(low: float, high: float) -> tuple[float, float]:
+    """Return the ends of an axis, moved apart if they are equal."""
     return (low, high) if low < high else (low - 1, high + 1)
 
 
 def _on_support(problem: Problem, points: Array, window: list[list[float]]) -> tuple[Array, Array]:
-    """Move each pixel to a point nearby that X can be, and say which pixels have one.
+    """Return each pixel moved to a nearby point that X can be, (d, pixels), and which pixels have one, (pixels,).
 
     Elsewhere η need not be a probability, and no vote is wrong.
     """
@@ -47,23 +49,36 @@ def _on_support(problem: Problem, points: Array, window: list[list[float]]) -> t
     return moved, near
 
 
+def _offset(problem: Problem) -> float | None:
+    """Return a typical value of a real f, which is taken off before it is stored with seven digits. Else None."""
+    if problem.response.name != "real":
+        return None
+    return float(np.median(problem.eta(problem.sobol_points(stream("offset"), 64))))
+
+
 def background(problem: Problem) -> Background:
+    """Return E[Y | x] at each pixel, with NaN where X cannot be."""
     points, shape, window = _grid(problem)
     moved, near = _on_support(problem, points, window)
-    eta = np.full(len(near), np.nan, "<f4")
-    eta[near] = problem.eta(moved[:, near])
-    return Background(list(shape), window, encode(eta))
+    offset = _offset(problem)
+    known = problem.eta(moved[:, near]) - (offset or 0)
+    eta = np.full((*known.shape[:-1], len(near)), np.nan, "<f4")
+    eta[..., near] = known
+    return Background(list(shape), window, encode(eta), offset)
 
 
 def picture(rule: Rule, trial: Trial) -> Picture:
+    """Return the rule's fit to the trial's training set at each pixel: its class, its cells' edges, its estimate."""
     points, shape, window = _grid(trial.problem)
     view = trial.at(_on_support(trial.problem, points, window)[0])
-    estimate = rule.learner.predict(view).estimate
-    pixels = (estimate >= 0.5).astype("u1").reshape(shape)
+    decision = rule.learner.predict(view).decision(rule.loss)
+    pixels = (decision >= 0.5 if decision.ndim == 1 else decision.argmax(axis=0) << 2).astype("u1").reshape(shape)
     view = view if view.test is points else trial.at(points)  # edges are drawn where they are
     name = rule.learner.cells(view)[0].name if isinstance(rule.learner, Ensemble) and rule.n_trees == 1 else None
     if name is not None:
         name = name.reshape(shape)
         for axis in range(len(shape)):
             pixels[np.diff(name, axis=axis, prepend=name.take([0], axis)) != 0] |= 2
-    return Picture(encode(pixels), encode(estimate.astype("<f4")) if rule.loss.name == "squared" else None)
+    if rule.loss.name != "squared":
+        return Picture(encode(pixels))
+    return Picture(encode(pixels), encode((decision - (_offset(trial.problem) or 0)).astype("<f4")))

@@ -25,7 +25,7 @@ class Table(NamedTuple):
     footnote: str = ""
 
 
-def outcome(tables: Tables, rates: Any = None) -> str:
+def outcome(tables: Tables) -> str:
     """Return the text of a whole run: its numbers, and then its verdicts."""
     return f"{numbers(tables)}\n\n{verdicts(tables)}"
 

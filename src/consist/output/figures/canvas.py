@@ -111,12 +111,12 @@ def _shape(axes: Axes) -> tuple[Sheet, int, int]:
 def finish(grid: Sequence[Axes], log: str, x: object, y: object, entries: Legend) -> Sheet:
     """Make the axes in `log` ("x", "y", both or none) logarithmic, add labels and the legend, and return the figure.
 
-    `x` labels the lowest panels. `y` is one label for the whole figure, or a list with a label for each panel.
+    `x` labels the lowest panels and `y` the whole figure, unless they are lists with a label for each panel.
     """
     logarithmic(grid, log)
     (figure, rows, columns), size = _shape(grid[0]), rcParams["axes.labelsize"]
-    for axes in grid[-columns:]:
-        axes.set_xlabel(fit(x, (figure.get_figwidth() - 4 * em()) / columns, size))
+    for axes, text in zip(grid, x, strict=True) if isinstance(x, list) else ((axes, x) for axes in grid[-columns:]):
+        axes.set_xlabel(fit(text, (figure.get_figwidth() - 4 * em()) / columns, size))
     if isinstance(y, list) or rows == 1:
         labels = y if isinstance(y, list) else [y]
         room = (figure.get_figheight() - 5 * em()) / rows - (rows > 1) * em()

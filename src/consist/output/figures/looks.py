@@ -45,6 +45,11 @@ def dashed(colour: Any = None) -> Look:
     return {"color": canvas.ink() if colour is None else colour, "linewidth": canvas.thin(), "linestyle": (0, (4, 2))}
 
 
+def total_look() -> Look:
+    """Return the look of a total that is drawn with its parts. It is broad, since a part often covers it."""
+    return {"color": canvas.ink(0.62), "linewidth": 4.5 * canvas.thin()}
+
+
 def guide_look(i: int) -> Look:
     """Return the look of the config's i-th reference line."""
     return dashed(canvas.ink(0.6)) | {"linestyle": _GUIDE_DASHES[i % len(_GUIDE_DASHES)]}
@@ -76,11 +81,12 @@ def band(axes: Axes, x: Array, y: Array, low: Array, high: Array, look: Look) ->
     return line
 
 
-def log_band(axes: Axes, rows: list[Row], look: Look, floor: float = 0) -> Line2D:
-    """Draw the rows' `value` against m with two standard errors, for a logarithmic y axis, and return the line.
+def log_band(axes: Axes, rows: list[Row], look: Look, floor: float = 0, x: Array | None = None) -> Line2D:
+    """Draw the rows' `value` against m or `x` with two standard errors, for a logarithmic y axis, and return the line.
 
     A value up to `floor` counts as 0 and is left out. The band stops at a third of the value, so as to stay positive.
     """
-    m, y, error = (np.array([row[name] for row in rows], float) for name in ("m", "value", "std_error"))
+    y, error = (np.array([row[name] for row in rows], float) for name in ("value", "std_error"))
     y[y <= floor] = np.nan
-    return band(axes, m, y, np.maximum(y - 2 * error, y / 3), y + 2 * error, look)
+    x = np.array([row["m"] for row in rows], float) if x is None else x
+    return band(axes, x, y, np.maximum(y - 2 * error, y / 3), y + 2 * error, look)

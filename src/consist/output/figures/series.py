@@ -76,7 +76,7 @@ def all_series(tables: Tables) -> list[Series]:
 
 
 def in_one_panel(series: list[Series]) -> list[Series]:
-    """Return the series with looks that also tell their d apart: by dashes and markers, or by colour if only d is swept."""
+    """Return the series with looks that also tell their d apart: by dashes and markers, or else by colour."""
     ds, only_d = sorted({one.curve.d for one in series}), len({one.curve.series for one in series}) == 1
     if len(ds) == 1:
         return series

@@ -14,7 +14,7 @@ from consist.common.arrays import ROUNDING
 from consist.messages import note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import SIZE, Drawing, Legend
-from consist.output.figures.looks import Look, band, dashed, legend_key, line_look, log_band
+from consist.output.figures.looks import band, dashed, legend_key, line_look, log_band, total_look
 from consist.output.figures.series import Series, at_most, numbers, panels_by_dimension, with_count
 from consist.output.figures.text_layout import say
 from consist.output.notation import notation
@@ -64,10 +64,9 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
         return None
     shown, symbols, entries = at_most(series), notation(tables.plan), Legend()
     grid = canvas.panels(tables.plan.title, [one.name_of_trees for one in shown], sharex=True, sharey=True)
-    whole: Look = {"color": canvas.ink(0.62), "linewidth": 4.5 * canvas.thin()}  # broad, since a part often covers it
     estimate, mean, truth = symbols.estimate, symbols.cell_mean, symbols.truth
     parts = {
-        "plug_in_error": (say("figures.whole_error", error=symbols.error(estimate, truth)), whole),
+        "plug_in_error": (say("figures.whole_error", error=symbols.error(estimate, truth)), total_look()),
         "estimation_error": (say("figures.estimation", error=symbols.error(estimate, mean)), line_look(0, 2)),
         "approximation_error": (say("figures.approximation", error=symbols.error(mean, truth)), line_look(1, 2)),
     }
