@@ -19,6 +19,7 @@ import consist
 from consist.output import figures
 from consist.output.figures import fonts
 from consist.output.figures.sheet import render
+from consist.output.figures.styles import COLOURS
 
 OUT = Path("out")
 GRID = SMALL | {"rules": ["partition"]}
@@ -70,7 +71,7 @@ def test_a_single_m_has_no_empty_slopes_and_no_hidden_bars(only):
     only("excess_risk")
     result = run(SMALL | {"m": 20}, out=OUT)
     assert "slope" not in repr(result)
-    assert "conditions" in repr(result)
+    assert "consistent" in repr(result)
     assert "slope_low" not in (OUT / "report.html").read_text("utf-8")
     bars = [bar.get_segments()[0] for bar in result.figures["excess_risk"].axes[0].collections]
     assert len({bar[0, 0] for bar in bars}) == 3
@@ -195,15 +196,48 @@ def test_a_line_with_a_formula_loses_neither_chinese_nor_symbols(only, no_figure
     assert figure.texts[0].get_window_extent().width < figure.bbox.width
 
 
-def test_at_one_m_every_curve_has_its_own_look(only):
+@pytest.mark.parametrize("m", [20, [20, 40]])
+@pytest.mark.parametrize("values", [4, 10])
+def test_every_curve_of_a_sweep_has_its_own_colour_and_marker(only, m, values):
     only("excess_risk")
-    source = {"eta": "0.5 + s*(x1 - 0.5)", "m": 20, "params": {"s": np.linspace(0.1, 0.4, 4)}}
+    source = {"eta": "0.5 + s*(x1 - 0.5)", "m": m, "params": {"s": np.linspace(0.1, 0.1 * values, values)}}
     result = run(SMALL | source | {"rules": ["partition", "knn"]})
     (legend,) = result.figures["excess_risk"].legends
-    looks = [(line.get_color(), line.get_marker()) for line in legend.legend_handles[:8]]
-    assert len(set(looks)) == 8
+    lines = legend.legend_handles[: 2 * values]
+    assert len({(line.get_color(), line.get_marker()) for line in lines}) == 2 * values
+    assert m == 20 or legend.handlelength > 4  # two whole dashes show on each side of the marker
     assert "knn s=0.30000000000000004" in [row["curve"] for row in result.summary]
     assert "knn s=0.3" in texts(legend)
+
+
+def test_a_png_keeps_the_exact_colours_of_lines_and_pale_bands(only):
+    only("excess_risk")
+    result = run(SMALL | {"k": [1, 2, 4]}, out=OUT)
+    files = OUT / "excess_risk.png", io.BytesIO(render(result.figures["excess_risk"], "png"))
+    ours, full = (np.asarray(Image.open(file).convert("RGB"), int) for file in files)
+    error = np.abs(ours - full).max(axis=2)
+    assert (ours[0, 0] == 255).all()
+    assert np.mean(error > 8) < 0.01  # only the smoothed edges of lines have rare colours
+    assert all((ours == list(bytes.fromhex(colour[1:]))).all(axis=2).any() for colour in COLOURS[:3])
+
+
+def test_under_squared_loss_the_picture_shows_the_estimate(only):
+    only("cells")
+    source = {"eta": "x1", "d": 1, "m": 40_000, "loss": "squared", "rules": {"partition": {"bins": 4}}}
+    x, estimate = run(SMALL | source).figures["cells"].axes[1].lines[1].get_data()
+    assert estimate == pytest.approx((np.floor(4 * x) + 0.5) / 4, abs=4 * (0.25 / 10_000) ** 0.5)
+    truth, fit, scale = run(SMALL | source | {"d": 2}).figures["cells"].axes
+    assert scale.get_ylim() == (0, 1)
+    colours = [len(np.unique(axes.images[0].get_array()[10], axis=0)) for axes in (truth, fit)]
+    assert colours[0] > 100
+    assert colours[1] == 4 + 3  # a row of cells, and the paler edges between them
+
+
+def test_a_curves_limit_is_drawn_at_its_level(only):
+    only("excess_risk")
+    source = {"eta": "x1", "d": 1, "rules": {"partition": {"bins": 1}}, "outlook": True}
+    (axes,) = run(SMALL | source).figures["excess_risk"].axes
+    assert axes.lines[-1].get_ydata() == pytest.approx([0.25, 0.25], rel=0.02)  # one cell is wrong on half the line
 
 
 def test_close_values_keep_the_digits_that_tell_them_apart(only):

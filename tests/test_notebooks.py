@@ -39,7 +39,8 @@ def test_a_notebook_shows_the_table_and_the_picture():
     ran, loaded, plotted = (cell.outputs[-1].data for cell in book.cells)
     page = ran["text/html"]
     assert page == loaded["text/html"]
-    assert f"<td>{run(config).summary[0]['excess_risk']:.3g}</td>" in page
+    assert f"<td>{run(config).summary[0]['excess_risk']:.3g} (!)</td>" in page  # four replicates are too few
+    assert "<b>consistent</b>" in page
     assert label not in page
     assert "&lt;b&gt;$5 &amp; $6" in page
     picture = Image.open(io.BytesIO(base64.b64decode(re.search(r'base64,([^"]+)', page)[1])))

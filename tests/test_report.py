@@ -1,3 +1,5 @@
+import html
+import pickle
 import re
 from pathlib import Path
 
@@ -5,6 +7,8 @@ import pytest
 from helpers import SMALL, SMALL_YAML, invoke, run, table
 
 import consist
+from consist.messages import speaking
+from consist.output import report
 from consist.output.figures import fonts
 
 OUT = Path("out")
@@ -36,7 +40,7 @@ def test_a_run_draws_the_figures_that_it_has_data_for(changes, figures):
     assert {path.stem for path in OUT.glob("*.png")} == figures | {"excess_risk"}
     page = (OUT / "report.html").read_text("utf-8")
     assert page.count("data:image/png") == len(figures) + 1
-    assert not re.search(r"""(src|href)="(?!data:)|<script""", page)
+    assert not re.search(r"""(src|href)="(?!data:|#)|<script""", page)
 
 
 def test_a_later_figure_gives_way_to_a_file_of_the_user(capsys):
@@ -86,20 +90,61 @@ def test_a_font_on_the_machine_fills_in_for_the_default(monkeypatch, capsys):
     assert "no font" not in capsys.readouterr().err
 
 
-def test_k_equal_to_m_falls_although_the_theorem_is_silent():
-    source = {
-        "eta": "0.1 + 0.8*x1",
-        "d": 3,
-        "m": [100, 1000, 10**4],
-        "k": "m",
-        "rules": "random_tree",
-        "test_points": 256,
-    }
-    (rate,) = run(source, out=OUT).rates
-    assert (rate["conditions"], rate["trend"]) == ("not met", "decreasing")
+def test_a_falling_curve_is_not_called_consistent_for_that():
+    source = {"eta": "0.1 + 0.8*x1", "m": [30, 300, 3000], "replicates": 16, "rules": {"cart": {"label": "greedy"}}}
+    result = run(SMALL | source | {"k": 2, "test_points": 256}, out=OUT)
+    assert (result.rates[0]["trend"], result.rates[0]["outlook"]) == ("decreasing", "unknown")
+    assert re.search(r"greedy +not known +slope −", repr(result))
+    assert "may level off later" in (OUT / "report.html").read_text("utf-8")
+
+
+def test_the_terminal_ends_with_the_verdicts_and_counts_a_grids_cells():
+    result = run(SMALL | {"d": 2, "k": [5, 8, "m^0.5"], "rules": "partition", "outlook": True})
+    verdicts = repr(result).split("Consistent for this problem?")[1]
+    heads = re.findall(r"^(\S+ \S+) +(consistent|not consistent) ", verdicts, re.M)
+    assert heads == [
+        ("partition k=5", "not consistent"), ("partition k=8", "not consistent"), ("partition k=m^0.5", "consistent"),
+    ]  # fmt: skip
+    assert re.findall(r"k = \d+ asks.*", verdicts) == ["k = 5 asks for 6 cells, but the grid has 4"]  # 8 gives 3 × 3
+
+
+def test_a_doubtful_value_is_marked_with_its_reason_wherever_it_is_quoted():
+    result = run(SMALL | {"m": 20, "rules": "partition"}, out=OUT)  # four replicates are too few for an interval
+    (row,) = result.summary
+    value, why = f"{row['excess_risk']:.3g}", row["note"]
+    page = html.unescape(re.sub("<[^>]*>", " ", (OUT / "report.html").read_text("utf-8")))
+    quotes = list(re.finditer(rf"(?<![\d.]){value}(?!\d)", page))
+    assert len(quotes) == 3  # in the verdict's row, in the findings and in the table
+    for quote in quotes:
+        assert "⚠" in page[quote.start() - 2 : quote.end() + 13]
+        assert why in page[quote.end() : quote.end() + 500]
+    lines = [line for line in repr(result).splitlines() if value in line]
+    assert len(lines) == 2
+    assert all("(!)" in line for line in lines)
+    assert why in lines[0]
+
+
+def test_a_chinese_report_has_no_english_rule_or_heading():
+    source = {"title": "partition", "baseline": "partition", "m": [20, 40, 80], "diagnostics": True}
+    run(SMALL | source | {"rules": ["partition", "random_forest", "knn", "breiman_forest"]}, out=OUT, lang="zh")
     page = (OUT / "report.html").read_text("utf-8")
-    assert "sufficient, not necessary" in page
-    assert "inconsistent" not in page
+    assert "<h1>partition</h1>" in page
+    text = re.sub("<[^>]*>", " ", page[page.index("</h1>") : page.index("<pre>")])
+    assert not re.findall("partition|random_forest|knn|breiman_forest", text)
+    assert "直方图规则" in text
+    cells = re.findall("<t[hd][ >](?:[^<>]*>)?([^<]*)", page)
+    assert {word for cell in cells for word in re.findall(r"\b[a-z]+_\w+\b", cell)} <= {"n_trees"}
+    assert not re.findall("[a-z]{3}", " ".join(re.findall("<th [^>]*>([^<]*)", page)))
+
+
+def test_figures_that_cross_to_a_worker_and_back_are_the_same():
+    def elsewhere(function, names):
+        with speaking("en"):
+            return [pickle.loads(pickle.dumps(pickle.loads(pickle.dumps(function))(name))) for name in names]
+
+    tables = run(SMALL | {"m": 20})._tables
+    with speaking("zh"):
+        assert report.files(tables, (), "c.yaml", map=elsewhere) == report.files(tables, (), "c.yaml")
 
 
 def test_the_command_prints_a_table_that_ends_with_the_folder():

@@ -16,7 +16,17 @@ from consist.output.figures import backend  # noqa: F401
 # isort: split
 import matplotlib
 
-from consist.output.figures import cells, curves, paths, rates, recorded, sweeps, theorem_6_4, theorem_6_5
+from consist.output.figures import (
+    bias_variance,
+    cells,
+    curves,
+    paths,
+    rates,
+    recorded,
+    sweeps,
+    theorem_6_4,
+    theorem_6_5,
+)
 from consist.output.figures.canvas import Drawing
 from consist.output.figures.series import Series, all_series
 from consist.output.figures.sheet import render
@@ -28,6 +38,7 @@ FIGURES: dict[str, Callable[[Tables, list[Series]], Drawing | None]] = {
     "excess_risk": curves.excess_risk,
     "paths": paths.single_paths,
     "best": rates.best,
+    "bias_variance": bias_variance.bias_variance,
     "local_slope": rates.local_slope,
     "risk": curves.risk,
     "differences": curves.differences,

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ from consist.output.notation import notation
 
 _MOST_SIZES = 7  # values of m in one panel: as many as there are colours
 # The settings that have a figure of their own. They may be formulas in m, so their values are read from the rows.
-_LABELS = {"k": note("figures.cuts"), "n_trees": note("figures.trees"), "d": note("figures.dimension")}
+LABELS = {"k": note("figures.cuts"), "n_trees": note("figures.trees"), "d": note("figures.dimension")}
 
 
 class SweepSlice(NamedTuple):
@@ -53,9 +53,9 @@ def _sweeps(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
     return dict(list(titled.items())[: canvas.MOST_PANELS])
 
 
-def _swept_values(group: list[Series], name: str) -> list[tuple[float, Row]]:
+def swept_values(group: list[Series], name: str) -> list[tuple[float, Row]]:
     """Return each row of the group's curves, after the value that the setting `name` has in it."""
-    return [(float((row if name in _LABELS else one.curve.settings)[name]), row) for one in group for row in one.rows]
+    return [(float((row if name in LABELS else one.curve.settings)[name]), row) for one in group for row in one.rows]
 
 
 def _excess_against(
@@ -69,7 +69,7 @@ def _excess_against(
     sizes, plot = tables.plan.m, ExcessPlot()
     chosen = sorted({sizes[round(i)] for i in np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_SIZES))})
     grid = canvas.panels(tables.plan.title, list(groups), sharey=True)
-    placed = [_swept_values(group, name) for group in groups.values()]
+    placed = [swept_values(group, name) for group in groups.values()]
     swept = np.array([x for pairs in placed for x, row in pairs if row["m"] in chosen] or [1])
     finite = swept[np.isfinite(swept)]
     infinity_at = max(finite) * max(max(finite) / min(finite), 32) ** 0.2 if len(finite) < len(swept) else None
@@ -95,7 +95,7 @@ def _excess_against(
             _tick_zero(axes, max(finite))
         elif not wide:
             axes.locator_params("x", nbins=canvas.most_ticks(axes, "x"), integer=bool((finite % 1 == 0).all()))
-    return canvas.finish(grid, "", _LABELS.get(name, name), excess_label(tables.plan), plot.entries)
+    return canvas.finish(grid, "", LABELS.get(name, name), excess_label(tables.plan), plot.entries)
 
 
 def _tick_infinity(axes: Axes, finite: Array, place: float) -> None:
@@ -149,15 +149,27 @@ def by_param(tables: Tables, series: list[Series]) -> Drawing | None:
 
     It is the first setting that has three or more values.
     """
+    name, groups = first_sweep(tables, series, fewest=3, but=LABELS)
+    if not groups:
+        return None
+    tuning = all(len({one.curve.problem for one in group}) == 1 for group in groups.values())
+    figure = _excess_against(tables, groups, name, _mark_lowest if tuning else None)
+    return Drawing(figure, note("captions.tuning" if tuning else "captions.sweep", name=name))
+
+
+def first_sweep(
+    tables: Tables, series: list[Series], fewest: int = 2, but: Collection[str] = ("d",)
+) -> tuple[str, dict[str, list[Series]]]:
+    """Return the first number, not in `but`, that is swept over at least `fewest` values, with its groups of curves.
+
+    If there is none, the name and the groups are empty.
+    """
     for name in dict.fromkeys(name for one in series for name in (*tables.plan.params, *one.curve.settings)):
-        numeric = [one for one in series if _is_number(one.curve.settings.get(name, ""))]
+        numeric = [one for one in series if name in LABELS or _is_number(one.curve.settings.get(name, ""))]
         groups = _sweeps(numeric, name, tuple(column for one in numeric for column in one.curve.columns))
-        if name not in _LABELS and any(len(group) > 2 for group in groups.values()):
-            groups = _sweeps(numeric, name) or groups
-            tuning = all(len({one.curve.problem for one in group}) == 1 for group in groups.values())
-            figure = _excess_against(tables, groups, name, _mark_lowest if tuning else None)
-            return Drawing(figure, note("captions.tuning" if tuning else "captions.sweep", name=name))
-    return None
+        if name not in but and any(len(group) >= fewest for group in groups.values()):
+            return name, _sweeps(numeric, name) or groups
+    return "", {}
 
 
 def _is_number(text: str) -> bool:
