@@ -1,6 +1,7 @@
 """What figures and the report show in place of a part of a label. The CSV tables keep labels as they are."""
 
 import re
+from collections.abc import Mapping
 from itertools import count
 
 from consist.messages import Note, catalogue, note
@@ -17,6 +18,15 @@ def display_names(plan: Plan) -> dict[str, Note]:
     own = [*plan.params, *(g.label for g in plan.guides), *({c.base for c in plan.curves} - rules)]
     found = {rule: note(f"figures.rule_{rule}") for rule in sorted(rules)} | _rounded_settings(plan)
     return {part: words for part, words in found.items() if not any(part in text for text in own)}
+
+
+def with_names(text: object, names: Mapping[str, Note]) -> object:
+    """Return a label, or a note whose values may hold labels, with each word in `names` replaced."""
+    if isinstance(text, Note):
+        return Note(text.code, tuple((key, with_names(value, names)) for key, value in text.values))
+    if isinstance(text, str) and names:
+        return re.sub(rf"\b({'|'.join(map(re.escape, names))})\b", lambda found: str(names[found[0]]), text)
+    return text
 
 
 def _rounded_settings(plan: Plan) -> dict[str, Note]:

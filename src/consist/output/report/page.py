@@ -18,7 +18,7 @@ from consist.analysis.rows import Row, named
 from consist.analysis.tables import FILES, Tables, brief
 from consist.messages import Note, catalogue, foreign, note
 from consist.output.answers import answers, doubts_of, in_a_row
-from consist.output.display_names import display_names
+from consist.output.display_names import display_names, with_names
 from consist.output.notation import notation
 from consist.records.measurements import Risks
 from consist.records.plan import Plan
@@ -56,7 +56,7 @@ def page(tables: Tables, figures: Mapping[str, tuple[Note, bytes]], config: str)
     folded = {code: [name for name in group if name in figures] for code, group in _FOLDED.items()}
     unfolded = [name for name in figures if name != "excess_risk" and not any(name in g for g in folded.values())]
     warnings = [w for w in plan.warnings + tables.warnings() if w.code != "summary.warning"]  # those are with the curve
-    return template("report.html", shown=lambda text: _with_names(text, names)).render(
+    return template("report.html", shown=lambda text: with_names(text, names)).render(
         plan=plan, symbols=notation(plan), runs=tables.stored.runs, config=config, version=__version__,
         problems=[(problem, tables.stored.single(Risks, problem.key)) for problem in plan.problems],
         settings=_problem_settings(plan), answers=answers(tables), warnings=warnings,
@@ -70,15 +70,6 @@ def template(file: str, **filters: Any) -> jinja2.Template:
     environment.filters |= {"brief": brief, "heading": _heading, "cell": _cell, "method": _method} | filters
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode()}
     return environment.from_string(resources.files(__package__).joinpath(file).read_text("utf-8"), {"note": note})
-
-
-def _with_names(text: object, names: Mapping[str, Note]) -> object:
-    """Return a label, or a note whose values may hold labels, with the names that the figures give the rules."""
-    if isinstance(text, Note):
-        return Note(text.code, tuple((key, _with_names(value, names)) for key, value in text.values))
-    if isinstance(text, str) and names:
-        return re.sub(rf"\b({'|'.join(map(re.escape, names))})\b", lambda found: str(names[found[0]]), text)
-    return text
 
 
 def _problem_settings(plan: Plan) -> dict[Note, dict[str, str]]:
