@@ -67,10 +67,10 @@ def _sentence(found: Outlook) -> Note:
     level, error, reason = found.level or 0.0, found.error or 0.0, found.reason
     if found.limit is Limit.UNKNOWN:
         return note("outlook.not_derived", reason=reason)
-    if found.limit is Limit.LEVELS_OFF and level < _LEAST_LEVEL:
-        return note("outlook.tends_to", level=note("outlook.tiny"), reason=reason)
     if reason.code == "outlook.costs_nothing":
         return note("outlook.vanishes_anyway", reason=reason)
+    if found.limit is Limit.LEVELS_OFF and level <= max(_LEAST_LEVEL, 2 * (error - found.swing)):
+        return note("outlook.tends_to", level=note("outlook.tiny"), reason=reason)
     if found.swing:
         return note("outlook.stays_between", low=level - found.swing, high=level + found.swing, reason=reason)
     shown = note("outlook.with_error", level=level, error=error) if error > _SHOWN_ERROR * level else f"{level:.3g}"

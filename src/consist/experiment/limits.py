@@ -6,6 +6,7 @@ quasi-Monte Carlo, or a few replicates of the `cells` engine at m = ∞. Nothing
 """
 
 import math
+from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from statistics import fmean
@@ -24,16 +25,18 @@ from consist.experiment.planning import Experiment
 from consist.messages import ConfigError, note
 from consist.plugins.generators import seeded_globals
 from consist.problems.base import Problem
-from consist.problems.losses import Loss
+from consist.problems.losses import Combine, Loss, Plurality
 from consist.problems.product import ProductProblem
+from consist.problems.responses import Classes
 from consist.problems.risks import SCRAMBLES
 from consist.records.measurements import Measurement
 from consist.records.plan import Conditions, Curve, Limit, Outlook, Plan
 from consist.rules.parts.endings import NO_DERIVATION, AtInfinity, Integral, TestPoints, unknown
+from consist.rules.parts.learner import NO_THEOREM
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Sample, Trial
 
-# The sizes of the computations, set by hand for an error under 1% within a second (`make calibrate-verdicts`).
+# The sizes of the computations, set by hand for an error under 1% within a second (docs/outlook.md).
 _POINTS, _POINTS_FOR_SUMS = 2**14, 2**12  # in a scramble; a sum over the law of N(x) costs more at each
 _REPLICATES, _TEST_POINTS = 16, 1024  # of the `cells` engine
 _BOXES, _HALVINGS = 32, 36  # the search for slivers keeps 3 × 32 boxes, and halves each side to 1e-11
@@ -60,16 +63,20 @@ def derived(experiment: Experiment) -> Experiment:
 def rederived(plan: Plan) -> Plan:
     """Return a stored plan with today's verdicts, if its own were extrapolated from measurements.
 
-    They are derived from its resolved config. If that names users' code, which we do not have, they become unknown.
+    They are derived from its resolved config. A curve that needs users' code, which we do not have, cannot be.
     """
     if plan.derived_verdicts:
         return plan
+    config = {key: value for key, value in yaml.safe_load(plan.config).items() if key != "baseline"}
+    ours = {curve.rule for curve in plan.curves if curve.reason != NO_THEOREM.reason}
+    config["rules"] = [entry for entry in config["rules"] if ours & ({entry} if isinstance(entry, str) else {*entry})]
     try:
-        fresh = [] if plan.own_code else derived(planning.load(yaml.safe_load(plan.config))).plan.curves
+        fresh = derived(planning.load(config)).plan
     except ConfigError:
-        fresh = []
-    by_label = {curve.label: curve for curve in fresh}
-    return replace(plan, curves=[_corrected(curve, by_label.get(curve.label)) for curve in plan.curves])
+        fresh = replace(plan, curves=[])
+    twins = {(curve.label, fresh.problems[curve.problem].key): curve for curve in fresh.curves}
+    curves = [_corrected(curve, twins.get((curve.label, plan.problems[curve.problem].key))) for curve in plan.curves]
+    return replace(plan, curves=curves)
 
 
 def _corrected(stored: Curve, fresh: Curve | None) -> Curve:
@@ -98,52 +105,58 @@ def outlook(draft: CurveSpec) -> Outlook:
 
 def _scrambles(problem: Problem, loss: Loss, points: int) -> list[TestPoints]:
     """Return independently scrambled Sobol sets of so many points, or fewer in many dimensions, to save memory."""
-    points = points if problem.d <= 50 else points // 8
-    return [TestPoints(problem, loss, problem.sobol_points(stream("limit", i), points)) for i in range(SCRAMBLES)]
+    rngs, points = [stream("limit", i) for i in range(SCRAMBLES)], points if problem.d <= 50 else points // 8
+    return [TestPoints(problem, loss, problem.sobol_points(rng, points), rng) for rng in rngs]
 
 
 def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
     """Return the outlook whose level is an integral. It is 0 only if the excess is 0 at every point that we try."""
     reduced, loss = problem.in_fewest_dimensions(), rule.loss
-    excess = np.array([ending.excess(points) for points in _scrambles(reduced, loss, _POINTS)])
+    sets = _scrambles(reduced, loss, _POINTS)
+    excess = np.array([ending.excess(at) for at in sets])
     if np.isnan(excess).any():
         return unknown(note("outlook.not_everywhere", reason=ending.reason))
     if not excess.max() > _ROUNDING:
-        if excess.any() or any(ending.excess(TestPoints(reduced, loss, x)).any() for x in _rare_points(reduced)):
+        if excess.any() or any(ending.excess(replace(sets[0], x=x)).any() for x in _rare_points(reduced)):
             return _TOO_CLOSE
         return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=ending.reason))
-    levels = [Estimate.of(excess.mean(axis=1))]
+    levels, missed = [Estimate.of(excess.mean(axis=1))], 0.0
     if isinstance(ending.levels, AtInfinity):
         if not (records := _measured(ending.levels, problem, rule)):
             return unknown(note("outlook.beyond_cells", reason=ending.reason))
         levels = [Estimate.of(np.maximum([record.excess for record in records], 0))]
     elif ending.levels:
-        sets = _scrambles(problem if ending.on_all_axes else reduced, loss, _POINTS_FOR_SUMS)
-        means = [[level(at, stream("level", i)).mean() for i, at in enumerate(sets)] for level in ending.levels]
-        levels = sorted((Estimate.of(np.array(row)) for row in means), key=lambda level: level.mean)
+        sets = _scrambles(problem, loss, _POINTS_FOR_SUMS) if ending.on_all_axes else sets
+        found = (Estimate.of(np.array([level(at).mean() for at in sets])) for level in ending.levels)
+        levels = sorted(found, key=lambda level: level.mean)
+        if loss.combine is Combine.VOTE:  # a wrong label is missed if it is rarer than one draw, or than rounding
+            drawn = ending.drawn or isinstance(loss, Plurality)
+            missed = excess.max() * (1 / sum(at.x.shape[1] for at in sets) if drawn else _ROUNDING)
     low, high = levels[0], levels[-1]
     swing = (high.mean - low.mean) / 2
-    return Outlook(Limit.LEVELS_OFF, ending.reason, low.mean + swing, high.std_error + swing, swing)
+    return Outlook(Limit.LEVELS_OFF, ending.reason, low.mean + swing, math.hypot(high.std_error, missed) + swing, swing)
 
 
-def _rare_points(problem: Problem) -> list[Array]:
-    """Return sets of points, each of shape (d, n), that seek out slivers in which η takes a value of its own.
+def _rare_points(problem: Problem) -> Iterator[Array]:
+    """Yield sets of points, each of shape (d, n), that seek out slivers in which η or the noise has a value of its own.
 
-    Boxes are halved again and again. We keep those in which the enclosure of η is widest, lowest or highest, and take
-    a random point in each. The problem must be in its fewest dimensions. If it has no enclosures, return no points.
+    Boxes are halved again and again. We keep those in which the enclosure is widest, lowest or highest, and take a
+    random point in each. The problem must be in its fewest dimensions. If it has no enclosures, yield nothing.
     """
     if not isinstance(problem, ProductProblem):
-        return []
-    rng, found = stream("slivers"), []
-    low, width = np.zeros((problem.d, 1)), np.ones((problem.d, 1))
-    for step in range(_HALVINGS * min(problem.d, 4)):
-        width[axis := step % problem.d] /= 2
-        low = np.hstack([low, low + width * (np.arange(problem.d) == axis)[:, None]])
-        found.append(low + width * rng.random(low.shape))
-        eta = problem.enclose(low, low + width, rng)
-        ranks = [np.lexsort([rng.random(len(key)), key])[:_BOXES] for key in (eta.low - eta.high, eta.low, -eta.high)]
-        low = low[:, np.unique(ranks)]
-    return [problem.marginal.at_quantile(np.hstack(found))]
+        return
+    rng, response = stream("slivers"), problem.response
+    parts = map(problem.one_class, range(response.k)) if isinstance(response, Classes) else [problem, problem.noise]
+    for part in filter(None, parts):
+        low, width, found = np.zeros((problem.d, 1)), np.ones((problem.d, 1)), []
+        for step in range(_HALVINGS * min(problem.d, 4)):
+            width[axis := step % problem.d] /= 2
+            low = np.hstack([low, low + width * (np.arange(problem.d) == axis)[:, None]])
+            found.append(low + width * rng.random(low.shape))
+            eta = part.enclose(low, low + width, rng)
+            keys = eta.low - eta.high, eta.low, -eta.high
+            low = low[:, np.unique([np.lexsort([rng.random(len(key)), key])[:_BOXES] for key in keys])]
+        yield problem.marginal.at_quantile(np.hstack(found))
 
 
 def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurement]:
@@ -161,7 +174,7 @@ def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
         return unknown(note("outlook.beyond_cells", reason=reason))
     level = Estimate.of(np.array([record.excess for record in found]))
     points = _scrambles(problem, rule.loss, _POINTS_FOR_SUMS)[0]
-    chance = _CHANCE * float(problem.variance(points.x).mean() + points.eta.var(axis=-1).sum())
+    chance = _CHANCE * float(points.variance.mean() + points.eta.var(axis=-1).sum())
     if level.mean > max(chance, 4 * level.std_error):
         return Outlook(Limit.LEVELS_OFF, reason, level.mean, level.std_error)
     missed = fmean((one.unresolved or 0) + (math.inf if one.unseen is None else one.unseen) for one in found)

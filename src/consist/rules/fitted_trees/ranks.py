@@ -48,9 +48,8 @@ class MedianCuts(FittedCuts):
         dense = _on_a_line(problem) or has_density(problem)
         if self.depth is not None:
             return assuming(note("theory.has_density"), dense, deepens_slowly(schedule))
-        continuous = bool(problem.continuous or problem.code)  # of a user's function we can only assume it
         verdict = subsamples_differ(note("theory.full_median"), schedule)
-        return assuming(note("theory.density_and_continuity"), dense and continuous, verdict)
+        return assuming(note("theory.density_and_continuity"), dense and bool(problem.continuous), verdict)
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
         if self.depth is not None:

@@ -5,12 +5,14 @@ grown tree is such a tree, since each cut falls halfway between two neighbours (
 """
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.losses import Combine
+from consist.problems.responses import BINARY
 from consist.records.plan import Limit, Outlook
 from consist.rules.parts.endings import NO_DERIVATION, Ending, Integral, TestPoints
 from consist.rules.parts.ensemble import Ensemble
@@ -22,68 +24,114 @@ from consist.rules.parts.theorems import points_seen
 
 _MOST_TREES = 200  # whose votes are summed exactly; the work grows as their cube
 _LAST_LOGIT = 30  # of η, in the table of that sum
+_MOST_LABELS = 1000  # drawn at each point, which takes about a second
+_TAIL = 12  # the neighbours beyond number 12/q are left out, as together they weigh under e^−12
 
 
-def of_knn(schedule: Schedule, weighted: bool) -> Ending:
-    """Return the limit of the nearest-neighbour rule where Stone's conditions fail."""
+def of_knn(schedule: Schedule, weights: Callable[[int], Array] | None) -> Ending:
+    """Return the limit of the nearest-neighbour rule where Stone's conditions fail. `weights` are those of k ranks."""
     k = schedule["neighbors"]
     fewest, most = bounds(k)
-    if fewest == most < math.inf and not weighted:
-        return _as_neighbors(int(most))
+    if fewest == most < math.inf and not weights:
+        return as_neighbors(int(most))
+    if fewest == most <= _MOST_LABELS and weights:
+        return _weighted(note("outlook.few_neighbors"), lambda at: at.of_weights(weights(int(most))[:, None]))
     if limit(("/", k, "m")) == 0:
         return _without_noise(note("outlook.few_neighbors"))
     fewest, most = bounds(("-", "m", k))  # left out; even a vanishing share of those could decide a tie
-    if 0 <= fewest <= most < math.inf and not weighted:
-        return Integral(note("outlook.all_points"), _as_constant)
-    return NO_DERIVATION
+    return AS_CONSTANT if 0 <= fewest <= most < math.inf and not weights else NO_DERIVATION
 
 
-def _as_neighbors(n: int) -> Integral:
-    """Return the limit of the n-nearest-neighbour rule."""
-    return Integral(note("outlook.cover_hart", neighbors=n), lambda at: at.of_neighbors(n))
+def as_neighbors(n: int) -> Integral:
+    """Return the limit of the n-nearest-neighbour rule. It is positive wherever that of 1-NN is."""
+    return Integral(note("outlook.cover_hart", neighbors=n), _noise, [lambda at: at.of_neighbors(n)])
 
 
-def _as_constant(at: TestPoints) -> Array:
-    """Return the excess at the points of the mean of η over them."""
-    return at.excess(np.broadcast_to(at.eta.mean(axis=-1, keepdims=True), at.eta.shape))
+def _noise(at: TestPoints) -> Array:
+    """Return the limit of 1-NN's excess at the points. It is 0 where one response is enough for the Bayes rule."""
+    return at.of_neighbors(1)
+
+
+def _weighted(reason: Note, level: Callable[[TestPoints], Array]) -> Integral:
+    """Return the limit of a weighted mean of a few responses near x, from the function that draws its excess."""
+    return Integral(reason, _noise, [level], drawn=True)
 
 
 def _without_noise(reason: Note) -> Integral:
     """Return the limit of any rule that averages labels ever nearer to x. It is known where one label is enough."""
-    return Integral(reason, lambda at: np.where(at.of_neighbors(1) > 0, np.nan, 0))
+    return Integral(reason, lambda at: np.where(_noise(at) > 0, np.nan, 0))
+
+
+def _as_constant(at: TestPoints) -> Array:
+    """Return the excess at the points of the mean of η over them. It is exactly 0 if η is constant."""
+    first = at.eta[..., :1]
+    return at.excess(0 * at.eta + first + (at.eta - first).mean(axis=-1, keepdims=True))
+
+
+AS_CONSTANT = Integral(note("outlook.all_points"), _as_constant)
 
 
 def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> Ending:
     """Return the limit of trees that each copy one label near x: with `nearest`, that of the nearest point it holds."""
     (n, q), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
-    q = 1 - 1 / math.e if forest.resampler == Bootstrap() else q
+    q, votes = 1 - 1 / math.e if forest.resampler == Bootstrap() else q, forest.combine is Combine.VOTE
     if limit(points_seen(schedule)[1]) != math.inf:
         return NO_DERIVATION
     if n == 1 or (nearest and q == 1):
-        return _as_neighbors(1)
+        return as_neighbors(1)
     if n is not None and q == 0:  # no two trees copy the same point
-        return _as_neighbors(int(n)) if n < math.inf else Outlook(Limit.VANISHES, note("outlook.many_neighbors"))
+        if votes and not squared and forest.loss.needs_estimate:
+            return _ignoring_costs(n)
+        return as_neighbors(int(n)) if n < math.inf else Outlook(Limit.VANISHES, note("outlook.many_neighbors"))
     if n is None or q is None or not nearest:
         return _without_noise(note("outlook.few_neighbors"))
     reason = note("outlook.bagged", share=q)
     if squared:  # two trees copy the same point with probability q/(2 − q)
-        return Integral(reason, lambda at: (1 / n + (1 - 1 / n) * q / (2 - q)) * at.of_neighbors(1))
-    if n == math.inf and q > 0.5:  # the nearest point has the majority
-        return _as_neighbors(1)
-    return _by_votes(forest, int(n), q, reason) if n <= _MOST_TREES else _without_noise(reason)
+        return Integral(reason, lambda at: (1 / n + (1 - 1 / n) * q / (2 - q)) * _noise(at))
+    if n == math.inf and q > 0.5 and (votes or not forest.loss.needs_estimate):  # the nearest point has the majority
+        return as_neighbors(1)
+    if n <= _MOST_TREES and forest.loss.response == BINARY:
+        return Integral(reason, _noise, [_by_votes(forest, int(n), q)])
+    if _TAIL / q > _MOST_LABELS:
+        return _without_noise(reason)
+    chances = q * (1 - q) ** np.arange(math.ceil(_TAIL / q))
+
+    def level(at: TestPoints) -> Array:
+        """Return the excess at the points, for one draw of how many trees copy each neighbour."""
+        copies = chances[None] if n == math.inf else at.rng.multinomial(int(n), chances, at.x.shape[1])
+        return at.of_weights(copies.T, votes)
+
+    return _weighted(reason, level)
 
 
-def _by_votes(forest: Ensemble, n: int, q: float, reason: Note) -> Integral:
-    """Return the limit of n trees with binary labels, from the exact law of their votes on a grid of η."""
+def _ignoring_costs(n: float) -> Integral:
+    """Return the limit of a majority of n different labels. Each tree votes for its label, whatever the costs."""
+    from scipy.special import bdtrc
+
+    def excess(at: TestPoints) -> Array:
+        """Return the excess at the points, from the chance that at least half of the labels are +1."""
+        plus = bdtrc((n - 1) // 2, int(n), at.eta.clip(0, 1)) if n < math.inf else np.heaviside(at.eta - 0.5, 0.5)
+        return at.loss.expected_excess(plus, at.eta)
+
+    return Integral(note("outlook.ignores_costs"), _noise if n < math.inf else excess, [excess])
+
+
+def _by_votes(forest: Ensemble, n: int, q: float) -> Callable[[TestPoints], Array]:
+    """Return the excess of n trees with binary labels, interpolated in η from the exact law of their votes."""
     from scipy.interpolate import PchipInterpolator
-    from scipy.special import expit
+    from scipy.special import expit, logit
 
     # Near 0 and 1 a vote's chance is a power of η or 1 − η, so its logarithm is straight in the logit.
-    knots, logits = (_LAST_LOGIT * np.sinh(np.linspace(-3, 3, size)) / np.sinh(3) for size in (257, 2**13 + 1))
-    votes = PchipInterpolator(knots, np.log(_votes(n, q, expit(knots)) + 1e-300), axis=1)(logits)
-    grid, shares = expit(logits), np.arange(n + 1)[:, None] / n
-    excess = np.sum(np.exp(votes) * forest.loss.excess(shares, grid), axis=0)
-    return Integral(reason, lambda at: at.of_neighbors(1), [lambda at, _: np.interp(at.eta, grid, excess)])
+    knots = _LAST_LOGIT * np.sinh(np.linspace(-3, 3, 257)) / np.sinh(3)
+    law, decide = (
+        _votes(n, q, expit(knots)),
+        forest.loss.majority if forest.combine is Combine.VOTE else forest.loss.decide,
+    )
+    plus = decide(np.arange(n + 1) / n)
+    log_odds = PchipInterpolator(
+        knots, np.log(law[plus].sum(axis=0) + 1e-300) - np.log(law[~plus].sum(axis=0) + 1e-300)
+    )
+    return lambda at: at.loss.expected_excess(expit(log_odds(logit(at.eta.clip(0, 1)).clip(*knots[[0, -1]]))), at.eta)
 
 
 def _votes(n: int, q: float, eta: Array) -> Array:

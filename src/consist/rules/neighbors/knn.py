@@ -7,6 +7,7 @@ keep that, and on a smooth problem lower the excess by a constant factor (Samwor
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -64,7 +65,7 @@ class Neighbors(Learner):
         return grows_slowly(note("theory.stone"), schedule, "neighbors")
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
-        return of_knn(schedule, self.weighted)
+        return of_knn(schedule, partial(optimal_weights, d=problem.d) if self.weighted else None)
 
 
 def lost_distances(crowding: Crowding, m: int) -> Note | None:

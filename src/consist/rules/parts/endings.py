@@ -13,7 +13,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.base import Problem
-from consist.problems.losses import Loss
+from consist.problems.losses import TIE, Combine, Loss
 from consist.records.plan import Limit, Outlook
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class TestPoints:
     problem: Problem
     loss: Loss
     x: Array  # (d, n)
+    rng: np.random.Generator  # for a level that is estimated by drawing
 
     @cached_property
     def eta(self) -> Array:
@@ -38,30 +39,39 @@ class TestPoints:
         """Return the variance of Y at the points."""
         return self.problem.variance(self.x)
 
-    @cached_property
-    def empty(self) -> Array:
-        """Return the estimate of an empty cell, in the shape of η."""
-        return np.full_like(self.eta, self.loss.empty)
+    def empty(self, votes: bool = False) -> Array:
+        """Return the estimate of an empty cell, or with `votes` its vote, in the shape of η."""
+        return self.loss.vote(0, 0 * self.eta).astype(float) if votes else np.full_like(self.eta, self.loss.empty)
 
-    def excess(self, estimate: Array) -> Array:
-        """Return the excess of an estimate of η."""
-        return self.loss.excess(estimate, self.eta)
+    def full(self, votes: bool = False) -> Array:
+        """Return the estimate of a small cell with very many points, or with `votes` its vote, in the shape of η."""
+        return self.loss.vote(1, self.eta).astype(float) if votes else self.eta
 
-    def vote(self, estimate: Array) -> Array:
-        """Return the vote of a tree with this estimate, as zeros and ones in the shape of η."""
-        return self.loss.vote(1, estimate).astype(float)
+    def excess(self, said: Array, votes: bool = False) -> Array:
+        """Return the excess of an estimate of η, or with `votes` that of a forest with these shares of votes."""
+        if votes and self.loss.combine is Combine.VOTE:
+            return self.loss.expected_excess(self.loss.majority(said), self.eta)
+        return self.loss.excess(said, self.eta)
 
-    def excess_of_votes(self, share: Array) -> Array:
-        """Return the excess of a forest whose trees' votes have this mean."""
-        return self.excess(share)
-
-    def costly_tie(self) -> Array:
-        """Return where the Bayes rule has a tie, and yet the loss depends on how the trees vote."""
-        return np.asarray((self.eta == self.empty) & (self.excess(self.vote(self.eta)) > 0))
+    def tied(self) -> Array:
+        """Return where two labels are equally good, so that chance decides a full cell's vote."""
+        gap = np.diff(np.sort(self.eta, axis=0)[-2:], axis=0)[0] if self.eta.ndim > 1 else self.eta - self.loss.empty
+        return np.asarray(np.abs(gap) <= TIE)
 
     def of_neighbors(self, n: Array | int) -> Array:
         """Return the expected excess of the mean of n responses drawn at the point itself."""
         return self.loss.knn_limit_excess(n, self.eta, self.variance)
+
+    def of_weights(self, weights: Array, votes: bool = False) -> Array:
+        """Return the excess of a weighted mean of responses drawn at the point itself, or an unbiased estimate of it.
+
+        `weights` has a row for each response, and one column or n. Under 0-1 loss the labels are drawn once.
+        """
+        weights, response = weights / weights.sum(axis=0), self.problem.response
+        if self.loss.combine is Combine.AVERAGE:
+            return np.asarray(self.variance * np.sum(weights**2, axis=0))
+        mean = np.sum([weight * response.columns(response.draw(self.rng, self.eta)) for weight in weights], axis=0)
+        return self.excess(mean * (1 + TIE), votes)  # a tie goes to +1, whichever way its sum was rounded
 
 
 class AtInfinity(NamedTuple):
@@ -82,8 +92,9 @@ class Integral(NamedTuple):
     excess: Callable[[TestPoints], Array]  # NaN where it is not known
     # A limit may be too small to compute. Then `excess` only shows where it is positive, and these give its size, up to
     # a random error of mean 0. There are several if the curve swings among them for ever.
-    levels: Sequence[Callable[[TestPoints, np.random.Generator], Array]] | AtInfinity = ()
+    levels: Sequence[Callable[[TestPoints], Array]] | AtInfinity = ()
     on_all_axes: bool = False  # it depends on the density of X, and so even on coordinates that η ignores
+    drawn: bool = False  # `levels` draw labels, and so can miss a rare error
 
 
 Ending = Outlook | Integral | AtInfinity

@@ -89,13 +89,15 @@ class Ensemble(Learner):
         """Return the partitioner's verdict, unless votes stand in for an estimate of η.
 
         The proofs show that E|η̂ − η| → 0, which serves both losses. But then each tree's vote tends to the Bayes rule,
-        so a share of votes tends to 0 or 1 and not to η.
+        so a share of votes tends to 0 or 1 and not to η. A leaf of one label is the other way round: its vote is its
+        estimate, but ignores unequal costs.
         """
         verdict = self.partitioner.conditions(schedule, problem)
-        votes_as_estimate = self.combine is Combine.VOTE and self.loss.combine is Combine.AVERAGE
-        if verdict.conditions is Conditions.MET and votes_as_estimate and not self.partitioner.has_pure_leaves(problem):
-            return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate"))
-        return verdict
+        if verdict.conditions is not Conditions.MET or self.combine is Combine.AVERAGE or not self.loss.needs_estimate:
+            return verdict
+        if self.partitioner.has_pure_leaves(problem) == (squared := self.loss.combine is Combine.AVERAGE):
+            return verdict
+        return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate" if squared else "theory.ignores_costs"))
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
         return self.partitioner.limit(self, schedule, problem)

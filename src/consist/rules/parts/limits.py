@@ -95,11 +95,11 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
 
     def excess(share: Array | float, at: TestPoints) -> Array:
         """Return the excess at the points if this share of the trees is empty."""
-        if not votes:
-            return at.excess(at.empty + (1 - share) * (at.eta - at.empty))
-        found = at.excess_of_votes(at.vote(at.empty) + (1 - share) * (at.vote(at.eta) - at.vote(at.empty)))
-        # Where the Bayes rule has a tie, full trees vote by chance, and not independently of each other.
-        return np.where(at.costly_tie(), np.nan, found) if n > 1 and empty < 1 else found
+        none, full = at.empty(votes), at.full(votes)
+        found = at.excess(none + (1 - share) * (full - none), votes)
+        if votes and n > 1 and empty < 1:  # at a tie, full trees vote by chance, and not independently of each other
+            found[at.tied() & (at.excess(none, votes) + at.excess(full, votes) > 0)] = np.nan
+        return found
 
     if empty in (0, 1):
         return Integral(note("outlook.end_empty" if empty else "outlook.votes"), partial(excess, empty))
@@ -107,11 +107,11 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
     if n == math.inf:
         return Integral(reason, partial(excess, empty))
 
-    def level(at: TestPoints, rng: np.random.Generator) -> Array:
+    def level(at: TestPoints) -> Array:
         """Return the excess at the points, summed over the binomial number of empty trees."""
         from scipy.special import gammaln
 
-        counts, step = _counts(np.full(at.x.shape[1], n * empty), math.sqrt(n * empty * (1 - empty)), rng)
+        counts, step = _counts(np.full(at.x.shape[1], n * empty), math.sqrt(n * empty * (1 - empty)), at.rng)
         full = np.maximum(n - counts, 0)
         ways = gammaln(n + 1) - gammaln(counts + 1) - gammaln(full + 1)
         chances = (counts <= n) * np.exp(ways + counts * math.log(empty) + full * math.log1p(-empty))
@@ -150,7 +150,7 @@ def poisson_counts(
 
     def possible(at: TestPoints) -> Array:
         """Return a sum that is positive where the limit is: the trees may all be empty, or all hold one point."""
-        return at.excess(at.vote(at.empty) if votes else at.empty) + at.of_neighbors(1) / (n if independent else 1)
+        return at.excess(at.empty(votes)) + at.of_neighbors(1) / (n if independent else 1)
 
     # Under squared loss only pairs of trees matter.
     if not (n == 1 or (squared and independent)) or votes or forest.resampler == Bootstrap():
@@ -158,16 +158,16 @@ def poisson_counts(
             return Integral(reason, possible, far)
         return unknown(note("outlook.few_points_shared"))
 
-    def level(c: float, at: TestPoints, rng: np.random.Generator) -> Array:
+    def level(c: float, at: TestPoints) -> Array:
         """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
         from scipy.special import gammaln
 
         log_mean = math.log(c) + densities.log_density(problem, at.x)
-        (one, weight), (other, other_weight) = (volumes(len(log_mean), rng) for _ in range(2))
+        (one, weight), (other, other_weight) = (volumes(len(log_mean), at.rng) for _ in range(2))
         mean, other_mean = (np.exp(np.clip(log_mean + volume, -700, math.log(_MOST_POINTS))) for volume in (one, other))
-        counts, step = _counts(mean, np.sqrt(mean), rng)
+        counts, step = _counts(mean, np.sqrt(mean), at.rng)
         chances = step * (counts > 0) * np.exp(counts * np.log(mean) - mean - gammaln(counts + 1))
-        empty = np.exp(-mean) * at.excess(at.empty)
+        empty = np.exp(-mean) * at.excess(at.empty())
         tree = empty + sum(p * at.of_neighbors(np.maximum(j, 1)) for j, p in zip(counts, chances, strict=True))
         return np.asarray(weight * (tree / n + (1 - 1 / n) * empty * np.exp(-other_mean) * other_weight))
 
