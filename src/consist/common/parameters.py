@@ -20,6 +20,7 @@ class Parameter:
     high: float = inf
     nullable: bool = False
     inherited: bool = False  # defaults to the top-level key of the same name
+    inherited_with: str = ""  # another parameter, with which it defaults to the top-level key as well
     replaces: str = ""  # another parameter, which cannot be given with this one
     optional: bool = False  # unless it is given, it has no value, and so no part in keys, labels and columns
     choices: tuple[str, ...] = ()  # the only texts that it takes

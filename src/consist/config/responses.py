@@ -12,16 +12,14 @@ from consist.config.nodes import Mistakes, Node, Pairs
 from consist.config.sweeps import Chosen, items, unswept
 from consist.messages import Note, mistake, note
 from consist.plugins.parameters import Params
-from consist.plugins.problems import from_callable
+from consist.plugins.problems import RESPONSES, from_callable
 from consist.problems.base import Problem
 from consist.problems.general import under
 from consist.problems.joint import JointLaw
 from consist.problems.marginals import Marginal
 from consist.problems.product import from_formula
-from consist.problems.responses import BINARY, NoiseLevel, Real
 
 NOISE_KEYS = ("noise", "noise_df")
-_RESPONSES = {"eta": BINARY, "f": Real(), "noise": NoiseLevel()}  # which check the values of each key's function
 _DF = Parameter("noise_df", "real", None, "", infinite=True)
 _COSTS = ("false_positive", "false_negative")
 _COST_RATIO = 10**6  # beyond it, the threshold is so near 0 or 1 that hardly a test point lies on its far side
@@ -43,9 +41,9 @@ def from_function(key: str, function: Any, bound: Mapping[str, Decimal], law: Ma
     """Return the problem whose η is the function of x under this key, given d and the params in `bound`."""
     d = int(bound["d"])
     if callable(function):
-        return from_callable(function, d, law, key)
+        return from_callable(function, key, d, law)
     tree, text = formula.bind(function, bound), formula.show(function)
-    return under(law, lambda marginal: from_formula(tree, text, d, marginal, _RESPONSES[key]))
+    return under(law, lambda marginal: from_formula(tree, text, d, marginal, RESPONSES[key]))
 
 
 class Noise:

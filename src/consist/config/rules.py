@@ -83,7 +83,8 @@ class RuleReader:
             dropped.add(parameter.replaces if parameter.name in given else parameter.name)
         kept = (replace(p, searchable=True) for p in recipe.parameters if p.name not in dropped)
         parameters = infer_kinds(kept, self._params)
-        inherited = {p.name: keys[p.name] for p in parameters if p.inherited and p.name in keys.keys() - given.keys()}
+        heirs = [p.name for p in parameters if p.inherited or p.inherited_with in given]
+        inherited = {name: keys[name] for name in heirs if name in keys.keys() - given.keys()}
         sweeps.fill(parameters, given | inherited, node, ["m", "d", *self._params], self._mistakes)
 
         own, shared = self._options(given), self.shared.written()

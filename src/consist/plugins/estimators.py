@@ -10,24 +10,18 @@ from typing import Any
 import numpy as np
 import yaml
 
+from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
 from consist.messages import Note, mistake, note, unknown
+from consist.plugins import predictions
 from consist.plugins.attributes import parts, users_classes
 from consist.plugins.earlier_fits import undo_earlier_fit, warn_unless_refitted
 from consist.plugins.isolation import IsolatedState, Shared
-from consist.plugins.predictions import (
-    PLUS_MINUS,
-    ZERO_ONE,
-    Labels,
-    advising_zero_one,
-    indicators,
-    one_for_each,
-    probabilities,
-)
+from consist.plugins.predictions import PLUS_MINUS, ZERO_ONE, Labels
 from consist.plugins.recording import running_users_rule
 from consist.plugins.seeds import reseed
 from consist.plugins.sklearn_trees import cannot_cut, most_leaves
-from consist.problems.losses import Combine
+from consist.problems.responses import BINARY, Classes, Real
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.learner import Learner, Prediction
 from consist.rules.parts.recipe import Recipe, Setting
@@ -40,8 +34,8 @@ ZERO_ONE_LABELS = Parameter("zero_one_labels", "flag", False, "own.zero_one_labe
 class EstimatorLearner(Learner):
     """A learner that fits a new estimator to each training set."""
 
-    unfitted: Callable[[], Any]  # makes a new classifier
-    probabilities: bool
+    unfitted: Callable[[], Any]  # makes a new estimator
+    read: Callable[[Any, Array, Labels], Array]  # its output at some rows, as one of the functions in `predictions`
     shared: Shared
     labels: Labels  # that the estimator gets
     leaves: int  # at most, in each of its trees, if they are scikit-learn's; otherwise 0
@@ -52,20 +46,22 @@ class EstimatorLearner(Learner):
         A sample with one label predicts that label. Many estimators cannot be fitted to it, so none is.
         """
         X, y = trial.sample.rows()
-        if (y == y[0]).all():
-            return Prediction(np.full(trial.test_points, float(y[0] > 0)))
+        response = trial.problem.response
+        if self.labels and (y == y[0]).all():
+            return Prediction(response.columns(np.full(trial.test_points, max(y[0], 0))).astype(float))
         with self._new_model(trial) as model:
             try:
                 with warn_unless_refitted(model):
-                    model.fit(X, np.maximum(y, self.labels[0]))
+                    model.fit(X, np.maximum(y, 0) if self.labels == ZERO_ONE else y)
             except Exception as error:
                 if self.labels == PLUS_MINUS and self._takes_zero_and_one(trial):
-                    raise advising_zero_one(error) from error
+                    raise predictions.advising_zero_one(error) from error
                 raise
-            test = trial.test.T.copy()
-            if self.probabilities:
-                return Prediction(probabilities(model, test, self.labels)[1])
-            return Prediction(indicators(one_for_each(model.predict(test), len(test)), self.labels)[1])
+            estimate = self.read(model, trial.test.T.copy(), self.labels)
+        return Prediction(np.atleast_2d(estimate)[-1] if response == BINARY else estimate)
+
+    def neighborhood_law(self, d: int) -> Note:
+        return note("engines.no_cell_law")
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
         return note("fitting.singles") if self.leaves and cannot_cut(crowding, self.leaves) else None
@@ -98,33 +94,48 @@ class EstimatorLearner(Learner):
 def estimator_learner(
     at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
 ) -> EstimatorLearner:
-    """Return the learner that fits `unfitted()`. It uses `predict_proba` if the loss scores an estimate of η."""
-    probabilities, model, leaves = at.loss.combine is Combine.AVERAGE, None, 0
+    """Return the learner that fits `unfitted()`. Raises ConfigError if that does not suit the response or the loss.
+
+    A classifier is asked for `predict_proba` if the loss needs an estimate of η, and otherwise for its labels.
+    """
+    response, model, kind, leaves = at.loss.response, None, None, 0
     # If the user's function fails here, it fails in each replicate too, which reports it with its line.
     with suppress(Exception), running_users_rule(rng := np.random.default_rng(0)), IsolatedState(shared, rng):
         leaves = most_leaves(model := unfitted(), at.m)
-    if probabilities and model is not None and not hasattr(model, "predict_proba"):
-        raise mistake("rules.no_probabilities", classifier=type(model).__name__)
-    return EstimatorLearner(unfitted, probabilities, shared, ZERO_ONE if zero_one else PLUS_MINUS, leaves)
+        kind = model.__sklearn_tags__().estimator_type  # a plain class does not say what it is
+    name, has_probabilities = type(model).__name__, model is None or hasattr(model, "predict_proba")
+    if isinstance(response, Real):
+        if kind == "classifier":
+            raise mistake("plugins.needs_regressor", name=name)
+        return EstimatorLearner(unfitted, predictions.regression, shared, (), leaves)
+    labels = tuple(range(response.k)) if isinstance(response, Classes) else ZERO_ONE if zero_one else PLUS_MINUS
+    read = predictions.probabilities if at.loss.needs_estimate else predictions.votes
+    if kind == "regressor" and not has_probabilities:
+        if response != BINARY:
+            raise mistake("plugins.needs_classifier", name=name)
+        read = predictions.regression
+    elif at.loss.needs_estimate and not has_probabilities:
+        raise mistake("rules.no_probabilities", classifier=name)
+    return EstimatorLearner(unfitted, read, shared, labels, leaves)
 
 
 @cache
-def _classifiers() -> dict[str, type]:
-    """Return scikit-learn's classifiers by name."""
+def _estimators() -> dict[str, type]:
+    """Return scikit-learn's classifiers and regressors by name."""
     from sklearn.utils import all_estimators
 
-    return dict(all_estimators("classifier"))
+    return dict(all_estimators(["classifier", "regressor"]))
 
 
 def _build_sklearn(at: Setting, estimator: str, params: Values, zero_one_labels: bool = False) -> EstimatorLearner:
-    """Return the learner for scikit-learn's classifier of this name, after it has checked its `params`."""
-    if estimator not in _classifiers():
-        raise unknown("kinds.classifier", estimator, _classifiers())
+    """Return the learner for scikit-learn's estimator of this name, after it has checked its `params`."""
+    if estimator not in _estimators():
+        raise unknown("kinds.classifier", estimator, _estimators())
     try:
-        _classifiers()[estimator](**params)._validate_params()
+        _estimators()[estimator](**params)._validate_params()
     except (TypeError, ValueError) as error:
         raise mistake("rules.params_refused", estimator=estimator, error=str(error)) from None
-    return estimator_learner(at, partial(_classifiers()[estimator], **params), (), zero_one_labels)
+    return estimator_learner(at, partial(_estimators()[estimator], **params), (), zero_one_labels)
 
 
 SKLEARN = Recipe(

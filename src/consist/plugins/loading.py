@@ -62,6 +62,3 @@ def source_line(plugin: Plugin) -> str:
     made = plugin.function if isinstance(plugin, UserRule) else plugin.build
     code = getattr(inspect.unwrap(made.args[0] if isinstance(made, partial) and made.args else made), "__code__", None)
     return f"{code.co_filename}:{code.co_firstlineno}" if code else plugin.name
-
-
-place = source_line

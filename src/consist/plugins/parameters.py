@@ -91,7 +91,3 @@ def _trial_values(tree: formula.Tree, params: Params) -> Array:
     own = {name: params[name] for name in sorted(formula.variables(tree) & params.keys())}
     trees = [formula.bind(tree, dict(zip(own, chosen, strict=True))) for chosen in islice(product(*own.values()), 100)]
     return np.array([[float(formula.number(one, m=m, d=d)) for m in _SIZES] for one in trees for d in (2, 3, 997)])
-
-
-settled = infer_kinds
-Declared = DeclaredParameter

@@ -1,6 +1,6 @@
 """Reading what a user's estimator returns for n points, and refusing with the offending value what cannot be read.
 
-`labels` are those that the estimator was fitted to, in the order of the problem's classes.
+`labels` are those that the estimator was fitted to, in the order of the problem's classes. A real response has none.
 """
 
 from typing import Any
@@ -20,12 +20,27 @@ def refusal(requirement: Note, returned: object) -> ValueError:
     return ValueError(note("stored.returned", cause=requirement, value=str(returned)[:80]).words("en"))
 
 
-def one_for_each(predicted: Any, n: int) -> Array:
-    """Return the output of `predict` as an (n,) array. It may have come as a column."""
-    values = np.asarray(predicted)
+def _predicted(model: Any, X: Array) -> Array:
+    """Return the output of `predict` at the n rows of X as an (n,) array. It may have come as a column."""
+    values, n = np.asarray(model.predict(X)), len(X)
     if values.shape not in ((n,), (n, 1)):
         raise ValueError(note("stored.labels_shape", returned=str(values.shape), n=n).words("en"))
     return values.ravel()
+
+
+def regression(model: Any, X: Array, labels: Labels) -> Array:
+    """Return a fitted regressor's (n,) estimates of f at the rows of X, or of η if it was fitted to binary labels."""
+    values = _predicted(model, X)
+    if values.dtype.kind not in "biuf":
+        raise refusal(note("stored.bad_numbers"), repr(values.tolist()[0]))
+    if not (finite := np.isfinite(values)).all():
+        raise refusal(note("stored.bad_numbers"), values[finite.argmin()])
+    return np.asarray((values + 1.0) / 2 if labels == PLUS_MINUS else values, float)
+
+
+def votes(model: Any, X: Array, labels: Labels) -> Array:
+    """Return the (labels, n) indicators of the labels that a fitted classifier predicts at the rows of X."""
+    return indicators(_predicted(model, X), labels)
 
 
 def indicators(given: Array, labels: Labels) -> Array:

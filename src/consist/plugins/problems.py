@@ -1,4 +1,7 @@
-"""Problems whose η is a user's Python function, which takes an (n, d) array and returns n probabilities."""
+"""Problems that a user's Python function defines. It takes an (n, d) array, and returns a value for each row.
+
+The value is η, the regression function f, the standard deviation of the noise, or a row of weights of the classes.
+"""
 
 from dataclasses import replace
 from functools import partial
@@ -16,40 +19,53 @@ from consist.problems.general import under
 from consist.problems.joint import JointLaw
 from consist.problems.marginals import Marginal
 from consist.problems.product import product
+from consist.problems.responses import BINARY, MOST_CLASSES, Classes, NoiseLevel, Real
 
-_TOLERANCE = 1e-3  # for two values of η at one point; far above the rounding of 32-bit arithmetic
+RESPONSES = {"eta": BINARY, "f": Real(), "noise": NoiseLevel()}  # which check the values of each key's function
+_TOLERANCE = 1e-3  # for two values at one point, as a share of their range; far above 32-bit rounding
+_PROBES = 256  # more than there can be classes, so that rows are not taken for columns
 
 
-def from_callable(function: Function, d: int, law: Marginal | JointLaw, /, **values: object) -> Problem:
-    """Return the problem in d dimensions where X has this law and η(X) is `function(X, **values)`."""
-    text = note("problems.function", name=getattr(function, "__name__", type(function).__name__))
+def from_callable(function: Function, key: str, d: int, law: Marginal | JointLaw, /, **values: object) -> Problem:
+    """Return the problem in d dimensions where X has this law, and `function(X, **values)` is the config's `key`."""
+    name = getattr(function, "__name__", type(function).__name__)
+    text = note("problems.function", name=name) if key == "eta" else note("plugins.function", key=key, name=name)
     # The streams leave the code out, so that moving or reformatting it changes no value.
-    eta = partial(_evaluate, partial(function, **values))
-    problem = under(law, partial(product, d, eta, range(d), name=f"own {values}", text=text))
-    with seeded_globals(np.random.default_rng(0)):  # its values show a change in anything else that it reads
+    eta = partial(_evaluate, partial(function, **values), key)
+    build = partial(product, d, eta, range(d), name=f"own {values}", text=text)
+    with seeded_globals(np.random.default_rng(0)):
+        x = under(law, build).sobol_points(stream("probe"), _PROBES)
+        problem = under(law, partial(build, response=RESPONSES.get(key) or Classes(len(eta(x)))))
+        # Its values show a change in anything else that it reads.
         problem = replace(problem, code=problem.code + fingerprint(function) + fingerprint(problem.probe()))
-        _check_pointwise(problem)
+        _check_pointwise(problem, key, x)
     return problem
 
 
-def _check_pointwise(problem: Problem) -> None:
-    """Refuse an η whose value at a point is random, or depends on the other points of the call.
+def _check_pointwise(problem: Problem, key: str, x: Array) -> None:
+    """Refuse a function whose value at one of the (d, n) points x is random, or depends on the others.
 
     Centring and scaling by the batch show most in the points with the highest or the lowest values.
     """
-    x = problem.sobol_points(stream("probe"), 256)
-    order = np.argsort(eta := problem.eta(x))
+    eta = np.atleast_2d(problem.eta(x))
+    scale = np.ptp(eta) + _TOLERANCE * np.abs(eta).max() if isinstance(problem.response, Real) else 1
+    order = np.argsort(eta[0])
     for some in order[:16], order[-16:]:
-        if (gap := float(np.abs(problem.eta(x[:, some]) - eta[some]).mean())) > _TOLERANCE:
-            raise EtaError(note("problems.eta_unsteady", gap=gap))
+        if (gap := float(np.abs(problem.eta(x[:, some]) - eta[:, some]).mean())) > _TOLERANCE * scale:
+            raise EtaError(note("plugins.unsteady", key=key, gap=gap))
 
 
-def _evaluate(function: Function, x: Array) -> Array:
-    """Return the (n,) values of a user's function at the (d, n) points x, which it gets as rows."""
+def _evaluate(function: Function, key: str, x: Array) -> Array:
+    """Return a user's function at the (d, n) points x, which it gets as rows: shape (n,), or (K, n) for `classes`."""
     try:
         eta = np.asarray(function(x.T.copy()), float)
     except Exception as error:
-        raise EtaError(note("problems.eta_raised", kind=type(error).__name__, error=str(error))) from error
-    if eta.shape not in (x.shape[1:], (x.shape[1], 1)):
-        raise EtaError(note("problems.eta_shape", returned=str(eta.shape), given=str(x.T.shape)))
+        raise EtaError(note("plugins.function_raised", key=key, kind=type(error).__name__, error=str(error))) from error
+    n, shapes = x.shape[1], {"returned": str(eta.shape), "given": str(x.T.shape)}
+    if key == "classes":
+        if eta.shape[:-1] != (n,) or not 2 <= eta.shape[1] <= MOST_CLASSES:
+            raise EtaError(note("plugins.weights_shape", **shapes, limit=MOST_CLASSES))
+        return eta.T
+    if eta.shape not in ((n,), (n, 1)):
+        raise EtaError(note("plugins.function_shape", key=key, **shapes))
     return eta.ravel()

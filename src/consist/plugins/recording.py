@@ -74,6 +74,3 @@ def record(**measurements: float) -> None:
             current.recorded.setdefault(name, []).append(float(number.item()))
         else:
             warnings.warn(note("stored.left_out", name=name, value=str(number.item())).words("en"), stacklevel=2)
-
-
-reporting = recording

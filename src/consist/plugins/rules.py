@@ -13,13 +13,18 @@ from consist.plugins.cell_names import UserCellNames
 from consist.plugins.estimators import ZERO_ONE_LABELS, estimator_learner
 from consist.plugins.fingerprints import fingerprint, shared_objects
 from consist.plugins.isolation import Shared
-from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Learner
 from consist.rules.parts.named_cells import PROBED, NamedCells
-from consist.rules.parts.recipe import Recipe, Setting
-from consist.rules.parts.resamplers import ALL_POINTS
+from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, Recipe, Setting, trees
 
 Function = Callable[..., Any]
+# A user's partition is one tree unless its own item of `rules` asks for more, whatever the top-level `n_trees` says.
+_OF_FORESTS = (
+    replace(N_TREES, optional=True, inherited=False, infinite=False),
+    SUBSAMPLE,
+    replace(BOOTSTRAP, optional=True),
+    replace(COMBINE, inherited=False, inherited_with=N_TREES.name),
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,15 +38,16 @@ class UserRule:
 
     def recipe(self) -> Recipe:
         """Return the rule's recipe, with a fingerprint of the function as it is now."""
-        kind, settings = "UserPartition" if self.partitions else "UserClassifier", sklearn_settings.changed()
-        builder = _build_partition if self.partitions else _build_classifier
-        build = partial(builder, self.function, shared_objects(self.function))
-        code = fingerprint((kind, self.function, settings))
-        recipe = Recipe(self.name, "", self.parameters, build, version=2, code=code)
+        kind, own = "UserPartition" if self.partitions else "UserClassifier", [p.name for p in self.parameters]
+        shared, code = shared_objects(self.function), fingerprint((kind, self.function, sklearn_settings.changed()))
+        offered = _OF_FORESTS if self.partitions else [ZERO_ONE_LABELS]
+        added = [replace(p, inherited_with="") if p.inherited_with in own else p for p in offered if p.name not in own]
+        parameters = (*added, *self.parameters)  # a config reads `n` as `n_trees`, and of two such names the later wins
         if self.partitions:
-            return replace(recipe, caveat=PROBED)
-        labels = [] if any(p.name == ZERO_ONE_LABELS.name for p in self.parameters) else [ZERO_ONE_LABELS]
-        return replace(recipe, parameters=(*self.parameters, *labels), has_cells=False, version=3)
+            build = partial(_build_partition, self.function, shared, own)
+            return Recipe(self.name, "", parameters, build, version=2, code=code, caveat=PROBED)
+        build = partial(_build_classifier, self.function, shared)
+        return Recipe(self.name, "", parameters, build, version=3, code=code, has_cells=False)
 
 
 def as_recipe(thing: Any) -> Recipe:
@@ -64,7 +70,7 @@ def _build_classifier(
     return estimator_learner(at, lambda: deepcopy(function(**values)), shared, zero_one_labels)
 
 
-def _build_partition(function: Function, shared: Shared, at: Setting, /, **values: object) -> Learner:
-    """Return the learner that votes in the cells of `function(X, y, rng, **values)`."""
-    cells = NamedCells(partial(UserCellNames, partial(function, **values), shared))
-    return Ensemble(cells, ALL_POINTS, 1, False, at.loss.combine, at.loss)
+def _build_partition(function: Function, shared: Shared, own: list[str], at: Setting, /, **values: object) -> Learner:
+    """Return the tree or forest whose cells `function(X, y, rng, …)` makes. It gets the values named in `own`."""
+    fit = partial(function, **{name: values.pop(name) for name in own})
+    return trees(lambda: NamedCells(partial(UserCellNames, fit, shared)))(at, **values)

@@ -8,14 +8,14 @@ from consist.rules.parts.digits import Crowding
 
 _STEP = 1e-7  # they never cut between values that are closer (scikit-learn's FEATURE_THRESHOLD)
 _DEFAULT_DEPTHS = {  # of the estimators that are made of such trees
-    "DecisionTreeClassifier": None, "ExtraTreeClassifier": None, "RandomForestClassifier": None,
-    "ExtraTreesClassifier": None, "BaggingClassifier": None, "GradientBoostingClassifier": 3, "AdaBoostClassifier": 1,
+    "DecisionTree": None, "ExtraTree": None, "RandomForest": None, "ExtraTrees": None, "Bagging": None,
+    "GradientBoosting": 3, "AdaBoost": 1,
 }  # fmt: skip
 
 
 def most_leaves(model: Any, m: int) -> int:
     """Return the most leaves that one of the model's trees can have on m points, or 0 if it has no such trees."""
-    name = type(model).__name__
+    name = type(model).__name__.removesuffix("Classifier").removesuffix("Regressor")
     if name not in _DEFAULT_DEPTHS or (params := vars(model)).get("estimator") is not None:
         return 0
     depth, least = params.get("max_depth", _DEFAULT_DEPTHS[name]), params.get("min_samples_leaf", 1)

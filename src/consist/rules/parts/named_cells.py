@@ -58,6 +58,8 @@ class NamedCells(NamingPartitioner):
 def _fit(sample: Sample, cells: NamingPartitioner, resampler: Resampler, i: int) -> tuple[Sample, Naming]:
     """Return the points that tree number i sees, and the function that names its cells."""
     rng = sample.stream("partition", i) if i else sample.stream("partition")
+    if i:  # streams of its own, which also seed the global generators that a user's tree may draw from
+        sample = sample.holding(*sample.whole, "tree", i)
     if resampler != ALL_POINTS:
         times = resampler.times(sample.m, rng)
         sample = sample.holding(*(np.repeat(part, times, axis=-1) for part in sample.whole))
