@@ -7,9 +7,11 @@ from typing import Any
 from consist.common import limits
 from consist.common.parameters import Parameter
 from consist.config import values
+from consist.config.estimator_params import add_estimator_params
 from consist.config.nodes import Mistakes, Node, normal
 from consist.config.sweeps import Sweeps, items, look_up
 from consist.messages import mistake, unknown
+from consist.plugins.estimators import SKLEARN
 from consist.plugins.parameters import Params, infer_kinds
 from consist.plugins.rules import UserRule, as_recipe
 from consist.rules.parts.recipe import N_TREES, K, Recipe
@@ -93,4 +95,6 @@ class RuleReader:
         options: dict[str, Any] = defaults | self._shared_options | own
         written = {recipe.name: stated | own} if stated | own else recipe.name
         inherits = inherited.keys() | sweeps.choices.keys() - stated.keys()
+        if recipe is SKLEARN and {"estimator", "params"} <= sweeps.choices.keys():
+            add_estimator_params(sweeps, self._params, self._mistakes)
         return RuleEntry(recipe, node, sweeps, **options, written=written, inherits=inherits)

@@ -74,7 +74,7 @@ def schedule_of(draft: CurveSpec) -> Schedule:
     schedule: dict[str, Tree] = {}
     for name, choice in draft.exact_schedule().items():
         kind, value = draft.entry.sweeps.parameters[name].kind, draft.rules[0].values.get(name)
-        if kind not in ("count", "real") or value is None:
+        if kind not in ("count", "real") or type(value) not in (int, float):
             schedule[name] = choice
         elif values.is_formula(choice) and variables(choice):
             schedule[name] = rounded(choice) if kind == "count" else choice

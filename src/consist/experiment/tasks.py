@@ -4,14 +4,13 @@ All rules of a replicate share one task, and so one training set. Quick replicat
 time, so that the overhead of sending a task stays small.
 """
 
-import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from consist.common.threads import one_thread
 from consist.engines import ENGINES
 from consist.engines.sample import data_cost
 from consist.experiment.measures import Measure
@@ -61,14 +60,6 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-@lru_cache(1)
-def _thread_pools(modules: int) -> Any:
-    """Return the controller of BLAS and OpenMP threads. Finding them is slow, so it is kept until `modules` changes."""
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
-
-
 @dataclass
 class Task:
     """Some replicates of one design, with estimates of their total seconds and their peak bytes."""
@@ -82,7 +73,7 @@ class Task:
 
     def __call__(self) -> list[Outcome]:
         """Return the outcome of every item in every replicate, computed on one thread."""
-        with _thread_pools(len(sys.modules)).limit(limits=1), sklearn_settings.applied(self.settings):
+        with one_thread(), sklearn_settings.applied(self.settings):
             return [outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)]
 
     def _replicate(self, replicate: int, items: list[Item]) -> Iterator[Outcome]:

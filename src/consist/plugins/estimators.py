@@ -1,6 +1,6 @@
 """Estimators with scikit-learn's `fit` and `predict` as learners, and the rule `sklearn`, which names one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cache, partial
@@ -12,6 +12,7 @@ import yaml
 
 from consist.common.arrays import Array
 from consist.common.parameters import Parameter, Values
+from consist.common.threads import one_thread
 from consist.messages import Note, mistake, note, unknown
 from consist.plugins import predictions
 from consist.plugins.attributes import parts, users_classes
@@ -69,8 +70,6 @@ class EstimatorLearner(Learner):
     @contextmanager
     def _new_model(self, trial: Trial) -> Iterator[Any]:
         """Yield an unfitted estimator that has this replicate's seeds, and shares no data with other replicates."""
-        from threadpoolctl import threadpool_limits
-
         rng = trial.stream("estimator")
         with running_users_rule(rng), IsolatedState(self.shared, trial.stream("shared")):
             model = self.unfitted()
@@ -79,7 +78,7 @@ class EstimatorLearner(Learner):
             with IsolatedState([kind for kind in classes if kind not in self.shared], rng):
                 undo_earlier_fit(model)
                 reseed(model, rng)
-                with threadpool_limits(1):  # again, since building it may have loaded another library
+                with one_thread():  # again, since building it may have loaded another library
                     yield model
 
     def _takes_zero_and_one(self, trial: Trial) -> bool:
@@ -127,17 +126,39 @@ def _estimators() -> dict[str, type]:
     return dict(all_estimators(["classifier", "regressor"]))
 
 
-def _build_sklearn(at: Setting, estimator: str, params: Values, zero_one_labels: bool = False) -> EstimatorLearner:
-    """Return the learner for scikit-learn's estimator of this name, after it has checked its `params`."""
-    if estimator not in _estimators():
-        raise unknown("kinds.classifier", estimator, _estimators())
+def _refusal(estimator: str, params: Values) -> str:
+    """Return scikit-learn's reason for refusing these arguments of one of its estimators, or "" if it has none."""
     try:
         _estimators()[estimator](**params)._validate_params()
     except (TypeError, ValueError) as error:
-        raise mistake("rules.params_refused", estimator=estimator, error=str(error)) from None
+        return str(error)
+    return ""
+
+
+def accepts(estimators: Iterable[str], name: str, value: object) -> bool:
+    """Return whether each of scikit-learn's estimators with these names accepts this value of an argument."""
+    return not any(_refusal(estimator, {name: value}) for estimator in estimators if estimator in _estimators())
+
+
+def _merged(at: Setting, values: Values) -> Values:
+    """Return the values, with those that `config.estimator_params` took out of `params` written back into it."""
+    swept = {name: value for name, value in values.items() if name not in _OWN}
+    columns = {name: value for name, value in values.items() if name != "loss"}  # that column is the run's own loss
+    return columns | {"params": values["params"] | swept} if swept else values
+
+
+def _build_sklearn(
+    at: Setting, /, estimator: str, params: Values, zero_one_labels: bool = False, **swept: object
+) -> EstimatorLearner:
+    """Return the learner for scikit-learn's estimator of this name, after it has checked its `params`."""
+    if estimator not in _estimators():
+        raise unknown("kinds.classifier", estimator, _estimators())
+    if error := _refusal(estimator, params):
+        raise mistake("rules.params_refused", estimator=estimator, error=error)
     return estimator_learner(at, partial(_estimators()[estimator], **params), (), zero_one_labels)
 
 
+_OWN = ("estimator", "params", ZERO_ONE_LABELS.name)
 SKLEARN = Recipe(
     "sklearn",
     "choices.sklearn",
@@ -147,7 +168,8 @@ SKLEARN = Recipe(
         ZERO_ONE_LABELS,
     ),
     _build_sklearn,
-    identity=lambda values: {name: yaml.safe_dump(value) for name, value in values.items()},  # keys may be numbers
+    complete=_merged,
+    identity=lambda values: {n: yaml.safe_dump(values[n]) for n in _OWN if n in values},  # JSON cannot sort mixed keys
     code=version("scikit-learn"),
     has_cells=False,
     warnings=lambda rules: [note("advice.random_state")] if "random_state" in rules[0].values["params"] else [],

@@ -45,6 +45,12 @@ def version_of(module: str) -> str:
 
 
 @cache
+def _in_library_folder(file: str) -> bool:
+    """Return whether a file is in the folder of the standard library, of site packages, or of consist itself."""
+    return any(map(Path(file).resolve().is_relative_to, _library_folders()))
+
+
+@cache
 def _library_folders() -> list[Path]:
     """Return the folders of the standard library, of site packages, and of consist itself."""
     folders = [sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages()]
@@ -56,7 +62,7 @@ def _installed_version(file: Path) -> str | None:
 
     A cluster's modules put libraries on PYTHONPATH. So do users with their own code, but no installer lists that.
     """
-    if any(map(file.resolve().is_relative_to, _library_folders())):
+    if _in_library_folder(str(file)):
         return ""
     searched = {Path(entry).absolute() for entry in sys.path}
     for folder in file.parents:

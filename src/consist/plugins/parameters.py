@@ -56,13 +56,13 @@ def infer_kinds(parameters: Iterable[Parameter], params: Params) -> list[Paramet
 
 def _with_inferred_kind(p: DeclaredParameter, params: Params) -> Parameter:
     """Return one parameter with its final kind, and the lower limit of that kind."""
-    kind: Any = _kind_of_string(p.default, params) if p.kind == "text" and not p.stated else p.kind
+    kind: Any = kind_of_string(p.default, params) if p.kind == "text" and not p.stated else p.kind
     if kind == "text" and p.inherited:
         raise mistake("plugins.taken", name=p.name, default=repr(p.default))
     return replace(p, kind=kind, low=-inf if kind == "real" else 0)
 
 
-def _kind_of_string(default: str, params: Params) -> str:
+def kind_of_string(default: str, params: Params) -> str:
     """Return "text" for a default such as "gini", "count" for "m^0.5", and "real" for "1/m"."""
     names = ["m", "d", *params]
     try:
