@@ -278,3 +278,39 @@ def test_the_name_of_the_bayes_risk_stays_inside_its_panel(only, no_figures, sty
     figure.draw_without_rendering()
     for axes in figure.axes:
         assert axes.texts[0].get_window_extent().y0 >= axes.bbox.y0
+
+
+def test_a_real_response_shows_f_and_its_estimate_with_all_their_digits(only):
+    only("cells", "excess_risk", "error_split", "lemma_6_4")
+    source = {"f": "1e6 + x1", "noise": 0, "d": 1, "m": [20, 4000], "rules": {"partition": {"bins": 2}}}
+    drawn = run(SMALL | {"eta": None, "diagnostics": True} | source, out=OUT).figures
+    (x, f), (_, estimate) = (line.get_data() for line in drawn["cells"].axes[2].lines)
+    assert f - 1e6 == pytest.approx(x, abs=1e-6)
+    assert estimate - 1e6 == pytest.approx((np.floor(2 * x) + 0.5) / 2, abs=4 * (1 / 48 / 2000) ** 0.5)
+    assert set(drawn) == {"cells", "excess_risk", "error_split"}  # Lemma 6.4 is about coins
+    assert "η" not in "".join(text for figure in drawn.values() for text in texts(figure))
+    assert "η" not in (OUT / "report.html").read_text("utf-8")
+
+
+def marked_wrong(axes):
+    return (axes.images[0].get_array() == (0xB0, 0x24, 0x6E)).all(axis=2)
+
+
+def test_with_costs_the_picture_marks_mistakes_against_their_threshold(only):
+    """One cell votes +1, so it is wrong where η is below 1/(1 + 4)."""
+    only("cells")
+    source = {"eta": "x1", "d": 1, "m": 1000, "costs": {"false_negative": 4}, "rules": {"partition": {"bins": 1}}}
+    figure = run(SMALL | source, out=OUT).figures["cells"]
+    assert (marked_wrong(figure.axes[1])[0] == ((np.arange(256) + 0.5) / 256 < 0.2)).all()
+    assert "η = 0.2" in texts(figure)
+    assert "a false positive costs 1, and a false negative 4" in (OUT / "report.html").read_text("utf-8")
+
+
+def test_among_classes_the_picture_marks_all_but_the_best(only):
+    """One cell predicts the second class, which is the best only where 0.3 < x1 < 0.8."""
+    only("cells")
+    source = {"classes": ["max(0.9 - x1, 0)", 0.6, "0.75*x1"], "d": 2, "m": 4000, "rules": {"partition": {"bins": 1}}}
+    figure = run(SMALL | {"eta": None} | source).figures["cells"]
+    x = (np.arange(192) + 0.5) / 192
+    assert (marked_wrong(figure.axes[1]) == ((x < 0.3) | (x > 0.8))).all()
+    assert {"class 1", "class 2", "class 3"} <= set(texts(figure))

@@ -13,7 +13,7 @@ from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.slopes import Trend
 from consist.analysis.tables import Tables, brief
 from consist.messages import Note, joined, note
-from consist.records.plan import Curve, Limit, Plan
+from consist.records.plan import Conditions, Curve, Limit, Plan
 
 _DOUBTS_OF_A_SLOPE = (BENDS.code, "rates.unreliable", "rates.failed")
 
@@ -24,6 +24,7 @@ class CurveAnswer(NamedTuple):
     label: str
     limit: Limit
     verdict: verdicts.Answer
+    reasons: list[Note]  # why it has that verdict, and then what theory says of other problems
     number: Note  # the level that it tends to, or else its slope, or else its last value
     number_in_doubt: bool
     doubt: Note | None  # the reasons to doubt that number, or else the values of m at which the excess is in doubt
@@ -60,7 +61,9 @@ def _answer(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> CurveAnswer
     sizes = ", ".join(brief(row["m"]) for row in rows if in_doubt(row))
     doubt = in_a_row(doubts) or (note("answers.in_doubt_at", m=sizes) if sizes else None)
     verdict, findings = verdicts.answer(plan, curve), _findings(plan, curve, measured, rate, slope_doubts)
-    return CurveAnswer(curve.label, rate["outlook"], verdict, number, bool(doubts), doubt, caveats, findings, notes)
+    reasons = [verdict.theorem] if curve.conditions is Conditions.MET else [verdict.sentence, verdict.theorem]
+    label, limit = curve.label, rate["outlook"]
+    return CurveAnswer(label, limit, verdict, reasons, number, bool(doubts), doubt, caveats, findings, notes)
 
 
 def in_a_row(remarks: list[Note]) -> Note | None:

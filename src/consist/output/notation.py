@@ -5,44 +5,39 @@ from typing import NamedTuple
 from consist.messages import Note, note
 from consist.records.plan import Plan
 
-_TEXTBOOK_RISK = "E min(η, 1 − η)"
-
 
 class Notation(NamedTuple):
     """The formulas that labels and captions quote."""
 
-    squared: bool  # whether the loss is squared, and not the cost of a wrong label
-    excess: str  # the excess risk
     bayes_risk: str  # R*
+    distance: str  # the mean size of a difference, which goes in the braces
+    excess: str = "E R(hₘ) − R*"
     truth: str = "η"  # E[Y | x]
+    estimate: str = "η̂"
+    cell_mean: str = "η̄"  # of the truth
     threshold: float = 0.5  # the η from which the Bayes rule says +1
 
-    @property
-    def estimate(self) -> str:
-        """Return the symbol of a rule's estimate, η̂ or f̂."""
-        return self.truth + "\N{COMBINING CIRCUMFLEX ACCENT}"
-
-    @property
-    def cell_mean(self) -> str:
-        """Return the symbol of the truth's mean over a cell, η̄ or f̄."""
-        return self.truth + "\N{COMBINING MACRON}"
-
-    @property
-    def plain_votes(self) -> bool:
-        """Return whether this is the textbook's setting: two labels, and a loss of 1 for a wrong one."""
-        return self.bayes_risk == _TEXTBOOK_RISK
-
     def error(self, first: str, second: str) -> str:
-        """Return the formula for the mean size of a difference: E(…)² under squared loss, and E|…| otherwise."""
-        return f"E({first} − {second})²" if self.squared else f"E|{first} − {second}|"
+        """Return the formula for the mean size of the difference between two symbols, such as E|η̂ − η|."""
+        return self.distance.format(f"{first} − {second}")
 
-    def fill(self, code: str, **values: object) -> Note:
+    def fill(self, code: str) -> Note:
         """Return the catalogue's entry for this code, with these symbols in its placeholders."""
-        return note(code, estimate=self.estimate, cell_mean=self.cell_mean, **self._asdict(), **values)
+        return note(code, **self._asdict())
+
+
+_BY_RESPONSE_AND_LOSS = {
+    ("binary", "zero_one"): Notation("E min(η, 1 − η)", "E|{}|"),
+    ("binary", "squared"): Notation("E η(1 − η)", "E({})²", "E(η̂ − η)²"),
+    ("classes", "zero_one"): Notation("1 − E maxⱼ ηⱼ", "E‖{}‖₁"),
+    ("classes", "squared"): Notation("1 − E‖η‖²", "E‖{}‖²", "E‖η̂ − η‖²"),
+    ("real", "squared"): Notation("E σ²(X)", "E({})²", "E(f̂ − f)²", "f", "f̂", "f̄"),
+}
 
 
 def notation(plan: Plan) -> Notation:
-    """Return the formulas for the plan's response and loss."""
-    if plan.loss == "squared":
-        return Notation(True, "E(η̂ − η)²", "E η(1 − η)")
-    return Notation(False, "E R(hₘ) − R*", _TEXTBOOK_RISK)
+    """Return the formulas for the plan's response, loss and costs."""
+    if plan.costs:
+        p, n = plan.costs
+        return Notation(f"E min({n:g}·η, {p:g}·(1 − η))", "E|{}|", threshold=p / (p + n))
+    return _BY_RESPONSE_AND_LOSS[plan.response, plan.loss]

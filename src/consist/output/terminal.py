@@ -59,7 +59,7 @@ def verdicts(tables: Tables) -> str:
     every, lines = answers(tables), [str(note("answers.question"))]
     heads = [[one.label, one.verdict.word, f"{one.number}" + f" {_DOUBT}" * one.number_in_doubt] for one in every]
     for one, head in zip(every, aligned([""] * 3, heads).split("\n")[1:], strict=True):
-        reasons = [one.verdict.sentence, one.verdict.theorem, *one.caveats] * (len(every) <= _MOST_REASONS)
+        reasons = [*one.reasons, *one.caveats] * (len(every) <= _MOST_REASONS)
         lines.append(head)
         for text in [*map(str, reasons), *[f"{_DOUBT} {one.doubt}"] * bool(one.doubt)]:
             lines += textwrap.wrap(text, _WIDTH, initial_indent="    ", subsequent_indent="      ")

@@ -4,10 +4,11 @@ Under a loss that counts wrong labels, a picture shows each predicted class, and
 rule's. Under squared loss it shows the estimate, in the same colours as the truth.
 """
 
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from matplotlib import colormaps, rcParams
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import LinearSegmentedColormap, Normalize, to_rgba_array
@@ -16,7 +17,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from consist.analysis.tables import Tables
 from consist.common.arrays import Array
-from consist.messages import Note, note
+from consist.messages import note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import Drawing, Legend, em
 from consist.output.figures.looks import Look, legend_key
@@ -32,16 +33,17 @@ _PALE = to_rgba_array(["#A9D3F2", "#FFD596", "#A8E0C4", "#D5C6F0", "#F5F0A0", "#
 _STRONG = to_rgba_array(["#0072B2", "#E69F00", "#009E73", "#7E57C2", "#B8B000", "#8C564B", "#E377A2", "#666666"])[:, :3]
 _WRONG = to_rgba_array("#B0246E")[0, :3]
 _PROBABILITY = LinearSegmentedColormap.from_list("probability", [COLOURS[0], "#F4F4F4", COLOURS[1]])
-_MOST_CURVES = 6
+_ROUNDING = 1e-7  # of a stored η, within which two classes tie
+_MOST_CURVES = 6  # merged runs may have more pictures than fit
 _CROWDED = 0.45  # the share of nearby pixels on an edge at which the edges would hide the cells; set by eye
 
 
 class Truth(NamedTuple):
     """E[Y | x] on a grid of pixels."""
 
-    values: Array  # (columns, *pixels), less `offset`: one column, or one for each class; NaN where X cannot be
+    values: Array  # (columns, *pixels): one column, or one for each class; NaN where X cannot be
     window: list[list[float]]  # the ends of each axis
-    offset: float
+    offset: float  # that was taken off each estimate before it was stored
 
     @property
     def outside(self) -> Array:
@@ -63,7 +65,7 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
         ground = stored.single(Background, tables.plan.problems[one.curve.problem].background)
         pictures = {point.m: found for point in one.curve.points if (found := stored.single(Picture, point.picture))}
         if ground and pictures and len(rows) < _MOST_CURVES:
-            values = decode(ground.eta, "<f4", [-1, *ground.shape])
+            values = decode(ground.eta, "<f4", [-1, *ground.shape]).astype(float) + (ground.offset or 0)
             rows[one.curve.label] = Truth(values, ground.window, ground.offset or 0), pictures
     if not rows:
         return None
@@ -71,28 +73,31 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
     heads = [symbols.truth, *(f"m = {canvas.tick_text(m)}" for m in sizes)]
     figure, grid = _grid(tables.plan.title, list(rows), heads)
     estimated = all(picture.estimate for _, own in rows.values() for picture in own.values())
-    painter = (EstimatePainter if estimated else DecisionPainter)(symbols, truths)
+    scale = _scale(truths, tables.plan.response)
+    paint = partial(_paint_estimate, scale=scale) if estimated else partial(_paint_decision, t=symbols.threshold)
     for row, (truth, pictures) in zip(grid, rows.values(), strict=True):
-        for axes, m in zip(row, [None, *sizes], strict=True):
+        for axes, m in zip(row, [0, *sizes], strict=True):
             axes.set(xticks=[], yticks=[], xlim=truth.window[0], box_aspect=1, frame_on=not m or m in pictures)
             axes.spines[:].set(visible=True, color=canvas.ink(0.4))
             for axis in axes.xaxis, axes.yaxis:
                 axis.set_visible(not m or bool(axis.get_label_text()))  # even an empty axis takes time to lay out
             if not m or m in pictures:
-                painter.paint(axes, truth, pictures.get(m or 0))
+                paint(axes, truth, pictures.get(m))
         for axis, ends in zip((row[0].xaxis, row[0].yaxis), truth.window, strict=False):
             if ends != [0, 1]:
                 axis.set_ticks(ends, [f"{end:.2g}".replace("-", "−") for end in ends], fontsize="x-small")
-    entries, caption = painter.explain(figure)
+    plane, classes = any(len(truth.window) == 2 for truth in truths), len(truths[0].values)
+    entries = _estimate_keys(symbols, classes, plane) if estimated else _decision_keys(symbols, classes, plane)
+    if not entries:
+        beyond = "both" if tables.plan.response == "real" else "neither"
+        figure.colorbar(scale, ax=figure.axes, label=symbols.estimate, pad=0.02, aspect=30, extend=beyond)
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
-    caption = note("captions.cells_plane" if _any_plane(truths) else "captions.cells_line", caption=caption)
+    # An older folder has no estimates, and shows on which side of ½ they were.
+    kind = "estimate" if estimated else "sides" if tables.plan.loss == "squared" else "decision"
+    caption = symbols.fill(f"captions.cells_{kind}" + "_of_classes" * (classes > 1))
+    caption = note("captions.cells_plane" if plane else "captions.cells_line", caption=caption)
     gaps = any(truth.outside.any() for truth in truths)
     return Drawing(figure, note("captions.off_support", caption=caption) if gaps else caption)
-
-
-def _any_plane(truths: list[Truth]) -> bool:
-    """Return whether any of the problems has d = 2."""
-    return any(len(truth.window) == 2 for truth in truths)
 
 
 def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
@@ -137,102 +142,95 @@ def _class_colours(palette: Array, count: int) -> Array:
     return np.asarray(palette[np.arange(count) % len(palette)])
 
 
+def _outline(dashes: str = "-") -> Look:
+    """Return the look of a line that shows the truth. It is black, since the panels are pale in every style."""
+    return Look(color="k", linewidth=0.8 * canvas.thin(), linestyle=dashes)
+
+
 def _class_keys(palette: Array, count: int) -> Legend:
     """Return a legend's entry for each of so many classes."""
     colours = enumerate(_class_colours(palette, count), 1)
     return {say("figures.class", number=number): Patch(color=tuple(colour)) for number, colour in colours}
 
 
-class DecisionPainter(NamedTuple):
-    """Paints the class that is predicted at each pixel, and marks where it is not a best one."""
-
-    symbols: Notation
-    truths: list[Truth]
-
-    def paint(self, axes: Axes, truth: Truth, picture: Picture | None) -> None:
-        """Paint a fit, or with no picture the Bayes rule, in a colour that fades to white at its boundary."""
-        eta, binary = np.nan_to_num(truth.values), len(truth.values) == 1
-        t = self.symbols.threshold
-        scores = np.concatenate([t * (1 - eta), (1 - t) * eta]) / max(t, 1 - t) if binary else eta  # higher is better
-        colours, (second, first) = _class_colours(_PALE, len(scores)), np.sort(scores, axis=0)[-2:]
-        if picture:
-            pixels = decode(picture.pixels, "u1", list(first.shape))
-            predicted = pixels & 1 if binary else pixels >> 2
-            image = colours[predicted]
-            image[(np.take_along_axis(scores, predicted[None], 0)[0] < first) & ~truth.outside] = _WRONG
-        else:
-            image = 1 - (first - second)[..., None] ** 0.6 * (1 - colours[scores.argmax(axis=0)])
-        _show(axes, image, truth, picture)
-        if len(truth.window) == 1:
-            for column, colour in zip(
-                truth.values, ["k"] if binary else _class_colours(_STRONG, len(eta)), strict=True
-            ):
-                axes.plot(truth.x, column, color=colour, linewidth=canvas.thin())
-            if binary:
-                axes.axhline(t, color="k", linewidth=canvas.thin() / 2, linestyle=":")
-            return
-        for score in scores[1:]:
-            # How far this class is ahead of the best of the others. A tie counts as ahead.
-            lead = np.where(truth.outside, np.nan, score - np.where(score == first, second, first) + 1e-9)
-            if (lead < 0).any() and (lead > 0).any():
-                extent, width = np.ravel(truth.window), 0.9 * canvas.thin()
-                axes.contour(lead, [0], colors="k", linewidths=width, extent=extent, origin="lower")
-
-    def explain(self, figure: Sheet) -> tuple[Legend, Note]:
-        """Return the legend's entries and the caption."""
-        classes = len(self.truths[0].values)
-        signs = {say("figures.votes_plus"): _PALE[1], say("figures.votes_minus"): _PALE[0]}
-        entries = _class_keys(_PALE, classes) if classes > 1 else {n: Patch(color=tuple(c)) for n, c in signs.items()}
-        entries[say("figures.wrong")] = Patch(color=tuple(_WRONG))
-        outline = Look(color=canvas.ink(1), linewidth=canvas.thin())
-        entries[say("figures.boundary") if _any_plane(self.truths) else "η(x)"] = legend_key(outline)
-        if classes > 1:
-            return entries, note("captions.cells_classes")
-        return entries, self.symbols.fill("captions.cells_sides" if self.symbols.squared else "captions.cells")
+def _decision_keys(symbols: Notation, classes: int, plane: bool) -> Legend:
+    """Return the legend of predicted classes. `classes` is 1 for a binary label, and `plane` says whether d = 2."""
+    entries, level = _class_keys(_PALE, max(classes, 2)), f"η = {symbols.threshold:.3g}"
+    if classes == 1:
+        entries = dict(zip((say("figures.votes_minus"), say("figures.votes_plus")), entries.values(), strict=True))
+    entries[say("figures.wrong")] = Patch(color=tuple(_WRONG))
+    if plane:
+        entries[say("figures.boundary") + f" {level}" * (classes == 1)] = legend_key(_outline())
+    elif classes == 1:
+        entries |= {"η(x)": legend_key(_outline()), level: legend_key(_outline(":"))}
+    return entries
 
 
-class EstimatePainter:
-    """Paints the estimate of E[Y | x]: in colour if d = 2, and as a graph over that of the truth if d = 1."""
+def _estimate_keys(symbols: Notation, classes: int, plane: bool) -> Legend:
+    """Return the legend of estimates. It is empty where a scale of colours must explain them."""
+    if classes > 1:
+        return _class_keys(_STRONG, classes)
+    return {} if plane else {symbols.truth: legend_key(_outline()), symbols.estimate: legend_key({"color": _STRONG[0]})}
 
-    def __init__(self, symbols: Notation, truths: list[Truth]) -> None:
-        """Choose one scale for all panels: from 0 to 1 for a probability, and else the range of f."""
-        self.symbols, self.truths, self.classes = symbols, truths, len(truths[0].values)
-        self.scale = ScalarMappable(Normalize(0, 1), _PROBABILITY)
-        if symbols.truth == "f":
-            values = np.concatenate([truth.values[0][~truth.outside].astype(float) + truth.offset for truth in truths])
-            room = 0 if np.ptp(values) else 1
-            self.scale = ScalarMappable(Normalize(values.min() - room, values.max() + room), colormaps["viridis"])
 
-    def paint(self, axes: Axes, truth: Truth, picture: Picture | None) -> None:
-        """Paint a fit's estimate, or with no picture the truth. Several classes mix their colours."""
-        true = truth.values.astype(float) + truth.offset
-        values = (
-            decode(picture.estimate or "", "<f4", list(true.shape)).astype(float) + truth.offset if picture else true
-        )
-        colours = _class_colours(_STRONG, self.classes)
-        if len(truth.window) == 2:
-            mixed = np.tensordot(np.clip(np.nan_to_num(values), 0, 1), colours, (0, 0)).clip(0, 1)
-            _show(axes, mixed if self.classes > 1 else self.scale.to_rgba(values[0])[..., :3], truth, picture)
-            return
-        for column, estimate, colour in zip(true, values, colours, strict=True):
-            axes.plot(truth.x, column, color=colour if self.classes > 1 else "k", linewidth=0.7 * canvas.thin())
-            if picture:
-                axes.plot(truth.x, np.where(truth.outside, np.nan, estimate), color=colour, alpha=0.8, zorder=1)
-        low, high = self.scale.get_clim()
-        axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
-        if not picture:
-            axes.set_yticks([low, high], [f"{end:.3g}".replace("-", "−") for end in (low, high)], fontsize="x-small")
+def _draw_graphs(axes: Axes, truth: Truth) -> None:
+    """Draw E[Y | x] against x, for d = 1. With several classes, each has a line in its own colour."""
+    for column, colour in zip(truth.values, _class_colours(_STRONG, len(truth.values)), strict=True):
+        axes.plot(truth.x, column, **_outline() | ({"color": colour} if len(truth.values) > 1 else {}))
 
-    def explain(self, figure: Sheet) -> tuple[Legend, Note]:
-        """Add the scale of colours to the figure if it needs one, and return the legend's entries and the caption."""
-        if self.classes > 1:
-            return _class_keys(_STRONG, self.classes), note("captions.cells_probabilities")
-        entries, symbols = Legend(), self.symbols
-        if _any_plane(self.truths):
-            figure.colorbar(
-                self.scale, ax=figure.axes, label=f"{symbols.truth}, {symbols.estimate}", pad=0.02, aspect=30
-            )
-        else:
-            entries[symbols.truth] = legend_key(Look(color="k", linewidth=0.7 * canvas.thin()))
-            entries[symbols.estimate] = legend_key(Look(color=_STRONG[0]))
-        return entries, symbols.fill("captions.cells_estimate")
+
+def _paint_decision(axes: Axes, truth: Truth, picture: Picture | None, t: float) -> None:
+    """Paint the class that a fit predicts at each pixel, and mark where it is not a best one. `t` is the threshold.
+
+    With no picture, paint the Bayes rule, in a colour that fades to white at its boundary.
+    """
+    eta, binary = np.nan_to_num(truth.values), len(truth.values) == 1
+    scores = np.concatenate([t * (1 - eta), (1 - t) * eta]) / max(t, 1 - t) if binary else eta  # higher is better
+    colours, (second, first) = _class_colours(_PALE, len(scores)), np.sort(scores, axis=0)[-2:]
+    if picture:
+        pixels = decode(picture.pixels, "u1", list(first.shape))
+        predicted = pixels & 1 if binary else pixels >> 2
+        image = colours[predicted]
+        image[(np.take_along_axis(scores, predicted[None], 0)[0] < first - _ROUNDING) & ~truth.outside] = _WRONG
+    else:
+        image = 1 - (first - second)[..., None] ** 0.6 * (1 - colours[scores.argmax(axis=0)])
+    _show(axes, image, truth, picture)
+    if len(truth.window) == 1:
+        _draw_graphs(axes, truth)
+        axes.axhline(t, visible=binary, **_outline(":"))
+        return
+    for score in scores[1:]:
+        # How far this class is ahead of the best of the others. A tie counts as ahead.
+        lead = np.where(truth.outside, np.nan, score - np.where(score == first, second, first) + _ROUNDING)
+        if (lead < 0).any() and (lead > 0).any():
+            extent, width = np.ravel(truth.window), _outline()["linewidth"]
+            axes.contour(lead, [0], colors="k", linewidths=width, extent=extent, origin="lower")
+
+
+def _scale(truths: list[Truth], response: str) -> ScalarMappable:
+    """Return the one scale of all panels: from 0 to 1 for a probability, and else the range of f."""
+    if response != "real":
+        return ScalarMappable(Normalize(0, 1), _PROBABILITY)
+    values = np.concatenate([truth.values[0][~truth.outside] for truth in truths])
+    room = 0 if np.ptp(values) else 1
+    return ScalarMappable(Normalize(values.min() - room, values.max() + room), "viridis")
+
+
+def _paint_estimate(axes: Axes, truth: Truth, picture: Picture | None, scale: ScalarMappable) -> None:
+    """Paint a fit's estimate, or with no picture the truth: as a graph if d = 1, and in colour if d = 2."""
+    values, colours = truth.values, _class_colours(_STRONG, len(truth.values))
+    if picture and picture.estimate:
+        values = decode(picture.estimate, "<f4", list(values.shape)).astype(float) + truth.offset
+    if len(truth.window) == 2:
+        mixed = np.tensordot(np.clip(np.nan_to_num(values), 0, 1), colours, (0, 0)).clip(0, 1)
+        _show(axes, mixed if len(values) > 1 else scale.to_rgba(values[0])[..., :3], truth, picture)
+        return
+    _draw_graphs(axes, truth)
+    for estimate, colour in zip(values, colours, strict=True) if picture else ():
+        axes.plot(truth.x, np.where(truth.outside, np.nan, estimate), color=colour, alpha=0.8, zorder=1)
+    low, high = scale.get_clim()
+    axes.set_ylim(low - 0.15 * (high - low), high + 0.15 * (high - low))
+    if not picture:
+        axes.set_yscale("linear")  # which brings its ticks back
+        axes.locator_params("y", nbins=4)
+        axes.tick_params("y", labelsize="x-small")

@@ -69,11 +69,12 @@ def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessP
 
 def _draw_limits(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
     """Mark the positive limit of each curve that has one, as a faint level with the curve's marker at its right end."""
-    levels = {rate["curve"]: rate["level"] for rate in tables.rates}
+    plan, levels = tables.plan, {rate["curve"]: rate["level"] for rate in tables.rates}
+    plain_votes = (plan.response, plan.loss, plan.costs) == ("binary", "zero_one", None)
     for one in series:
         level, name = levels[one.curve.label], say("figures.limit")
-        if one.curve.rule == "knn" and one.curve.settings.get("neighbors") == "1" and notation(tables.plan).plain_votes:
-            risks = tables.stored.single(Risks, tables.plan.problems[one.curve.problem].key)
+        if one.curve.rule == "knn" and one.curve.settings.get("neighbors") == "1" and plain_votes:
+            risks = tables.stored.single(Risks, plan.problems[one.curve.problem].key)
             level, name = risks and risks.cover_hart, say("figures.cover_hart")
         if level and level > np.nanmin(numbers(one.rows, "excess_risk"), initial=np.inf) / _FARTHEST_LIMIT:
             look = markers_only(one.look["marker"] or "o", 1.2, one.look["color"])
@@ -128,7 +129,7 @@ def risk(tables: Tables, series: list[Series]) -> Drawing | None:
     floors = [group[0].rows[0]["bayes_risk"] for group in groups.values()]
     names = [canvas.panel_name(name, len(names)) for name in names]
     grid = canvas.panels(tables.plan.title, names, sharex=True, sharey=bool(np.ptp(floors) < 1e-3))
-    entries, doubts, symbols = Legend(), Legend(), notation(tables.plan)
+    entries, doubts = Legend(), Legend()
     for axes, group, floor in zip(grid, groups.values(), floors, strict=True):
         for one in group:
             m, y, low, high = (numbers(one.rows, name) for name in ("m", "risk", "ci_low", "ci_high"))
@@ -136,9 +137,9 @@ def risk(tables: Tables, series: list[Series]) -> Drawing | None:
             doubts |= mark_doubts(axes, m, y, one.rows, one.look)
     for axes, floor, top in zip(grid, floors, [axes.get_ylim()[1] for axes in grid], strict=True):
         _draw_bayes_risk(axes, floor, top)
-    y_label = note("figures.risk_squared" if symbols.squared else "figures.risk")
+    y_label = note("figures.risk_squared" if tables.plan.loss == "squared" else "figures.risk")
     figure = canvas.finish(grid, "x", SIZE, y_label, entries | doubts)
-    return Drawing(figure, note("captions.risk", bayes_risk=symbols.bayes_risk))
+    return Drawing(figure, notation(tables.plan).fill("captions.risk"))
 
 
 def _draw_bayes_risk(axes: Axes, bayes_risk: float, highest: float) -> None:

@@ -95,7 +95,7 @@ def _with_palette(rgba: Array) -> Image.Image:
     distances += (theirs**2).sum(axis=1)
     nearest = distances.argmin(axis=1).astype("u1")
     image = Image.fromarray(np.repeat(nearest[which], lengths).reshape(rgba.shape[:2]))
-    image.putpalette(palette.tobytes(), "RGBA")
+    image.putpalette(palette.tobytes(), "RGBX" if theirs[:, 3].min() == 255 else "RGBA")
     return image
 
 

@@ -19,7 +19,6 @@ from consist.output.figures.looks import dashed, legend_key, line_look, markers_
 from consist.output.figures.series import Series, flag_approximate, numbers
 from consist.output.figures.sheet import Sheet
 from consist.output.figures.text_layout import say
-from consist.output.notation import notation
 
 _MOST_SIZES = 7  # values of m in one panel: as many as there are colours
 # The settings that have a figure of their own. They may be formulas in m, so their values are read from the rows.
@@ -191,14 +190,15 @@ def by_n_trees(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of the excess against the number of trees, with its bound, or None if that is not swept.
 
     A vote is at most twice as bad as its trees (Lemma 6.5), and under squared loss a mean is no worse than they are
-    (Jensen). Under 0-1 loss nothing bounds a forest that averages.
+    (Jensen). Under 0-1 loss neither bounds a forest that averages, nor a vote among several classes.
     """
-    squared = notation(tables.plan).squared
+    squared = tables.plan.loss == "squared"
     factor, name = (1, "figures.jensen") if squared else (2, "figures.lemma_6_5")
 
     def bounded(group: list[Series]) -> bool:
         """Return whether these forests combine their trees in the way that the bound for this loss needs."""
-        return group[0].curve.settings.get("combine") != ("vote" if squared else "average")
+        combine = group[0].curve.settings.get("combine")
+        return combine != "vote" if squared else combine != "average" and tables.plan.response == "binary"
 
     def draw_bound(line: SweepSlice, plot: ExcessPlot) -> None:
         """Draw the bound on a line's forests as a level, from the measured excess of their single trees."""

@@ -64,6 +64,7 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
         return None
     shown, symbols, entries = at_most(series), notation(tables.plan), Legend()
     grid = canvas.panels(tables.plan.title, [one.name_of_trees for one in shown], sharex=True, sharey=True)
+    squared = tables.plan.loss == "squared"
     estimate, mean, truth = symbols.estimate, symbols.cell_mean, symbols.truth
     parts = {
         "plug_in_error": (say("figures.whole_error", error=symbols.error(estimate, truth)), total_look()),
@@ -72,13 +73,13 @@ def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
     }
     for axes, one in zip(grid, shown, strict=True):
         for column, (name, look) in parts.items():
-            entries[name] = log_band(axes, one.quantities[column], look, floor=ROUNDING ** (1 + symbols.squared))
+            entries[name] = log_band(axes, one.quantities[column], look, floor=ROUNDING ** (1 + squared))
         m, bound = (numbers(one.quantities["estimation_error"], name) for name in ("m", "bound"))
         if np.isfinite(bound).any():
             (entries[say("figures.estimation_bound")],) = axes.plot(m, bound, **dashed(line_look(0, 2)["color"]))
-    y_label = symbols.fill("figures.error_squared" if symbols.squared else "figures.error")
+    y_label = symbols.fill("figures.error_squared" if squared else "figures.error")
     figure = canvas.finish(grid, _log_axes(shown, "plug_in_error"), SIZE, y_label, entries)
-    caption = symbols.fill("captions.split_squared" if symbols.squared else "captions.split")
+    caption = symbols.fill("captions.split_squared" if squared else "captions.split")
     return Drawing(figure, with_count(caption, shown, series))
 
 
@@ -91,13 +92,14 @@ def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of the estimation error against the bound of Lemma 6.4, or None if no curve has that bound.
 
     If the cells ignore the labels, then a cell's N labels are N flips of a coin whose chance of heads is η̄.
+    So it needs a binary label, and equal costs, with which an empty cell estimates ½.
     """
     series = distinct_partitions([one for one in series if one.curve.blind and "estimation_error" in one.quantities])
-    if not series or len(tables.plan.m) < 2:
+    if not series or len(tables.plan.m) < 2 or tables.plan.response != "binary" or tables.plan.costs:
         return None
-    shown, symbols = at_most(series), notation(tables.plan)
+    shown, symbols, squared = at_most(series), notation(tables.plan), tables.plan.loss == "squared"
     entries, bounds = Legend(), Legend()
-    panel, power = panels_by_dimension(tables.plan.title, shown), 2 if symbols.squared else 1
+    panel, power = panels_by_dimension(tables.plan.title, shown), 2 if squared else 1
     for one in shown:
         axes, rows = panel[one.curve.d], one.quantities["estimation_error"]
         p = tables.plan.problems[one.curve.problem].constant
@@ -109,5 +111,5 @@ def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
         bounds[say("figures.lemma_6_4", bound=formula)] = legend_key(dashed())
     y_label = note("figures.estimation", error=symbols.error(symbols.estimate, symbols.cell_mean))
     figure = canvas.finish(list(panel.values()), _log_axes(shown, "estimation_error"), SIZE, y_label, entries | bounds)
-    caption = note("captions.lemma_6_4_squared" if symbols.squared else "captions.lemma_6_4")
+    caption = note("captions.lemma_6_4_squared" if squared else "captions.lemma_6_4")
     return Drawing(figure, with_count(caption, shown, series))

@@ -8,6 +8,7 @@ import base64
 import re
 from collections.abc import Mapping
 from enum import Enum
+from functools import partial
 from importlib import resources
 from typing import Any, NamedTuple
 
@@ -16,7 +17,7 @@ import jinja2
 from consist import __version__
 from consist.analysis.rows import Row, named
 from consist.analysis.tables import FILES, Tables, brief
-from consist.messages import Note, catalogue, foreign, note
+from consist.messages import Note, catalogue, foreign, language, note
 from consist.output.answers import answers, doubts_of, in_a_row
 from consist.output.display_names import display_names, with_names
 from consist.output.notation import notation
@@ -37,6 +38,7 @@ _TABLES = {
     "points.csv": ("page.points", "squared_error"),
     "diagnostics.csv": ("page.diagnostics", "value"),
 }
+_IN_THEOREMS = ("bins", "depth", "lifetime", "subsample", "neighbors", "bandwidth")  # translated in their conditions
 _PARTS = {"low": "ci_low", "high": "ci_high", "std_error": "std_error"}  # of an estimate, as in slope_low
 
 
@@ -56,7 +58,9 @@ def page(tables: Tables, figures: Mapping[str, tuple[Note, bytes]], config: str)
     folded = {code: [name for name in group if name in figures] for code, group in _FOLDED.items()}
     unfolded = [name for name in figures if name != "excess_risk" and not any(name in g for g in folded.values())]
     warnings = [w for w in plan.warnings + tables.warnings() if w.code != "summary.warning"]  # those are with the curve
-    return template("report.html", shown=lambda text: with_names(text, names)).render(
+    settings = {name: note(f"columns.{name}") for name in _IN_THEOREMS if language() != "en"}
+    shown, worded = partial(with_names, names=names), partial(with_names, names=settings)
+    return template("report.html", shown=shown, worded=worded).render(
         plan=plan, symbols=notation(plan), runs=tables.stored.runs, config=config, version=__version__,
         problems=[(problem, tables.stored.single(Risks, problem.key)) for problem in plan.problems],
         settings=_problem_settings(plan), answers=answers(tables), warnings=warnings,
