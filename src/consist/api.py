@@ -94,6 +94,7 @@ def simulate(
     """
     from consist.commands import steps
     from consist.config.nodes import from_python
+    from consist.experiment import workers
 
     source = None if isinstance(config, Mapping) else Path(config).expanduser()
     with speaking(lang):
@@ -105,7 +106,8 @@ def simulate(
         if debug is not None:
             return Result(steps.debug(experiment, debug), None)
         folder = None if out is None else Path(out).expanduser()
-        return Result(steps.simulate(experiment, folder, source, jobs, scheduler, quiet), folder)
+        with workers.local(jobs) as local:
+            return Result(steps.simulate(experiment, folder, source, local, scheduler, quiet), folder)
 
 
 def _listed(given: Any) -> list[Any]:

@@ -1,15 +1,15 @@
 """The `consist` command. Each `help=` is the code of a sentence in `messages/words/`, and click shows no docstring."""
 
 import sys
-from itertools import tee
 from pathlib import Path
+from typing import Any
 
 import click
 
 from consist import __version__
 from consist.commands import localized_click
 from consist.common.interrupts import unwinding
-from consist.messages import mistake, note
+from consist.messages import note
 
 _FOLDER = click.Path(file_okay=False, path_type=Path)
 _FORMATS = click.Choice(["png", "pdf", "svg", "tex", "xlsx"], case_sensitive=False)
@@ -33,48 +33,11 @@ def main() -> None:
 @click.option("--scheduler", metavar="ADDRESS", help="help.scheduler")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE", help="help.plugin")
 @click.option("--debug", nargs=3, metavar="CURVE M REPLICATE", help="help.debug")
-def simulate(
-    paths: tuple[Path, ...], out: Path | None, jobs: int | None, changes: tuple[str, ...], dry_run: bool, quiet: bool,
-    scheduler: str | None, plugins: tuple[str, ...], debug: tuple[str, str, str] | None,
-) -> None:  # fmt: skip
+def simulate(paths: tuple[Path, ...], **options: Any) -> None:
     """Check all the configs, and then run each in turn. Exit with status 1 if any replicate failed."""
-    from consist.commands import batch, steps
-    from consist.config.source import assignment
-    from consist.output import terminal
-    from consist.plugins import loading
+    from consist.commands import simulate as command
 
-    configs = batch.configs(paths)
-    if debug and len(configs) > 1:
-        raise mistake("replay.one_config")
-    copies = tee(loading.load(plugins), len(configs))  # the files run once, when the first config needs them
-    experiments = {
-        config: steps.prepare(config, map(assignment, changes), extras, localized_click.asked())
-        for config, extras in zip(configs, copies, strict=True)
-    }
-    several = len(paths) > 1 or paths[0].is_dir()
-    folders = batch.folders({config: each.plan.name for config, each in experiments.items()}, out, several)
-    failed = False
-    for number, (config, experiment) in enumerate(experiments.items(), 1):
-        with localized_click.spoken(experiment.plan.lang):
-            if several and (dry_run or not quiet):
-                heading = note("batch.heading", config=str(config), number=number, count=len(configs))
-                click.echo("\n" * (number > 1) + str(heading))
-            if dry_run:
-                click.echo(steps.preview(experiment))
-                if not scheduler:
-                    steps.check_memory(experiment, jobs)
-            elif debug:
-                for row in steps.debug(experiment, debug).replicates:
-                    click.echo(note("replay.value", **row))
-            else:
-                folder = folders[config]
-                with unwinding(note("progress.resume")):
-                    tables = steps.simulate(experiment, folder, config, jobs, scheduler, quiet)
-                failed |= bool(tables.failures)
-                if not quiet:
-                    click.echo(terminal.outcome(tables) + "\n")
-                    click.echo(note("commands.simulated", folder=str(folder), page=str(folder / "report.html")))
-    sys.exit(int(failed))
+    sys.exit(0 if command.simulate(paths, command.Flags(**options)) else 1)
 
 
 @main.command(help="help.report")

@@ -3,8 +3,8 @@
 import json
 import platform
 import time
-from collections.abc import Iterable
-from contextlib import closing
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
 from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
@@ -17,9 +17,12 @@ from consist.common import console
 from consist.config.nodes import Node
 from consist.config.source import Override, Source
 from consist.experiment import driver, limits, measures, memory, pilots, planning, replay, stopping, store, workers
+from consist.experiment.cluster import connect
 from consist.experiment.folder import Folder
 from consist.experiment.planning import Experiment
+from consist.experiment.pool import Workers
 from consist.experiment.progress import Progress
+from consist.experiment.serialization import by_value
 from consist.experiment.store_format import FORMAT
 from consist.messages import Note, language, mistake, note, speaking
 from consist.output import terminal
@@ -64,12 +67,6 @@ def preview(experiment: Experiment) -> str:
     return terminal.preview(experiment.plan, lambda *at: memory.readable(memory.needed(experiment, *at)))
 
 
-def check_memory(experiment: Experiment, jobs: int | None) -> None:
-    """Raise a `ConfigError` if a replicate would not fit in the memory of one of `jobs` local workers."""
-    with workers.start(jobs, None, False) as pool:  # no process starts until there is a task
-        memory.check(experiment, pool.largest)
-
-
 def debug(experiment: Experiment, which: Any) -> Tables:
     """Return the tables of one replicate, computed in this thread with no exception caught.
 
@@ -79,43 +76,50 @@ def debug(experiment: Experiment, which: Any) -> Tables:
         curve, m, number = (which[name] for name in ("curve", "m", "replicate")) if hasattr(which, "keys") else which
     except (KeyError, TypeError, ValueError):
         raise mistake("replay.shape") from None
-    with closing(store.Store(None)) as kept, workers.start(1, None, False) as pool:
+    with closing(store.Store(None)) as kept, workers.local(1) as pool:
         experiment = pilots.chosen_again(experiment, str(curve), m, kept, pool)
     return measures.tables(replay.replay(experiment, str(curve), m, number))
 
 
 def simulate(
-    experiment: Experiment, out: Path | None, source: Path | None, jobs: int | None, scheduler: str | None,
-    quiet: bool,
+    experiment: Experiment, out: Path | None, source: Path | None, local: Workers, scheduler: str | None, quiet: bool,
+    before_drawing: Callable[[Tables], Any] = lambda tables: map,
 ) -> Tables:  # fmt: skip
     """Run the experiment and return its tables. With a folder `out`, resume from it and write all results there.
 
-    `source` is the config's file, which is never replaced.
+    `source` is the config's file, which is never replaced. `before_drawing` is given the tables as soon as they exist,
+    and returns the `map` that is to draw the figures.
     """
-    started, plan = time.perf_counter(), experiment.plan
-    with workers.start(jobs, scheduler, plan.own_code) as pool:
+    started = time.perf_counter()
+    with ExitStack() as held:
+        pool = held.enter_context(connect(scheduler)) if scheduler else local
+        held.enter_context(by_value(experiment.plan.own_code))
         memory.check(experiment, pool.largest)
         folder = Folder(out, _OUTPUTS, source) if out else None
-        with closing(folder.store if folder else store.Store(None)) as kept:
-            experiment = limits.derived(pilots.run_pilots(experiment, kept, pool, quiet))
-            stored = driver.read(experiment.plan, kept)
-            if folder:
-                _begin(folder, experiment.plan)
-            with closing(Progress(quiet)) as progress:
-                driver.Driver(experiment, stored, kept, pool, progress).run()
-            pool.release()
-            simulated, result = time.perf_counter(), measures.tables(stored)
-            warn(result.warnings())
-            if folder:
-                kept.set("failures", [[*at, error] for at, error in stored.failures.items()])
-                publish(folder, result)
-                seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
-                folder.write("manifest.json", _manifest(folder, result, progress.replicates, seconds))
-    if stored.failures:
+        kept = held.enter_context(closing(folder.store if folder else store.Store(None)))
+        experiment = limits.derived(pilots.run_pilots(experiment, kept, pool, quiet))
+        stored = driver.read(experiment.plan, kept)
+        if folder:
+            _begin(folder, experiment.plan)
+        with closing(Progress(quiet)) as progress:
+            driver.Driver(experiment, stored, kept, pool, progress).run()
+        simulated, result = time.perf_counter(), measures.tables(stored)
+        _tell_of_problems(result)
+        if folder:
+            kept.set("failures", [[*at, error] for at, error in stored.failures.items()])
+            publish(folder, result, map=before_drawing(result))
+            seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
+            folder.write("manifest.json", _manifest(folder, result, progress.replicates, seconds))
+    return result
+
+
+def _tell_of_problems(result: Tables) -> None:
+    """Print the warnings about the results, and any replicates that failed, with the way to debug the first."""
+    warn(result.warnings())
+    if result.failures:
         console.say(terminal.failures(result.failures))
         first = result.failures[0]
         console.say(note("replay.offer", curve=first["curve"], m=first["m"] or 0, replicate=first["replicate"]))
-    return result
 
 
 def _begin(folder: Folder, plan: Plan) -> None:
@@ -151,7 +155,9 @@ def exported(folder: Folder) -> set[str]:
     return {kind for kind, name in writers.FORMATS.items() if name in folder.files}
 
 
-def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None) -> None:
+def publish(
+    folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None, map: Any = map
+) -> None:
     """Write the tables, figures and page into the folder, as CSV and PNG and in these further formats."""
     from consist.output import report
     from consist.output.exports import writers
@@ -160,7 +166,7 @@ def publish(folder: Folder, result: Tables, formats: Iterable[str] = (), style: 
     formats, style, config = {*formats, *exported(folder)}, style or PLAIN, folder.store.get("config", "config.yaml")
     for name, text in result.files().items():
         folder.write(name, text)
-    drawn = report.files(result, formats & writers.OF_FIGURES, config, style)  # a bad formula stops here
+    drawn = report.files(result, formats & writers.OF_FIGURES, config, style, map)  # a bad formula stops here
     for name, content in writers.files(result, formats, style.math):
         folder.write(name, content)
     for name, content in drawn:

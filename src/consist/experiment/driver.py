@@ -84,6 +84,9 @@ class Driver:
         `open_ended` tells the progress bar that more requests may follow.
         """
         todo = self._missing(requests)
+        if len(todo) > 1 and not self.experiment.plan.own_code:
+            # On a first run, two workers then compile different kernels, and load each other's from the disk.
+            todo[1].work[0][1].reverse()
         self.progress.expect(sum(task.seconds for task in todo), open_ended)
         for task, outcomes in completed(todo, self.workers, self.experiment.places, self.progress):
             self._keep_unlike_workers()

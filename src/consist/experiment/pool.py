@@ -19,5 +19,6 @@ class Workers:
     largest: float  # for one task, with its worker
     collect: Callable[["Future[Any]"], list[Outcome]] = Future.result
     compiling: Callable[[], bool] = lambda: False
-    release: Callable[[], None] = lambda: None  # frees their memory early
+    warm_up: Callable[..., None] = lambda *modules: None  # has idle workers import these modules
+    map: Callable[..., Any] = map  # like the builtin, for work other than replicates
     unlike: Unlike = field(default_factory=dict)  # grows as workers join

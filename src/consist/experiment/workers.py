@@ -1,28 +1,24 @@
-"""Where tasks run: in a thread, in local processes, or on a Dask cluster."""
+"""Workers on this computer: a thread, or processes. `cluster.py` has those of a Dask cluster."""
 
 import ctypes
 import multiprocessing
 import os
+import pickle
 import signal
 import sys
-import threading
-import time
-from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
-from functools import partial
 from multiprocessing import resource_tracker
 from queue import SimpleQueue
 from typing import Any
 
 import loky
 import loky.backend.resource_tracker
-import psutil
 
 from consist.common import compiling
-from consist.experiment import cluster, memory, serialization
+from consist.experiment import memory, serialization, worker_process
 from consist.experiment.pool import Workers
-from consist.experiment.tasks import Task
 from consist.messages import mistake
 
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA", "BLIS")}
@@ -30,21 +26,14 @@ _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", 
 _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": str(2**27)}
 
 
-@contextmanager
-def start(jobs: int | None, scheduler: str | None, own_code: bool) -> Iterator[Workers]:
-    """Yield the workers of the Dask scheduler, or else `jobs` local ones, by default one for each core.
+def local(jobs: int | None) -> AbstractContextManager[Workers]:
+    """Return `jobs` worker processes, by default one for each core, or as many as the memory holds.
 
-    `own_code` says that the tasks hold code of the user's. No process starts until there is a task.
+    A single worker is a thread of this process. No process starts until there is a task or `warm_up` is called.
     """
     jobs = loky.cpu_count() if jobs is None else jobs
     if jobs < 1:
         raise mistake("workers.jobs", jobs=jobs)
-    with cluster.connect(scheduler) if scheduler else _local(jobs) as workers, serialization.by_value(own_code):
-        yield workers
-
-
-def _local(jobs: int) -> AbstractContextManager[Workers]:
-    """Return local processes, as many of `jobs` as the memory holds, or a thread if there can be only one."""
     free = memory.available()
     jobs = min(jobs, int(free / (2 * memory.WORKER)))
     if jobs <= 1 or multiprocessing.current_process().daemon:  # a Pool's worker may have no children
@@ -88,23 +77,37 @@ def _processes(jobs: int, free: float) -> Iterator[Workers]:
     """Yield `jobs` worker processes that share `free` bytes of memory, and kill them afterwards."""
     _start_quiet_tracker()
     compilations = _Compilations(loky.backend.get_context().SimpleQueue())
-    pool = loky.ProcessPoolExecutor(
-        jobs, initializer=_set_up_worker, initargs=(os.getpid(), compilations.queue), env=_ONE_THREAD | _KEEP_MEMORY
-    )
-    release = partial(pool.shutdown, kill_workers=True)
+    setup = {"initializer": worker_process.set_up, "initargs": (os.getpid(), compilations.queue)}
+    pool = loky.ProcessPoolExecutor(jobs, env=_ONE_THREAD | _KEEP_MEMORY, **setup)
 
-    def submit(task: Task) -> "Future[Any]":
-        """Send a task to the processes, and return its future."""
-        packed = serialization.pack(task)
+    def call(function: Callable[..., Any], *arguments: Any) -> "Future[Any]":
+        """Return the future of this call in a worker. The first call starts the processes."""
         with _children_ignoring_interrupts():
-            future: Future[Any] = pool.submit(serialization.run, packed)
+            future: Future[Any] = pool.submit(function, *arguments)
         return future
 
+    def warm_up(*modules: str) -> None:
+        """Have the workers import these modules, and do not wait for them."""
+        for _ in range(jobs):
+            call(worker_process.import_all, modules)
+
+    def spread(function: Callable[[Any], Any], items: list[Any]) -> list[Any]:
+        """Return the function's value for each item. This process takes the first item, and the workers the others."""
+        packed = pickle.dumps(function)
+        futures = [call(worker_process.apply, packed, item) for item in items[1:]]
+        first = function(items[0])
+        try:
+            return [first, *(future.result() for future in futures)]
+        except BrokenExecutor:  # a worker was killed, perhaps for lack of memory
+            return [first, *map(function, items[1:])]
+
     try:
-        room, largest = free - jobs * memory.WORKER, memory.largest(here=False)
-        yield Workers(submit, lambda: jobs, room, largest, compiling=compilations, release=release)
+        yield Workers(
+            lambda task: call(serialization.run, serialization.pack(task)), lambda: jobs, free - jobs * memory.WORKER,
+            memory.largest(here=False), compiling=compilations, warm_up=warm_up, map=spread,
+        )  # fmt: skip
     finally:
-        release()
+        pool.shutdown(kill_workers=True)
         compilations.queue.close()
 
 
@@ -133,20 +136,3 @@ def _children_ignoring_interrupts() -> Iterator[None]:
             yield
         finally:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
-
-
-def _set_up_worker(driver: int, compilations: Any) -> None:
-    """Make a new worker ignore Ctrl-C, tell of compiling through the queue, and end when the process `driver` does."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    compiling.listeners.append(compilations.put)
-
-    def watch() -> None:
-        """Wait until the driver has ended, however it ends, and then end this process."""
-        try:
-            parent = psutil.Process(driver)
-            while parent.is_running() and parent.status() != psutil.STATUS_ZOMBIE:
-                time.sleep(0.25)
-        finally:
-            os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()

@@ -22,7 +22,7 @@ def verify(out: Path | None, seed: int, jobs: int | None, quiet: bool) -> list[R
     if out:
         _claim(out)
     checks: list[Check] = []
-    with workers.start(jobs, None, False) as pool:
+    with workers.local(jobs) as pool:
         for source, read in EXPERIMENTS:
             experiment = planning.load(source | {"seed": seed})
             # The store is new and in memory, since a stored result would hide a new bug.
