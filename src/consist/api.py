@@ -37,6 +37,7 @@ class Result:
         self.rates: list[Row] = worded(tables.rates)
         self.diagnostics: list[Row] = worded(tables.diagnostics)
         self.differences: list[Row] = worded(tables.differences)
+        self.points: list[Row] = worded(tables.points)
         self.failures: list[Row] = tables.failures
         self.warnings: list[str] = [warning.words(self._lang) for warning in tables.plan.warnings + tables.warnings()]
 
@@ -44,6 +45,11 @@ class Result:
     def replicates(self) -> list[Row]:
         """Return the rows of replicates.csv: the excess risk of each replicate."""
         return self._tables.replicates
+
+    @property
+    def estimates(self) -> list[Row]:
+        """Return the rows of estimates.csv: each replicate's estimate at each point that `at` names."""
+        return self._tables.estimates
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

@@ -1,11 +1,27 @@
-"""The bounds on the estimation error in the proof of the textbook's Theorem 6.4."""
+"""Bounds on any rule's excess, and on the estimation error in the proof of the textbook's Theorem 6.4."""
 
 import math
 
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.records.plan import TheoryValue
+from consist.records.plan import Plan, TheoryValue
+
+_LEAST_BOUND = 1e-6  # R* is itself an estimate, so a difference from it is not trusted below this
+
+
+def largest_excess(plan: Plan, bayes_risk: float) -> float:
+    """Return a bound on the excess risk of any rule whose estimates are probabilities. A real response has none.
+
+    The two labels' risks add up to at most the larger cost, so the worse one exceeds R* by at most that less 2R*. The
+    same holds for the Brier score. Among several classes a risk is at most 1, or 2 under squared loss.
+    """
+    if plan.response == "real":
+        return math.inf
+    if plan.response == "classes":
+        return (2 if plan.loss == "squared" else 1) - bayes_risk
+    cost = max(plan.costs or [1])
+    return max(cost - 2 * bayes_risk, _LEAST_BOUND * cost)
 
 
 def estimation_bound(n: Array, t: float) -> Array:

@@ -1,12 +1,21 @@
-"""What the tables say of a parameter that was `best`."""
+"""What the tables say of a parameter that was `best`, or was chosen by cross-validation."""
 
 import numpy as np
 
 from consist.analysis.rows import Row
 from consist.messages import Note, note
+from consist.records.measurements import Measurement
 from consist.records.plan import Curve, Point
 
 _NORMAL = 1.96  # the 97.5% point of the standard normal law
+_QUARTILES = {"chosen_median": 0.5, "chosen_q25": 0.25, "chosen_q75": 0.75}
+
+
+def chosen(records: dict[int, Measurement]) -> Row:
+    """Return the quartiles of the values that cross-validation chose in these replicates. Each is a chosen value."""
+    if not (values := [record.chosen for record in records.values() if record.chosen is not None]):
+        return {}
+    return {name: np.quantile(values, level, method="inverted_cdf").item() for name, level in _QUARTILES.items()}
 
 
 def notes(curve: Curve, point: Point) -> list[Note]:

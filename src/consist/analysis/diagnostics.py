@@ -6,15 +6,16 @@ import numpy as np
 
 from consist.analysis import bounds, reported
 from consist.analysis.estimates import Estimate
-from consist.analysis.rows import Row, start_of_row
+from consist.analysis.rows import ERROR_PARTS, Row, quantity, start_of_row
 from consist.common.arrays import Array
 from consist.messages import note
 from consist.problems.losses import LOSSES
-from consist.records.measurements import Diagnosis
-from consist.records.plan import Curve, Point, TheoryValue
+from consist.records.measurements import Diagnosis, ErrorParts, Measurement
+from consist.records.plan import Curve, Plan, Point, TheoryValue
 from consist.records.stored import StoredRun, plan_points
 
 _ERRORS = ("estimation_error", "approximation_error", "plug_in_error")
+_PARTS_VERSION = 1
 _QUANTILES = {"cell_count_q10": 0.1, "cell_count_median": 0.5, "cell_count_q90": 0.9}
 
 
@@ -22,14 +23,38 @@ def diagnostics(stored: StoredRun) -> list[Row]:
     """Return a row for each curve, m and quantity, including the quantities that users' rules recorded."""
     rows = []
     for curve, point in plan_points(stored.plan):
-        start = start_of_row(curve) | {"m": point.m, "k": point.values.get("k")}
-        caveats = (curve.caveat,) if curve.caveat else ()
+        start, caveats = _start(curve, point), (curve.caveat,) if curve.caveat else ()
         if records := stored.diagnostics(curve, point):
-            for row in _rows(curve, point, records, LOSSES[stored.plan.loss].power):
+            for row in _rows(stored.plan, curve, point, records):
                 of_trees = row["quantity"] in _ERRORS and point.values.get("n_trees", 1) > 1
                 rows.append(start | row | {"note": caveats + (note("summary.of_trees"),) * of_trees})
         rows += [start | row for row in reported.measurements(stored, curve, point).values()]
     return rows
+
+
+def parts_key(point: Point) -> str:
+    """Return the key in the store of the squared bias and the variance from two fits."""
+    return f"{point.key} bias and variance {_PARTS_VERSION}"
+
+
+def error_parts(stored: StoredRun) -> list[Row]:
+    """Return a row for the squared bias and one for the variance, at each curve and m where they were measured."""
+    rows = []
+    for curve, point in plan_points(stored.plan):
+        records: list[ErrorParts | Measurement] = [
+            own for own in stored.replicates(curve, point).values() if own.variance is not None
+        ]
+        records += stored.first(ErrorParts, parts_key(point), stored.wanted[curve.label, point.m]).values()
+        for name in ERROR_PARTS if records else ():
+            found = Estimate.of(np.array([getattr(record, name) for record in records]))
+            notes = (note("summary.unreliable", why=found.doubt),) if found.doubt else ()
+            rows.append(_start(curve, point) | quantity(name, found.mean, found.std_error) | {"note": notes})
+    return rows
+
+
+def _start(curve: Curve, point: Point) -> Row:
+    """Return the columns that say which curve and m a row is of."""
+    return start_of_row(curve) | {"m": point.m, "k": point.values.get("k")}
 
 
 def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
@@ -46,27 +71,23 @@ def kept(records: list[Diagnosis], name: str) -> Array:
     return np.array([getattr(record, name) for record in records], float)
 
 
-def _rows(curve: Curve, point: Point, records: list[Diagnosis], power: int) -> list[Row]:
+def _rows(plan: Plan, curve: Curve, point: Point, records: list[Diagnosis]) -> list[Row]:
     """Return the value, standard error, exact value and bound of each quantity at one point.
 
-    An error in η is measured as |error|^power.
+    An error in η is measured as |error|^power. The proof's bound on the estimation error is for binary labels only.
     """
     measured = {name: Estimate.of(values) for name, values in by_replicate(point, records).items()}
     counts = kept(records, "counts")
-    known = dict(point.known)
+    known, power = dict(point.known), LOSSES[plan.loss].power
     if "estimation_error" in measured:
         # Minkowski's inequality, which for the power 1 is the triangle inequality.
         both = sum(measured[name].mean ** (1 / power) for name in ("estimation_error", "approximation_error"))
         known["plug_in_error"] = TheoryValue(bound=both**power)
-        if curve.blind:
+        if curve.blind and plan.response == "binary":
             known["estimation_error"] = TheoryValue(bound=bounds.least_estimation_bound(counts, point.m, power))
     values = {name: (estimate.mean, estimate.std_error) for name, estimate in measured.items()}
     values |= {name: _quantile(counts, level) for name, level in _QUANTILES.items()}
-    return [
-        {"quantity": name, "value": value, "std_error": None if math.isnan(error) else error}
-        | known.get(name, TheoryValue())._asdict()
-        for name, (value, error) in values.items()
-    ]
+    return [quantity(name, value, error, *known.get(name, ())) for name, (value, error) in values.items()]
 
 
 def _quantile(counts: Array, level: float) -> tuple[float, float]:

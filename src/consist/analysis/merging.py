@@ -34,8 +34,9 @@ def merged(runs: Mapping[str, StoredRun]) -> StoredRun:
     """Return one run that has the curves and records of all these runs, which are given by name."""
     plans = {name: run.plan for name, run in runs.items()}
     first, *_ = each = list(plans.values())
-    if any(plan.loss != first.loss for plan in each):
-        raise mistake("papers.other_losses", runs=", ".join(f"{name} ({plan.loss})" for name, plan in plans.items()))
+    if any(_loss(plan) != _loss(first) for plan in each):
+        raise mistake("papers.other_losses", runs=", ".join(f"{name} ({_loss(plan)})" for name, plan in plans.items()))
+    at = next((plan.at for plan in each if plan.at), ())
     apart, tag = not all(_same_problems(first, plan) for plan in each), _free_name(each)
     problems = _problems(plans, tag if apart else "")
     groups = sorted(_groups(runs, apart), key=lambda group: list(problems).index(group[0][0].problem))
@@ -43,14 +44,21 @@ def merged(runs: Mapping[str, StoredRun]) -> StoredRun:
     renamed = [(part, curve) for (parts, _), curve in zip(groups, curves, strict=True) for part in parts]
     sizes = sorted({m for plan in each for m in plan.m})
     clashes = [_other_problems(plans, tag)] if apart else list(_clashes(renamed))
+    clashes += [note("papers.other_points", run=name) for name, plan in plans.items() if plan.at and plan.at != at]
     plan = replace(
         first, title=" · ".join(dict.fromkeys(plan.title for plan in each)), m=sizes, curves=curves,
         params=list(dict.fromkeys(name for plan in each for name in plan.params)), problems=list(problems.values()),
         guides=_guides(each, sizes), config="\n---\n".join(f"# {name}\n{plan.config}" for name, plan in plans.items()),
-        own_code=any(plan.own_code for plan in each),
+        own_code=any(plan.own_code for plan in each), at=at, bias_variance=any(plan.bias_variance for plan in each),
         warnings=[*clashes, *(note("common.about", subject=n, note=w) for n in plans for w in plans[n].warnings)],
     )  # fmt: skip
     return _with_records(plan, runs, renamed)
+
+
+def _loss(plan: Plan) -> str:
+    """Return the name of a plan's loss, with its response unless that is binary, and with any costs."""
+    response = {"real": ["f"], "classes": [f"classes: {plan.n_classes}"]}.get(plan.response, [])
+    return ", ".join([plan.loss, *response, *([f"costs: {list(plan.costs)}"] if plan.costs else [])])
 
 
 def _same_problems(one: Plan, other: Plan) -> bool:

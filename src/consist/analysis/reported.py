@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from consist.analysis.estimates import Estimate
-from consist.analysis.rows import Row
+from consist.analysis.rows import ERROR_PARTS, Row, quantity
 from consist.messages import Note, foreign, note
 from consist.records.plan import Curve, Point
 from consist.records.stored import StoredRun, plan_points
@@ -50,12 +50,7 @@ def measurements(stored: StoredRun, curve: Curve, point: Point) -> dict[str, Row
     for name in dict.fromkeys(name for record in records for name in record):
         estimate = Estimate.of(np.array([record[name] for record in records if name in record]))
         some = note("own.recorded_in_some", count=estimate.n, total=len(records))
-        rows[name] = {
-            "quantity": f"own_{name}" if _BUILT_IN.fullmatch(name) else name,
-            "value": estimate.mean,
-            "std_error": estimate.std_error if estimate.n > 1 else None,
-            "exact": None,
-            "bound": None,
-            "note": (some,) if estimate.n < len(records) else (),
-        }
+        taken = _BUILT_IN.fullmatch(name) or (stored.plan.bias_variance and name in ERROR_PARTS)
+        row = quantity(f"own_{name}" if taken else name, estimate.mean, estimate.std_error)
+        rows[name] = row | {"note": (some,) if estimate.n < len(records) else ()}
     return rows

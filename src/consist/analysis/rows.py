@@ -1,5 +1,6 @@
 """A table is a list of rows. Their notes stay notes until the table is shown or written."""
 
+import math
 from enum import Enum
 from typing import Any
 
@@ -8,6 +9,7 @@ from consist.records.plan import Curve
 
 Row = dict[str, Any]  # users' parameters are columns too
 
+ERROR_PARTS = ("squared_bias", "variance")  # of the excess under squared loss
 GAUSSIAN = note("summary.gaussian")
 LABELS = (GAUSSIAN.code, "summary.unseen")  # they describe a method, and call for no warning
 _NO_DOUBT = (*LABELS, "summary.imprecise", "best.at_edge", "best.jagged")
@@ -16,6 +18,12 @@ _NO_DOUBT = (*LABELS, "summary.imprecise", "best.at_edge", "best.jagged")
 def start_of_row(curve: Curve) -> Row:
     """Return the columns that every table starts with: curve, rule and d."""
     return {"curve": curve.label, "rule": curve.rule, "d": curve.d}
+
+
+def quantity(name: str, value: float, error: float, exact: float | None = None, bound: float | None = None) -> Row:
+    """Return the columns of diagnostics.csv for one quantity. A standard error of NaN is left out."""
+    std_error = None if math.isnan(error) else error
+    return {"quantity": name, "value": value, "std_error": std_error, "exact": exact, "bound": bound}
 
 
 def has(row: Row, *codes: str) -> bool:

@@ -1,11 +1,14 @@
 """summary.csv and replicates.csv: the mean excess risk at each curve and m with its interval, and each replicate."""
 
-from consist.analysis import choices, gaussian_step, unseen_loss
+import math
+from collections.abc import Iterable
+
+from consist.analysis import bounds, choices, gaussian_step, unseen_loss
 from consist.analysis.estimates import Estimate
 from consist.analysis.replicates import column, excess
-from consist.analysis.rows import Row, start_of_row
+from consist.analysis.rows import ERROR_PARTS, Row, start_of_row
 from consist.messages import Note, note
-from consist.records.measurements import Risks
+from consist.records.measurements import Measurement, Risks
 from consist.records.plan import Curve, Point
 from consist.records.stored import StoredRun, plan_points
 
@@ -13,7 +16,7 @@ _COLUMNS = [
     "curve", "rule", "d", "m", "k", "n_trees", "engine", "replicates", "excess_risk", "std_error", "ci_low",
     "ci_high", "risk", "bayes_risk", "tree_excess", "integration_error", "note",
 ]  # fmt: skip
-_SPLIT = ("squared_bias", "variance")  # of the squared loss, where the engine knows them
+_OF_REPLICATE = ("curve", "rule", "d", "m", "replicate", "excess_risk", "error", "engine", "chosen")
 
 
 def summary(stored: StoredRun) -> list[Row]:
@@ -21,7 +24,7 @@ def summary(stored: StoredRun) -> list[Row]:
     curves = stored.plan.curves
     own = [name for curve in curves for point in curve.points for name in point.values]
     loss = {} if stored.plan.loss == "zero_one" else {"loss": stored.plan.loss}
-    taken = {*_COLUMNS, *own, *loss, *(_SPLIT if loss else ())}
+    taken = {*_COLUMNS, *own, *loss, *(ERROR_PARTS if loss else ())}
     rows = []
     for curve in curves:
         columns = dict.fromkeys(stored.plan.params) | dict(curve.columns)
@@ -30,8 +33,13 @@ def summary(stored: StoredRun) -> list[Row]:
             values = {name: v for name, v in point.values.items() if name not in _COLUMNS or name in ("k", "n_trees")}
             measured = _measured(stored.at(curve, point), curve, point)
             rows.append(start_of_row(curve) | {"m": point.m} | loss | values | params | measured)
-    names = list(dict.fromkeys([*_COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"]))
-    return [{name: row.get(name) for name in names} for row in rows]
+    return _filled(rows, [*_COLUMNS[:-1], *(name for row in rows for name in row if name != "note"), "note"])
+
+
+def _filled(rows: list[Row], names: Iterable[str]) -> list[Row]:
+    """Return the rows with exactly the named columns, and with None where a row had no such column."""
+    blank = dict.fromkeys(names)
+    return [blank | row for row in rows]
 
 
 def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
@@ -48,7 +56,9 @@ def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
     if records:
         estimate = excess(records)
         row |= {"excess_risk": estimate.mean, "risk": None if bayes is None else bayes + estimate.mean}
-        worst = max(1 - 2 * (bayes or 0), 1e-6)  # no rule's excess is larger
+        worst = bounds.largest_excess(plan, bayes or 0)
+        if column(records, "excess").max() > worst:  # a user's estimate of η may leave [0, 1]
+            worst = math.inf
         if plan.indifferent(curve):
             row |= {"std_error": 0.0, "ci_low": 0.0, "ci_high": 0.0}
         else:
@@ -59,7 +69,8 @@ def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
             row["tree_excess"] = float(column(records, "tree_excess").mean())
         notes += gaussian_step.notes(records)
         if next(iter(records.values())).variance is not None:  # noise can put an estimate of a tiny part below 0
-            row |= {name: max(float(column(records, name).mean()), 0.0) for name in _SPLIT}
+            row |= {name: max(float(column(records, name).mean()), 0.0) for name in ERROR_PARTS}
+        row |= choices.chosen(records)
         if curve.engine == "cells":
             notes += unseen_loss.allow_for(plan, curve, point, records, row)
     return row | {"note": (*notes, *choices.notes(curve, point))}
@@ -76,7 +87,8 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
         return {}
     if estimate.mean == 0:
         notes.append(note("summary.zero"))
-        return {"std_error": 0.0, "ci_low": 0.0, "ci_high": worst * (1 - 0.025 ** (1 / estimate.n))}
+        interval = {"ci_low": 0.0, "ci_high": worst * (1 - 0.025 ** (1 / estimate.n))} if worst < math.inf else {}
+        return {"std_error": 0.0} | interval
     if estimate.mean < 0:  # a forest's squared bias is a product of independent estimates
         notes.append(note("summary.unreliable", why=note("summary.below_zero")))
         return {"std_error": estimate.std_error, "ci_low": 0.0, "ci_high": estimate.interval()[1] - estimate.mean}
@@ -92,13 +104,22 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
 
 
 def replicates(stored: StoredRun) -> list[Row]:
-    """Return a row for each replicate of each point, with its excess risk or the error that it raised."""
+    """Return a row for each replicate of each point, with its excess risk or the error that it raised.
+
+    The value that cross-validation chose, and whatever a user's rule recorded, are further columns.
+    """
     rows = []
     for curve, point in plan_points(stored.plan):
         have, start = stored.replicates(curve, point), start_of_row(curve) | {"m": point.m}
         for i in range(stored.wanted[curve.label, point.m]):
             error = stored.failures.get((point.key, i))
             if i in have or error:
-                value = have[i].excess if i in have else None
-                rows.append(start | {"replicate": i, "excess_risk": value, "error": error, "engine": curve.engine})
-    return rows
+                row = start | {"replicate": i, "excess_risk": None, "error": error, "engine": curve.engine}
+                rows.append(row | _of_replicate(have[i]) if i in have else row)
+    return _filled(rows, (name for row in rows for name in row))
+
+
+def _of_replicate(record: Measurement) -> Row:
+    """Return a replicate's measured columns. A recorded name that is one of our own columns gains the prefix own_."""
+    own = {f"own_{name}" if name in _OF_REPLICATE else name: value for name, value in (record.recorded or {}).items()}
+    return {"excess_risk": record.excess} | ({} if record.chosen is None else {"chosen": record.chosen}) | own

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from consist.analysis import reported
+from consist.analysis import points, reported
 from consist.analysis.rates import BENDS
 from consist.analysis.rows import LABELS, Row, worded
 from consist.analysis.summary import replicates
@@ -18,7 +18,8 @@ from consist.records import versions
 from consist.records.plan import Plan
 from consist.records.stored import StoredRun
 
-FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
+USUAL_FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
+FILES = (*USUAL_FILES, "points.csv", "estimates.csv")  # the last two are of a run with `at`
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class Tables:
     rates: list[Row]
     diagnostics: list[Row]
     differences: list[Row]
+    points: list[Row]
     failures: list[Row]
 
     @property
@@ -41,6 +43,11 @@ class Tables:
     def replicates(self) -> list[Row]:
         """Return the rows of replicates.csv. They are made only when asked for, since there can be millions."""
         return replicates(self.stored)
+
+    @cached_property
+    def estimates(self) -> list[Row]:
+        """Return the rows of estimates.csv, which are likewise made only when asked for."""
+        return points.estimates(self.stored)
 
     def files(self) -> dict[str, str]:
         """Return the CSV text of each table that has rows, by the name of its file."""

@@ -39,7 +39,7 @@ _FIRST_FIGURES = (
     "excess_risk", "conditions", "error_split", "excess_by_ratio", "excess_by_k", "excess_by_d",
     "excess_by_n_trees", "excess_by_param", "differences", "cells",
 )  # fmt: skip
-_OUTPUTS = (*tables.FILES, *(f"{name}.png" for name in _FIRST_FIGURES), "report.html", "manifest.json")
+_OUTPUTS = (*(f"{name}.png" for name in _FIRST_FIGURES), "report.html", "manifest.json")
 
 
 def warn(messages: Iterable[Note]) -> None:
@@ -95,7 +95,8 @@ def simulate(
         pool = held.enter_context(connect(scheduler)) if scheduler else local
         held.enter_context(by_value(experiment.plan.own_code))
         memory.check(experiment, pool.largest)
-        folder = Folder(out, _OUTPUTS, source) if out else None
+        outputs = (*(tables.FILES if experiment.plan.at else tables.USUAL_FILES), *_OUTPUTS)
+        folder = Folder(out, outputs, source) if out else None
         kept = held.enter_context(closing(folder.store if folder else store.Store(None)))
         experiment = limits.derived(pilots.run_pilots(experiment, kept, pool, quiet))
         stored = driver.read(experiment.plan, kept)

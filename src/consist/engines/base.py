@@ -2,6 +2,7 @@
 
 from typing import ClassVar, Protocol
 
+from consist.common.arrays import Array
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.records.measurements import Diagnosis, Measurement
@@ -26,3 +27,10 @@ class Engine(Protocol):
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
         """Return one replicate's values of the quantities in the proof of consistency."""
+
+    def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
+        """Return one replicate's values at the (d, n) points x for a rule under squared loss, each in the shape of η.
+
+        They are the fitted rule's "estimate", or else unbiased estimates of its "bias", "variance" and "squared_error".
+        """
+        raise NotImplementedError

@@ -11,7 +11,7 @@ from consist.engines.base import Engine
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.losses import Loss
-from consist.problems.responses import BINARY, Real, Response
+from consist.problems.responses import Real
 from consist.records.measurements import Diagnosis, Measurement
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
@@ -46,9 +46,13 @@ class SampleEngine(Engine):
             partitions = [replace(cells, mean=None) for cells in partitions]
         return diagnostics.describe(partitions, view.eta, rule.loss)
 
+    def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
+        return {"estimate": rule.learner.predict(trial.at(x)).estimate}
 
-def data_cost(d: int, m: int, test_points: int, response: Response = BINARY) -> Cost:
+
+def data_cost(problem: Problem, m: int, test_points: int) -> Cost:
     """Return the cost of drawing the training set and the test points, which all rules of a replicate share."""
+    d, response = problem.d, problem.response
     seconds = 5e-4 + d * (5e-9 * m + 1e-8 * test_points)
     return Cost(seconds, (8 * d + response.bytes_per_point) * m + (40 * d + 60) * (test_points + min(m, CHUNK)))
 

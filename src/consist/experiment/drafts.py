@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
 from consist import formula
@@ -17,7 +17,7 @@ from consist.config.settings import Settings
 from consist.config.sweeps import Chosen, check_size, combinations, unswept, variables_in
 from consist.engines import ENGINES
 from consist.formula import Tree
-from consist.messages import mistake
+from consist.messages import ConfigError, mistake
 from consist.problems.losses import loss_for
 from consist.rules.parts.recipe import Rule, Setting
 
@@ -87,6 +87,11 @@ class CurveSpec:
             if able := [name for name, engine in ENGINES.items() if not engine.refusal(rule, problem)]:
                 raise mistake("engines.use_another", engine=entry.engine, reason=reason, other=able[0])
             raise mistake("engines.none_can", engine=entry.engine, reason=reason)
+        if options.at and options.loss != "squared":
+            try:
+                return replace(rule, under_squared_loss=self.rule(m, replace(options, loss="squared"), best))
+            except ConfigError:
+                raise mistake("responses.no_estimate", engine=entry.engine) from None
         return rule
 
     def key(self, rule: Rule, options: Options) -> str:

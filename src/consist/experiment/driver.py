@@ -146,7 +146,13 @@ def completed(
             try:
                 outcomes = workers.collect(future)
             except EtaError as error:
-                raise ConfigError(note("common.about", subject=places["eta"], note=error.note)) from None
+                raise ConfigError(
+                    note(
+                        "common.about",
+                        subject=places["noise" if error.note.code == "problems.bad_noise" else "eta"],
+                        note=error.note,
+                    )
+                ) from None
             except (ConfigError, RunError) as error:
                 raise error from None
             except Exception as error:

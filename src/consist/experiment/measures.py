@@ -6,22 +6,35 @@ records into rows. The driver, the workers and `--debug` treat all measures alik
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple
 
-from consist.analysis import diagnostics, differences, rates, summary
+import numpy as np
+
+from consist.analysis import diagnostics, differences, points, rates, summary
 from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
+from consist.common.arrays import Array
 from consist.engines import ENGINES, pictures
-from consist.messages import note
+from consist.messages import EtaError, note
 from consist.plugins.recording import recording
+from consist.problems.base import Problem
 from consist.problems.risks import risks
-from consist.records.measurements import Background, Diagnosis, Measurement, Picture, Record, Risks
+from consist.records.measurements import (
+    Background,
+    Diagnosis,
+    ErrorParts,
+    Measurement,
+    Picture,
+    PointValues,
+    Record,
+    Risks,
+)
 from consist.records.plan import Curve, Plan, Point
 from consist.records.stored import StoredRun, plan_points
 from consist.rules.parts.recipe import Rule
-from consist.rules.parts.trial import Trial
+from consist.rules.parts.trial import Sample, Trial
 
 
 class Measure(ABC):
@@ -32,6 +45,7 @@ class Measure(ABC):
     of_problem: ClassVar[bool] = False  # it is the same for every rule and m
     engine: ClassVar[str] = ""  # the engine that it always uses, if that is not the curve's own
     effort: ClassVar[float] = 0.2  # its time as a share of the excess risk's; set by hand, and used only for batching
+    training_sets: ClassVar[int] = 1  # that are in memory at once
 
     @abstractmethod
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
@@ -74,16 +88,22 @@ class ProblemPicture(Measure):
         return pictures.background(trial.problem)
 
 
-class ExcessRisk(Measure):
-    """The excess risk of the fitted rule, with whatever a user's rule warned of or recorded meanwhile."""
+class _OfEveryFit(Measure):
+    """A measure that fits the rule in each of a point's replicates, including those that `precision` adds."""
 
-    record, name, effort = Measurement, "stored.excess_risk", 1.0
-
-    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
-        return point.key
+    effort = 1.0
 
     def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
         return stored.wanted[curve.label, point.m]
+
+
+class ExcessRisk(_OfEveryFit):
+    """The excess risk of the fitted rule, with whatever a user's rule warned of or recorded meanwhile."""
+
+    record, name = Measurement, "stored.excess_risk"
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return point.key
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> Measurement:
         with recording() as report:
@@ -114,6 +134,64 @@ class Diagnostics(Measure):
         return {"diagnostics": diagnostics.diagnostics(stored)}
 
 
+class BiasVariance(_OfEveryFit):
+    """The two parts of the excess under squared loss, from two independent fits a and b at the same test points.
+
+    E (a − η)(b − η) is the squared bias, and E (a − b)²/2 is the variance. The `cells` engine has both in its own
+    measurement of the excess, and needs no fit.
+    """
+
+    record, name, engine, training_sets = ErrorParts, "stored.bias_variance", "sample", 2
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return diagnostics.parts_key(point) if plan.bias_variance and curve.engine == self.engine else ""
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> ErrorParts:
+        a, b = (rule.learner.predict(own).estimate - trial.eta for own in (trial, trial.cached(_second_trial)))
+        return ErrorParts(
+            float(np.sum(a * b)) / trial.test_points, float(np.sum((a - b) ** 2)) / (2 * trial.test_points)
+        )
+
+    def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        return {"diagnostics": diagnostics.error_parts(stored)}
+
+
+def _second_trial(trial: Trial) -> Trial:
+    """Return a trial with the same test points, and with a training set and random streams of its own."""
+    seed = int(trial.stream("second fit").integers(2**63))
+    return Trial(Sample(trial.problem, trial.sample.m, seed, 0), 0).at(trial.test)
+
+
+@dataclass
+class AtPoints(_OfEveryFit):
+    """The rule's estimate of η, or its bias and variance, at each of the points that the key `at` names."""
+
+    at: Sequence[Sequence[float]]
+    record, name = PointValues, "stored.at_points"
+
+    def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        return points.key(plan, point)
+
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> PointValues:
+        x = np.array(self.at, float).T.copy()
+        found = ENGINES[engine].at_points(rule.under_squared_loss or rule, trial, x)
+        values = {name: np.asarray(own, float).tolist() for name, own in found.items()}
+        return PointValues(_truth(trial.problem, x).tolist(), values)
+
+    def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        return {"points": points.points(stored)}
+
+
+def _truth(problem: Problem, x: Array) -> Array:
+    """Return η at the (d, n) points x, with NaN where it is undefined, as it may be where X cannot be."""
+    try:
+        return problem.eta(x)
+    except EtaError:
+        if x.shape[1] == 1:
+            return np.nan * problem.probe()[..., :1]
+        return np.concatenate([_truth(problem, one) for one in np.hsplit(x, x.shape[1])], axis=-1)
+
+
 class RulePicture(Measure):
     """One fitted rule on a grid of pixels. It needs a training set, whichever engine measures the curve."""
 
@@ -128,7 +206,15 @@ class RulePicture(Measure):
 
 def measures(plan: Plan) -> list[Measure]:
     """Return every measure, in the order in which a replicate computes them."""
-    return [BayesRisk(), ProblemPicture(), ExcessRisk(), Diagnostics(), RulePicture()]
+    return [
+        BayesRisk(),
+        ProblemPicture(),
+        ExcessRisk(),
+        Diagnostics(),
+        BiasVariance(),
+        AtPoints(plan.at),
+        RulePicture(),
+    ]
 
 
 class StoreKey(NamedTuple):

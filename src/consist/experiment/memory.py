@@ -3,7 +3,7 @@
 import psutil
 
 from consist.experiment import memory_limit, tasks
-from consist.experiment.measures import ExcessRisk
+from consist.experiment.measures import measures
 from consist.experiment.planning import Experiment
 from consist.messages import mistake
 from consist.records.plan import Curve, Point
@@ -29,8 +29,11 @@ def largest(here: bool) -> float:
 
 def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
     """Return the estimated bytes of a worker that computes one replicate of this point."""
-    item = tasks.Item(point.key, ExcessRisk(), experiment.rules[point.key], curve.engine)
-    return WORKER + tasks.cost([item], experiment.plan.test_points).memory
+    plan, rule = experiment.plan, experiment.rules[point.key]
+    wanted = [measure for measure in measures(plan) if measure.key(plan, curve, point) and not measure.of_problem]
+    items = [tasks.Item(point.key, measure, rule, curve.engine) for measure in wanted]
+    design = tasks.Design(experiment.problems[curve.problem], point.m, plan.seed, plan.test_points)
+    return WORKER + tasks.cost(items, design).memory
 
 
 def readable(size: float) -> str:

@@ -95,17 +95,17 @@ class Task:
             yield outcome
 
 
-def cost(items: list[Item], test_points: int) -> Cost:
+def cost(items: list[Item], design: Design) -> Cost:
     """Return the rough seconds and peak bytes of these items in one replicate. Rules of one name reuse their memory."""
-    seconds, shared = 0.0, Cost(0, 0)
+    seconds, data, sets = 0.0, data_cost(design.problem, design.m, design.test_points), 0
     memory: dict[str, float] = {}
     for _, measure, rule, curves_engine in items:
         if (engine := measure.engine or curves_engine) == "sample":
-            shared = data_cost(rule.d, rule.m, test_points)
-        own = ENGINES[engine].cost(rule, test_points)
+            sets = max(sets, measure.training_sets)
+        own = ENGINES[engine].cost(rule, design.test_points)
         seconds += (_ITEM_SECONDS + own.seconds) * measure.effort
-        memory[rule.name] = max(own.memory, memory.get(rule.name, 0))
-    return Cost(shared.seconds + seconds, shared.memory + sum(memory.values()))
+        memory[rule.name] = max(measure.training_sets * own.memory, memory.get(rule.name, 0))
+    return Cost(sets * data.seconds + seconds, sets * data.memory + sum(memory.values()))
 
 
 def batches(design: Design, work: dict[int, list[Item]]) -> list[Task]:
@@ -115,7 +115,7 @@ def batches(design: Design, work: dict[int, list[Item]]) -> list[Task]:
     for replicate, items in sorted(work.items()):
         items.sort(key=lambda item: item.rule.n_trees)  # a forest extends a smaller one
         keys = tuple(item.key for item in items)
-        seconds, memory = known.get(keys) or known.setdefault(keys, cost(items, design.test_points))
+        seconds, memory = known.get(keys) or known.setdefault(keys, cost(items, design))
         if not tasks or tasks[-1].seconds + seconds > _BATCH_SECONDS:
             tasks.append(Task(design, []))
         tasks[-1].work.append((replicate, items))

@@ -3,6 +3,7 @@
 import base64
 import zlib
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -39,6 +40,22 @@ class Diagnosis:
     depths: list[int] | None = None
 
 
+@dataclass(frozen=True, slots=True)
+class ErrorParts:
+    """One replicate of the two parts of the excess under squared loss, each a mean over the test points."""
+
+    squared_bias: float
+    variance: float
+
+
+@dataclass(frozen=True, slots=True)
+class PointValues:
+    """One replicate at the points that `at` names. Each list has the shape of η there, with NaN where undefined."""
+
+    truth: list[Any]
+    values: dict[str, list[Any]]  # as `Engine.at_points` names them
+
+
 @dataclass(frozen=True)
 class Risks:
     """A problem's Bayes risk R*, with its standard error and the method that found it."""
@@ -70,7 +87,7 @@ class Picture:
     estimate: str | None = None  # under squared loss, η̂ or f̂ less the background's offset, as "<f4" at each pixel
 
 
-Record = Measurement | Diagnosis | Risks | Background | Picture
+Record = Measurement | Diagnosis | ErrorParts | PointValues | Risks | Background | Picture
 
 
 def as_json(record: Record) -> dict[str, object]:

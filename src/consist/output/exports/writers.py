@@ -18,7 +18,8 @@ def files(tables: Tables, formats: Collection[str], math: bool) -> Iterator[tupl
     if "tex" in formats:
         from consist.output.exports import tex
 
-        printed = {name: rows for name in names if name != "replicates" and (rows := getattr(tables, name))}
+        short = [name for name in names if name not in ("replicates", "estimates")]
+        printed = {name: rows for name in short if (rows := getattr(tables, name))}
         yield from tex.files(tables, printed, math)
     if "xlsx" in formats:
         from consist.output.exports.workbook import workbook

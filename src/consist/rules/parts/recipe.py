@@ -80,6 +80,7 @@ class Rule:
     values: Values  # of its parameters
     identity: Values  # those of them that go into the store's keys
     learner: Learner
+    under_squared_loss: "Rule | None" = None  # whose estimates of η the key `at` records, if the run has another loss
 
     @property
     def n_trees(self) -> float:
