@@ -7,13 +7,16 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins verify bench bench-explorer calibrate
+.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-lowest: $(READY)
+	bash scripts/check_lower_bounds.sh -n auto --maxprocesses 4
 
 test-firefox: $(READY)
 	CONSIST_BROWSER=firefox-esr $(BIN)/pytest tests/test_explorer_page.py tests/test_explorer_model.py
@@ -61,6 +64,7 @@ verify: $(READY)
 
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
+	$(BIN)/python -m benchmarks.first_run
 
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer

@@ -1,14 +1,13 @@
 """How long a new user waits for the README's example, beside release 0.2.0 in the same run. Keep the machine idle.
 
-Both versions run the old release's config with this Python and its libraries, taking turns. A first run has empty caches
-of compiled kernels and of fonts.
+Both versions run the old release's config with this Python and its libraries, taking turns. A first run has empty
+caches of compiled kernels and of fonts.
 """
 
-import io
 import os
+import shutil
 import subprocess
 import sys
-import tarfile
 import tempfile
 import time
 from pathlib import Path
@@ -42,9 +41,9 @@ def wait(source: Path, config: Path, caches: Path) -> tuple[float, float]:
 def main() -> bool:
     """Print the three ratios, and return whether all meet their targets."""
     with tempfile.TemporaryDirectory() as scratch:
-        old = Path(scratch, "old")
-        archive = subprocess.check_output(["git", "archive", RELEASE, "src", "configs"], cwd=ROOT)
-        tarfile.open(fileobj=io.BytesIO(archive)).extractall(old, filter="data")
+        old, archive = Path(scratch, "old"), Path(scratch, "old.zip")
+        subprocess.run(["git", "archive", "--output", archive, RELEASE, "src", "configs"], cwd=ROOT, check=True)
+        shutil.unpack_archive(archive, old)
         sources, config = [old / "src", ROOT / "src"], old / "configs" / "main.yaml"
         subprocess.run([sys.executable, "-m", "compileall", "-q", *sources], check=True)  # as installing does
         turns = [*range(FIRST_RUNS), *[0] * LATER_RUNS]  # the later runs use the caches of the first

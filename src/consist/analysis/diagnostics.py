@@ -34,13 +34,16 @@ def diagnostics(stored: StoredRun) -> list[Row]:
 
 def parts_key(point: Point) -> str:
     """Return the key in the store of the squared bias and the variance from two fits."""
-    return f"{point.key} bias and variance {_PARTS_VERSION}"
+    return f"{point.key} bias_variance {_PARTS_VERSION}"
 
 
 def error_parts(stored: StoredRun) -> list[Row]:
-    """Return a row for the squared bias and one for the variance, at each curve and m where they were measured."""
+    """Return a row for the squared bias and one for the variance, at each curve and m, with `bias_variance`.
+
+    They are from the two fits, or from the engine's own measurement of the excess if that has them.
+    """
     rows = []
-    for curve, point in plan_points(stored.plan):
+    for curve, point in plan_points(stored.plan) if stored.plan.bias_variance else ():
         records: list[ErrorParts | Measurement] = [
             own for own in stored.replicates(curve, point).values() if own.variance is not None
         ]

@@ -24,7 +24,7 @@ _ESTIMATED = ("mean", "bias", "variance", "squared_error")
 
 def key(plan: Plan, point: Point) -> str:
     """Return the key in the store of a curve's values at the plan's points, or "" if the plan names none."""
-    return f"{point.key} at {digest(plan.at)} {VERSION}" if plan.at else ""
+    return f"{point.key} at_points {digest(plan.at)} {VERSION}" if plan.at else ""
 
 
 def _series(stored: StoredRun) -> Iterator[tuple[Row, list[int], float, dict[str, Array]]]:
