@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
-from naive_rules import gaps
+from naive_rules import gaps, kernel_weights
 
 
 @dataclass(eq=False)
@@ -140,6 +140,8 @@ def one_tree(rng, rule, given, x, y, test):
             weights = optimal if given.get("weights") == "optimal" else np.ones(k)
             nearest = (nearest_first(x, seen, point, given.get("norm"))[0][:k] for point in test.T)
             return [np.bincount(points, weights, m) for points in nearest]
+        case "kernel":
+            return [kernel_weights(x, point, given["bandwidth"], given["shape"], given.get("norm")) for point in test.T]
         case "centered_forest" if "depth" in given:
             balanced(rng, x, root, given["depth"])
         case "random_tree" | "random_forest" | "centered_forest":
@@ -172,6 +174,6 @@ def predict(rng, rule, given, x, y, test, loss, empty):
         estimates.append(np.where(count > 0, y @ weights.T / np.where(count > 0, count, 1), empty))
     if given.get("combine", "vote" if loss == "zero_one" else "average") == "vote":
         share = np.mean([label(estimate, empty) for estimate in estimates], axis=0)
-        return label(share, 0.5) if loss == "zero_one" else share
+        return label(share, empty if rule == "bagged_nn" else 0.5) if loss == "zero_one" else share
     mean = np.mean(estimates, axis=0)
     return label(mean, empty) if loss == "zero_one" else mean

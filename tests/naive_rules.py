@@ -5,11 +5,24 @@ from fractions import Fraction
 import numpy as np
 
 
-def by_distance(x, point):
-    """The training points from the nearest on, the earlier first among equals, and their distances."""
-    squared = sum((row - at) ** 2 for row, at in zip(x, point, strict=True))
+def squared_distances(x, point, norm):
+    squares = [(row - at) ** 2 for row, at in zip(x, point, strict=True)]
+    return np.max(squares, axis=0) if norm == "max" else sum(squares)
+
+
+def by_distance(x, point, norm="euclidean"):
+    """The training points from the nearest on, the earlier first among equals, and their squared distances."""
+    squared = squared_distances(x, point, norm)
     order = np.argsort(squared, kind="stable")
-    return order, np.sqrt(squared[order])
+    return order, squared[order]
+
+
+def kernel_weights(x, point, bandwidth, shape, norm):
+    """The weight of each training point. A common factor keeps Gaussian weights from all rounding to 0."""
+    squared = squared_distances(x, point, norm)
+    if shape == "gaussian":
+        return np.exp((squared.min() - squared) / bandwidth**2 / 2)
+    return 1.0 * (squared <= bandwidth**2) if shape == "window" else np.maximum(1 - squared / bandwidth**2, 0)
 
 
 def bagged(x, y, test, subsamples):

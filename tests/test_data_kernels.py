@@ -27,24 +27,32 @@ def lists(x):
     return np.argsort(x, axis=1).astype(np.uint32)
 
 
+def responses(rng, m):
+    """Labels, real numbers or three classes, and the columns that are summed."""
+    y = [rng.random(m) < 0.5, rng.integers(-9, 9, m) / 8, rng.integers(3, size=m, dtype="u1")][rng.integers(3)]
+    return y, np.atleast_2d(y == np.arange(3)[:, None] if y.dtype == "u1" else y)
+
+
 @every_law
-def test_neighbors_are_counted_as_if_listed(law):
-    rng = np.random.default_rng(1)
-    for d, m in (1, 1), (1, 3000), (2, 65), (2, 5000), (3, 2000), (9, 700):
-        x, y, test = law(rng, (d, m)), rng.random(m) < 0.5, law(rng, (d, 150))
+@pytest.mark.parametrize("norm", ["euclidean", "max"])
+def test_neighbors_are_counted_as_if_listed(law, norm):
+    rng = np.random.default_rng([*norm.encode(), list(LAWS.values()).index(law)])
+    for d, m in (1, 1), (1, 2000), (2, 65), (2, 3000), (3, 1500), (9, 500):
+        x, (y, columns), test = law(rng, (d, m)), responses(rng, m), law(rng, (d, 80))
         test[:, :20] = rng.random((d, 20))  # as a picture's pixels, off the support
-        tree, queries = kd_tree.build(x), kd_tree.build(test, 2)
-        order, distance = map(np.array, zip(*(naive_rules.by_distance(x, point) for point in test.T), strict=True))
+        tree, queries = kd_tree.build(x)._replace(max_norm=norm == "max"), kd_tree.build(test, 2)
+        inputs = tree, search_kernels.arranged(tree, y, len(columns)), queries
+        order, distance = map(np.array, zip(*(naive_rules.by_distance(x, at, norm) for at in test.T), strict=True))
         for k in {1, min(7, m), m // 9 + 1, m // 2 + 1, m}:
-            plus, radius = search_kernels.count_nearest(tree, y, queries, k)
-            assert np.array_equal(plus, y[order[:, :k]].sum(axis=1))
+            totals, radius = search_kernels.count_nearest(*inputs, k)
+            assert np.array_equal(totals, columns[:, order[:, :k]].sum(axis=2))
             assert np.array_equal(radius, distance[:, k - 1])
-            weights = rng.random(k)
-            assert search_kernels.count_nearest(tree, y, queries, k, weights)[0] == pytest.approx(
-                y[order[:, :k]] @ weights
-            )
+            weights = rng.random((2, k)) * (np.arange(k) < [[k], [k // 2]])
+            weighted = np.moveaxis(columns[:, order[:, :k]] @ weights.T, 2, 0)
+            assert np.allclose(search_kernels.weigh_nearest(*inputs, weights)[0], weighted, rtol=0, atol=1e-10)
             assert np.array_equal(search_kernels.list_nearest(tree, queries, k), order[:, :k])
-        assert np.array_equal(search_kernels.nearest_site(x.T.copy(), kd_tree.build(test)), order[:, 0])
+        if norm == "euclidean":
+            assert np.array_equal(search_kernels.nearest_site(x.T.copy(), kd_tree.build(test)), order[:, 0])
 
 
 @every_law

@@ -3,7 +3,7 @@
 from consist.plugins import estimators
 from consist.rules import grid
 from consist.rules.fitted_trees import greedy, ranks
-from consist.rules.neighbors import bagged, knn
+from consist.rules.neighbors import bagged, kernel, knn
 from consist.rules.random_trees import centered, mondrian, uniform
 
 RULES = {
@@ -18,6 +18,7 @@ RULES = {
         ranks.SCALE_INVARIANT_FOREST,
         knn.KNN,
         bagged.BAGGED_NN,
+        kernel.KERNEL,
         greedy.CART,
         greedy.BREIMAN_FOREST,
         estimators.SKLEARN,

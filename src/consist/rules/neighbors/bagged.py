@@ -16,13 +16,13 @@ from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.records.plan import Verdict
 from consist.rules.neighbors.cover_hart import of_copying_trees
-from consist.rules.neighbors.knn import lost_distances, sample_tree, walk
+from consist.rules.neighbors.distances import lost_distances, sample_tree, walk
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import Ending
 from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.learner import Cost, Schedule
+from consist.rules.parts.learner import Cost, Prediction, Schedule
 from consist.rules.parts.partitioner import Partitioner
-from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
+from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, Setting, trees
 from consist.rules.parts.resamplers import Resampler
 from consist.rules.parts.sums import Cells, Leaves
 from consist.rules.parts.theorems import subsamples_differ
@@ -45,7 +45,8 @@ class Voronoi(Partitioner):
             chosen, times = resampler.draw(m, trial.stream("sites", i))
             sites = x.T[chosen]
             site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.cached(_test_tree))
-            yield Leaves(times, times * y[chosen], site, partial(_with_balls, sites, trial.test))
+            total = times * trial.problem.response.columns(y[chosen])
+            yield Leaves(times, total, site, partial(_with_balls, sites, trial.test))
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
         tree = 1e-4 + 1e-7 * seen * d + 2e-10 * test_points * d * min(seen, (1 + seen / 256) * 4 ** min(d, 30))
@@ -66,8 +67,20 @@ class Voronoi(Partitioner):
         return True
 
 
+@dataclass(frozen=True)
+class BaggedNeighbors(Ensemble):
+    """The forest of `Voronoi` trees."""
+
+    def predict(self, trial: Trial) -> Prediction:
+        """Return the mean of the copied labels as the estimate, which a vote compares with the loss's threshold.
+
+        A tree with one label cannot heed unequal costs, so a majority of trees would ignore them.
+        """
+        return replace(super().predict(trial), majority=None)
+
+
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
-    """How many neighbours of each test point to list for all trees, or 0 if a search for each tree is quicker.
+    """Return how many neighbours of each test point to list for all trees, or 0 if a search for each is quicker.
 
     The first of a tree's a points comes at a rank near m/a, and after three times that with probability e⁻³. Lists
     pay once the trees see each point twice, unless they are as long as a subsample. Both ways give the same values.
@@ -77,6 +90,7 @@ def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
 
 
 def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
+    """Return the number of each test point's nearest site: from its k listed neighbours, or else by a search."""
     from consist.rules.neighbors.kd_tree import build
     from consist.rules.neighbors.search_kernels import first_site
 
@@ -87,31 +101,40 @@ def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
 
 
 def _lists(trial: Trial, k: int) -> Array:
+    """Return the (test points, k) indices of the nearest training points."""
     from consist.rules.neighbors.search_kernels import list_nearest
 
-    return list_nearest(trial.sample.cached(sample_tree), trial.cached(walk), k)
+    return list_nearest(sample_tree(trial.sample), trial.cached(walk), k)
 
 
 def _sifted(sites: Array, queries: "KdTree") -> Array:
+    """Return for each query the number of the nearest of the (a, d) sites."""
     from consist.rules.neighbors.search_kernels import nearest_site
 
     return nearest_site(np.ascontiguousarray(sites), queries)
 
 
 def _test_tree(trial: Trial) -> "KdTree":
+    """Return the k-d tree of the test points."""
     from consist.rules.neighbors.kd_tree import build
 
     return build(trial.test)
 
 
 def _with_balls(sites: Array, test: Array, cells: Cells) -> Cells:
+    """Return the cells with the diameter of the ball around each test point that reaches its site."""
     return replace(cells, diameter=2 * np.linalg.norm(sites[cells.name] - test.T, axis=1))
+
+
+def _bagged_nn(at: Setting, **values: object) -> BaggedNeighbors:
+    """Return the learner for the recipe's values."""
+    return BaggedNeighbors(**vars(trees(Voronoi)(at, **values)))
 
 
 BAGGED_NN = Recipe(
     "bagged_nn",
     "fitting.bagged_nn",
     (replace(SUBSAMPLE, default="m^(d/(d+4))", nullable=False, optional=False), N_TREES, COMBINE),
-    trees(Voronoi),
+    _bagged_nn,
     caveat=note("rules.ball"),
 )

@@ -27,6 +27,7 @@ class KdTree(NamedTuple):
     earliest: Array  # the first of its points in the sample
     box: Array  # (nodes, d, 2): the least and greatest of each coordinate
     depth: int
+    max_norm: bool  # searches measure distance in the maximum norm, and not in the Euclidean
 
 
 def build(x: Array, leaf_size: int = BLOCK) -> KdTree:
@@ -69,7 +70,8 @@ def _build(x: Array, leaf_size: int, room: int) -> KdTree:
                     blocks[d * start[node] + j * len(own) + i] = x[j, own[i]]
         node += 1
     depth = level[nodes - 1] if node == nodes else -1
-    return KdTree(x, blocks, order, start[:nodes], stop[:nodes], child[:nodes], earliest[:nodes], box[:nodes], depth)
+    used = slice(nodes)
+    return KdTree(x, blocks, order, start[used], stop[used], child[used], earliest[used], box[used], depth, False)
 
 
 @kernel

@@ -8,7 +8,6 @@ keep that, and on a smooth problem lower the excess by a constant factor (Samwor
 import math
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -16,41 +15,57 @@ from consist.common.arrays import Array
 from consist.common.parameters import Parameter
 from consist.messages import Note, mistake, note
 from consist.problems.base import Problem
+from consist.problems.losses import Loss
+from consist.problems.responses import Real
 from consist.records.plan import Verdict
 from consist.rules.neighbors.cover_hart import of_knn
-from consist.rules.parts.digits import Crowding, harmful
+from consist.rules.neighbors.distances import EUCLIDEAN, NORM, in_shape_of_eta, is_tie, lost_distances, search_inputs
+from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import Ending
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.sums import Cells
 from consist.rules.parts.theorems import grows_slowly
-from consist.rules.parts.trial import Sample, Trial
-
-if TYPE_CHECKING:
-    from consist.rules.neighbors.kd_tree import KdTree
-
-
-_FARTHEST = 1e154  # its square, and that of its inverse, are the last that 64 bits hold
+from consist.rules.parts.trial import Trial
 
 
 @dataclass(frozen=True)
 class Neighbors(Learner):
+    """The mean response of the nearest training points, with equal weights or with Samworth's."""
+
     neighbors: int
-    weighted: bool = False
+    weighted: bool
+    norm: str
+    loss: Loss
 
     def predict(self, trial: Trial) -> Prediction:
-        (cells,) = self.cells(trial)
-        return Prediction(cells.total / cells.count)
+        return Prediction(self._search(trial)[0])
 
     def cells(self, trial: Trial) -> list[Cells]:
-        from consist.rules.neighbors.search_kernels import count_nearest
+        k, (estimate, radius) = self.neighbors, self._search(trial)
+        return [Cells(np.full(trial.test_points, k), k * estimate, diameter=2 * np.sqrt(radius))]
 
-        k, sample = self.neighbors, trial.sample
-        weights = optimal_weights(k, trial.problem.d) if self.weighted else None
-        plus, radius = count_nearest(sample.cached(sample_tree), sample.whole[1], trial.cached(walk), k, weights)
-        # Weights can tie exactly, and a tie votes +1 whichever way their sum was rounded.
-        total = k * plus.round(10) if self.weighted else plus
-        return [Cells(np.full(trial.test_points, k), total, diameter=2 * radius)]
+    def _search(self, trial: Trial) -> tuple[Array, Array]:
+        """Return the estimates at the n test points, and the (n,) squared distances of their farthest neighbours."""
+        from consist.rules.neighbors.search_kernels import count_nearest, weigh_nearest
+
+        if self.weighted:
+            (total,), radius = weigh_nearest(*search_inputs(trial, self.norm), self._weights(trial.problem.d)[None])
+        else:
+            total, radius = count_nearest(*search_inputs(trial, self.norm), self.neighbors)
+        return self._estimate(total), radius
+
+    def _weights(self, d: int) -> Array:
+        """Return the weight of each rank. Equal weights are 1, so that totals of labels are exact."""
+        return optimal_weights(self.neighbors, d) if self.weighted else np.ones(self.neighbors)
+
+    def _estimate(self, total: Array) -> Array:
+        """Return the estimate of η from the (C, n) totals under `_weights`."""
+        if not self.weighted:
+            total = total / self.neighbors
+        elif not isinstance(self.loss.response, Real):  # labels can tie exactly, whichever way their sums were rounded
+            total = np.where(is_tie(total, self.loss), self.loss.empty, total.round(10))
+        return in_shape_of_eta(total)
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
         ranked = 1e-8 * self.neighbors if self.weighted or d > 2 else 1e-7 * math.sqrt(self.neighbors)
@@ -68,37 +83,17 @@ class Neighbors(Learner):
         return of_knn(schedule, partial(optimal_weights, d=problem.d) if self.weighted else None)
 
 
-def lost_distances(crowding: Crowding, m: int) -> Note | None:
-    """Return a warning if distances among m points are too large or too small to square in 64 bits, and else None."""
-    size, varying = np.abs(crowding.x), np.ptp(crowding.x, axis=1) > 0
-    tiny = (size[varying] < 1e16 / _FARTHEST).all(axis=0)  # larger numbers do not lie so close
-    too_near = tiny.any() and harmful(crowding.crowded(crowding.x, 1 / _FARTHEST, m) * tiny)
-    return note("fitting.squares") if too_near or harmful(size > _FARTHEST) else None
-
-
 def optimal_weights(k: int, d: int) -> Array:
-    """The ith weight is the integral of (1 + d/2)(1 − t^(2/d)) from (i − 1)/k to i/k. They add up to 1."""
+    """Return Samworth's (k,) weights, which add up to 1. The ith is ∫ (1 + d/2)(1 − t^(2/d)) from (i − 1)/k to i/k."""
     t = np.arange(k + 1) / k
     return np.diff((1 + d / 2) * t - d / 2 * t ** (1 + 2 / d))
 
 
-def sample_tree(sample: Sample) -> "KdTree":
-    from consist.rules.neighbors.kd_tree import build
-
-    return build(sample.whole[0])
-
-
-def walk(trial: Trial) -> "KdTree":
-    """The test points, in an order that takes short steps."""
-    from consist.rules.neighbors.kd_tree import build
-
-    return build(trial.test, leaf_size=4)
-
-
-def _knn(at: Setting, neighbors: int, weights: str = "uniform") -> Neighbors:
+def _knn(at: Setting, neighbors: int, weights: str = "uniform", norm: str = EUCLIDEAN) -> Neighbors:
+    """Return the learner for the recipe's values, or raise a ConfigError if the sample has too few points."""
     if neighbors > at.m:
         raise mistake("rules.too_many_neighbors", neighbors=neighbors, m=at.m)
-    return Neighbors(neighbors, weights == "optimal")
+    return Neighbors(neighbors, weights == "optimal", norm, at.loss)
 
 
 KNN = Recipe(
@@ -107,6 +102,7 @@ KNN = Recipe(
     (
         Parameter("neighbors", "count", "m^(4/(d+4))", "choices.neighbors", low=1, high=10**18),
         Parameter("weights", "text", "uniform", "fitting.weights", optional=True, choices=("uniform", "optimal")),
+        NORM,
     ),
     _knn,
     caveat=note("rules.ball"),

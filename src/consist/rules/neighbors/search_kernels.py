@@ -1,12 +1,12 @@
-"""The labels of the k nearest points, counted without listing them.
+"""Compiled searches of a k-d tree: the totals of the responses over the k nearest points, or under a kernel.
 
 The radius of the ball that holds k points moves no farther than its centre does. So when queries come in
 spatial order, the last radius confines the next to a thin shell. Nodes of the k-d tree inside the shell are
 counted whole, those outside are skipped, and only the points within it are compared with one another.
 
-Of points at equal distance, the earlier in the sample is the nearer. A point's tag, 2·place + label, sorts
-that way and carries its label along. Distances are squared throughout. Those of boxes and of points add their
-terms in one order, so that rounding never puts a point outside its box's bounds.
+Of points at equal distance, the earlier in the sample is the nearer. A point is known by its position in the tree's
+order. Distances are squared throughout. Those of boxes and of points add their terms in one order, so that rounding
+never puts a point outside its box's bounds. A total has C columns: one for each class, or else just one.
 """
 
 from typing import Any, NamedTuple
@@ -23,42 +23,61 @@ from consist.rules.neighbors.kd_tree import KdTree
 
 BLOCK = 64  # as in kd_tree, whose changes this file's cache would not notice
 _U = np.uint64
+WINDOW, EPANECHNIKOV, GAUSSIAN = range(3)
 
 
-class _Labels(NamedTuple):
-    """The labels of a k-d tree's points, in the forms that a search reads."""
+class Responses(NamedTuple):
+    """The responses of a k-d tree's points, in the forms that a search reads."""
 
-    tag: Array  # of each reordered point
-    plus: Array  # each node's number of +1 labels
-    mask: Array  # a bit for each of a leaf's +1 labels
+    y: Array  # (m,) floats, by position: 0 or 1, a real number, or the number of a class
+    totals: Array  # (nodes, C)
+    masks: Array  # (nodes, C): a bit for each of a leaf's points that counts in the column. Real responses have none
 
 
 class _Shell(NamedTuple):
     """Room for one search."""
 
     distance: Array  # of the points in the shell
-    tag: Array
+    position: Array
     work: Array  # for selecting among them
     block: Array  # the distances of one leaf
     stack: Array  # nodes still to visit
     gaps: Array  # and their distances
 
 
-def count_nearest(tree: KdTree, y: Array, queries: KdTree, k: int, weights: Array | None = None) -> tuple[Array, Array]:
-    """Return for each of n queries the number of +1 labels among its k nearest points, and the distance of the kth.
+def arranged(tree: KdTree, y: Array, columns: int) -> Responses:
+    """Return the (m,) responses y arranged for this tree. y holds floats only if the response is real."""
+    totals = np.zeros((len(tree.child), columns))
+    masks = np.zeros((len(totals), 0 if y.dtype.kind == "f" else columns), _U)
+    _fill(tree, responses := Responses(y[tree.order].astype(float, copy=False), totals, masks))
+    return responses
 
-    With `weights`, the ith nearest counts weights[i].
+
+def count_nearest(tree: KdTree, responses: Responses, queries: KdTree, k: int) -> tuple[Array, Array]:
+    """Return the (C, n) totals over the k nearest points of n queries, and the (n,) squared distances of the kth."""
+    (totals,), radii = _walk(tree, responses, queries, k, np.empty((0, k)), _no_lists(), _shell(tree, k))
+    return totals, radii
+
+
+def weigh_nearest(tree: KdTree, responses: Responses, queries: KdTree, weights: Array) -> tuple[Array, Array]:
+    """Return the (rows, C, n) totals in which the ith nearest point counts weights[row, i], for each row of weights.
+
+    Return the (n,) squared distances of the farthest of them too. A row ends at its first weight of 0.
     """
-    weights, unlisted = np.empty(0) if weights is None else weights, np.empty((0, k), np.uint32)
-    plus, radius = _count(tree, _labels(tree, y), queries, k, weights, unlisted, _shell(tree, k))
-    return plus, np.sqrt(radius)
+    k = weights.shape[1]
+    return _walk(tree, responses, queries, k, weights, _no_lists(), _shell(tree, k))
 
 
 def list_nearest(tree: KdTree, queries: KdTree, k: int) -> Array:
     """Return the (queries, k) indices in the sample of each query's nearest points, from the nearest on."""
-    listed = np.empty((len(queries.order), k), np.uint32)
-    _count(tree, _labels(tree, np.zeros(len(tree.order), bool)), queries, k, np.zeros(k), listed, _shell(tree, k))
+    listed, unread = np.empty((len(queries.order), k), np.uint32), np.empty((0, 1))
+    _walk(tree, Responses(np.empty(0), unread, unread.view(_U)), queries, k, np.zeros((1, k)), listed, _shell(tree, k))
     return listed
+
+
+def _no_lists() -> Array:
+    """Return what `_walk` takes as `listed` when no lists are wanted."""
+    return np.empty((0, 0), np.uint32)
 
 
 def _shell(tree: KdTree, k: int) -> _Shell:
@@ -71,78 +90,126 @@ def _shell(tree: KdTree, k: int) -> _Shell:
 
 
 @kernel
-def _labels(tree: KdTree, y: Array) -> _Labels:
-    """Return the (m,) labels y arranged for this tree."""
-    tag, plus, mask = np.empty(len(y), np.int64), np.zeros(len(tree.child), np.int64), np.zeros(len(tree.child), _U)
+def _fill(tree: KdTree, responses: Responses) -> None:
+    """Fill in the totals and the masks of the nodes, from the leaves up."""
+    y, totals, masks = responses
     for node in range(len(tree.child) - 1, -1, -1):
-        if tree.child[node]:
-            plus[node] = plus[tree.child[node]] + plus[tree.child[node] + 1]
+        child = tree.child[node]
+        if child:
+            for column in range(totals.shape[1]):
+                totals[node, column] = totals[child, column] + totals[child + 1, column]
             continue
         for i in range(tree.start[node], tree.stop[node]):
-            label = y[tree.order[i]]
-            tag[i] = 2 * tree.order[i] + label
-            plus[node] += label
-            mask[node] |= _U(label) << _U(i - tree.start[node])
-    return _Labels(tag, plus, mask)
+            column, value = _entry(y[i], totals.shape[1])
+            totals[node, column] += value
+            if masks.shape[1]:
+                masks[node, column] |= _U(value) << _U(i - tree.start[node])
+
+
+@inlined
+def _entry(y: float, columns: int) -> tuple[Any, float]:
+    """Return the column of a total in which a response counts, and what it adds there."""
+    return (_U(y), 1.0) if columns > 1 else (_U(0), y)
+
+
+@inlined
+def _add_node(responses: Responses, node: int, total: Array) -> None:
+    """Add the responses of all points of a node to the (C,) total."""
+    for column in range(len(total)):
+        total[column] += responses.totals[_U(node), column]
+
+
+@inlined
+def _add_some(responses: Responses, leaf: int, start: int, chosen: Any, total: Array) -> None:
+    """Add to the (C,) total the responses of those points of a leaf that have a bit in the mask `chosen`."""
+    for column in range(responses.masks.shape[1]):
+        total[column] += _ones(chosen & responses.masks[_U(leaf), column])
+    while chosen and not responses.masks.shape[1]:
+        total[0] += responses.y[_U(start) + _lowest_bit(chosen)]
+        chosen &= chosen - _U(1)
+
+
+@inlined
+def _add_listed(y: Array, positions: Array, weights: Array, total: Array) -> None:
+    """Add to the (C,) total the responses at these positions times their weights, up to the first weight of 0."""
+    single = 0.0  # a lone column is summed in a register
+    for i in range(len(weights)):
+        if not weights[i]:
+            break
+        if len(total) > 1:
+            total[_U(y[_U(positions[i])])] += weights[i]
+        else:
+            single += weights[i] * y[_U(positions[i])]
+    total[0] += single
 
 
 @kernel
-def _count(
-    tree: KdTree, labels: _Labels, queries: KdTree, k: int, weights: Array, listed: Array, shell: _Shell
+def _walk(
+    tree: KdTree, responses: Responses, queries: KdTree, k: int, weights: Array, listed: Array, shell: _Shell
 ) -> tuple[Array, Array]:
-    """Return each query's weighted number of +1 labels and its squared radius. Fills `listed` too, if it has rows."""
-    d, n = queries.x.shape
-    plus, radii, x = np.empty(n), np.empty(n), np.zeros(d)
-    buckets, ranked = np.empty(3 * len(weights) + 2, np.uint32), np.empty(len(shell.tag), np.int64)
-    total, radius, whole_nodes = 0.0, np.inf, k > BLOCK and not len(weights)  # weights need every rank
+    """Return the totals and the radii of `weigh_nearest`, or of `count_nearest` if `weights` has no rows.
+
+    With weights it fills `listed` too, if that has rows.
+    """
+    (d, n), ranks = queries.x.shape, len(weights) > 0
+    total, ones = np.zeros((max(len(weights), 1), responses.totals.shape[1])), np.ones(k)
+    totals, radii, x, first = np.empty((*total.shape, n)), np.empty(n), np.zeros(d), total[0]
+    buckets, ranked = np.empty(3 * k * ranks + 2, np.uint32), np.empty(len(shell.position) * ranks, np.int64)
+    radius, whole_nodes = np.inf, k > BLOCK and not ranks
     for i in range(n):
-        moved, step = i == 0, 0.0
+        moved, step, query = i == 0, 0.0, queries.order[i]
         for j in range(d):
-            moved |= queries.x[j, queries.order[i]] != x[j]
-            step += (queries.x[j, queries.order[i]] - x[j]) ** 2
-            x[j] = queries.x[j, queries.order[i]]
+            moved |= queries.x[j, query] != x[j]
+            step = _extended(tree, step, queries.x[j, query] - x[j])
+            x[j] = queries.x[j, query]
         # The radius mostly moves far less than it can, so try a thinner shell first. The last try cannot fail.
         last, step, found = np.sqrt(radius), np.sqrt(step), not moved
         reach = min(step, 4 * last / (d * np.sqrt(k))) if k > BLOCK else step
         while not found:
-            inner = (last - reach) ** 2 if whole_nodes and reach < last < np.inf else 0.0
-            inside, wanted, kept = _search(tree, labels, x, k, inner, (last + reach) ** 2, shell)
+            inner, total[:] = (last - reach) ** 2 if whole_nodes and reach < last < np.inf else 0.0, 0.0
+            wanted, kept = _search(tree, responses, x, k, inner, (last + reach) ** 2, shell, first)
             found = 0 < wanted <= kept
-            if found and len(weights):
-                total, radius = _weigh(shell, kept, weights, buckets, ranked)
+            if found and ranks:
+                radius = _rank(shell, tree.order, kept, k, buckets, ranked)
+                for row in range(len(weights)):
+                    _add_listed(responses.y, ranked, weights[row], total[row])
             elif found:
-                radius = _keep_nearest(shell, kept, wanted)[0]
-                for place in range(wanted):
-                    inside += shell.tag[place] & 1
-                total = inside
+                radius = _keep_nearest(shell, tree.order, kept, wanted)[0]
+                _add_listed(responses.y, shell.position, ones[:wanted], first)
             reach = step if reach < step else np.inf
-        plus[queries.order[i]], radii[queries.order[i]] = total, radius
-        for rank in range(k if len(listed) else 0):
-            listed[queries.order[i], rank] = ranked[rank] >> 1
-    return plus, radii
+        radii[query] = radius
+        for row, column in np.ndindex(total.shape):
+            totals[row, column, query] = total[row, column]
+        for rank in range(listed.shape[1]):
+            listed[query, rank] = tree.order[ranked[rank]]
+    return totals, radii
 
 
 @inlined
-def _nearest(box: Array, node: int, x: Array) -> float:
+def _extended(tree: KdTree, squared: float, gap: float) -> float:
+    """Return a squared distance in the tree's norm, with one more coordinate, in which the points differ by `gap`."""
+    return max(squared, gap * gap) if tree.max_norm else squared + gap * gap
+
+
+@inlined
+def _nearest(tree: KdTree, node: int, x: Array) -> float:
     """Return the squared distance from the point x to the nearest point of the node's box."""
     total = 0.0
     for j in range(len(x)):
-        gap = min(max(x[j], box[_U(node), j, 0]), box[_U(node), j, 1]) - x[j]
-        total += gap * gap
+        total = _extended(tree, total, min(max(x[j], tree.box[_U(node), j, 0]), tree.box[_U(node), j, 1]) - x[j])
     return total
 
 
 @inlined
-def _farthest(box: Array, node: int, x: Array) -> float:
+def _farthest(tree: KdTree, node: int, x: Array) -> float:
     """Return the squared distance from the point x to the farthest corner of the node's box."""
     total = 0.0
     for j in range(len(x)):
-        gap = max(x[j] - box[_U(node), j, 0], box[_U(node), j, 1] - x[j])
-        total += gap * gap
+        total = _extended(tree, total, max(x[j] - tree.box[_U(node), j, 0], tree.box[_U(node), j, 1] - x[j]))
     return total
 
 
-def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, inner: Any, outer: Any) -> Any:
+def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, limits: Any, max_norm: Any) -> Any:
     """Return the signature and the LLVM code of `_distances`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
@@ -157,20 +224,29 @@ def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, inn
 
         (d,), (start, size) = (cgutils.unpack_tuple(builder, pair) for pair in (centre.shape, arguments[1]))
         total = cgutils.alloca_once_value(builder, ir.Constant(lanes, None))
-        with cgutils.for_range(builder, d) as loop:
-            row = builder.gep(rows.data, [builder.add(builder.mul(start, d), builder.mul(loop.index, size))])
-            gap = builder.fsub(
-                builder.load(builder.bitcast(row, lanes.as_pointer()), align=8),
-                everywhere(builder.load(builder.gep(centre.data, [loop.index]))),
-            )
-            builder.store(builder.fadd(builder.load(total), builder.fmul(gap, gap)), total)
+
+        def over_coordinates(join: Any) -> None:
+            """Emit a loop that joins each coordinate's squared gaps to the total."""
+            with cgutils.for_range(builder, d) as loop:
+                row = builder.gep(rows.data, [builder.add(builder.mul(start, d), builder.mul(loop.index, size))])
+                gap = builder.fsub(
+                    builder.load(builder.bitcast(row, lanes.as_pointer()), align=8),
+                    everywhere(builder.load(builder.gep(centre.data, [loop.index]))),
+                )
+                builder.store(join(builder.load(total), builder.fmul(gap, gap)), total)
+
+        with builder.if_else(arguments[5]) as (in_max_norm, in_euclidean_norm):
+            with in_max_norm:
+                over_coordinates(lambda a, b: builder.select(builder.fcmp_ordered(">", a, b), a, b))
+            with in_euclidean_norm:
+                over_coordinates(builder.fadd)
         found = builder.load(total)
         builder.store(found, builder.bitcast(out.data, lanes.as_pointer()), align=8)
-        tests = ("<", everywhere(arguments[4])), ("<=", everywhere(arguments[5]))
+        tests = zip(("<", "<="), map(everywhere, cgutils.unpack_tuple(builder, arguments[4])), strict=True)
         masks = [builder.bitcast(builder.fcmp_ordered(test, found, limit), ir.IntType(BLOCK)) for test, limit in tests]
         return context.make_tuple(builder, signature.return_type, masks)
 
-    return types.UniTuple(types.uint64, 2)(blocks, span, x, block, types.float64, types.float64), generate
+    return types.UniTuple(types.uint64, 2)(blocks, span, x, block, limits, types.boolean), generate
 
 
 def _ones_code(typing: Any, mask: Any) -> Any:
@@ -179,56 +255,67 @@ def _ones_code(typing: Any, mask: Any) -> Any:
 
 
 # Fills `block` with the distances from x to the leaf of span (start, size), summed in vector registers.
-# Returns the masks of those below `inner`, and of those not above `outer`.
+# Returns the masks of those below the first of two limits, and of those not above the second.
 _distances = intrinsic(_distances_code)
 _ones = intrinsic(_ones_code)
 
 
 @inlined
+def _lowest_bit(mask: Any) -> Any:
+    """Return the number of the lowest set bit of a mask."""
+    return _U(_ones(~mask & (mask - _U(1))))
+
+
+@inlined
 def _search(
-    tree: KdTree, labels: _Labels, x: Array, k: int, inner: float, outer: float, shell: _Shell
-) -> tuple[int, int, int]:
-    """Return three counts for the query x: the +1 labels nearer than `inner`, the neighbours still wanted, and the
-    candidates for those.
+    tree: KdTree, responses: Responses, x: Array, k: int, inner: float, outer: float, shell: _Shell, total: Array
+) -> tuple[int, int]:
+    """Add to `total` the responses nearer to x than `inner`. Return the number of neighbours that are then still
+    wanted, and the number of candidates for those.
 
     The candidates are left in the shell. The kth distance lies from `inner` to `outer` if 0 < wanted ≤ candidates.
     """
     stack, gaps, block = shell.stack, shell.gaps, shell.block
-    wanted, plus, kept, latest = k, 0, 0, 2 * len(labels.tag)  # `latest` is the last tag that counts at `outer`
+    wanted, kept, latest = k, 0, len(tree.order)  # `latest` is the last place in the sample that counts at `outer`
     stack[0], gaps[0], top = 0, 0.0, 0
     while top >= 0 and wanted > 0:
         node, gap = stack[top], gaps[top]
         top -= 1
-        if gap > outer or (gap == outer and 2 * tree.earliest[node] > latest):
+        if gap > outer or (gap == outer and tree.earliest[node] > latest):
             continue
-        start, stop, child = tree.start[node], tree.stop[node], tree.child[node]
-        if gap < inner and _farthest(tree.box, node, x) < inner:
-            wanted, plus = wanted - (stop - start), plus + labels.plus[node]
+        start, size, child = tree.start[node], tree.stop[node] - tree.start[node], tree.child[node]
+        if gap < inner and _farthest(tree, node, x) < inner:
+            wanted -= size
+            _add_node(responses, node, total)
         elif child:
-            left, right = _nearest(tree.box, child, x), _nearest(tree.box, child + 1, x)
+            left, right = _nearest(tree, child, x), _nearest(tree, child + 1, x)
             stack[top + 1], gaps[top + 1] = child + (left <= right), max(left, right)
             top += max(left, right) <= outer
             stack[top + 1], gaps[top + 1] = child + (left > right), min(left, right)
             top += min(left, right) <= outer
         else:
-            inside, within = _distances(tree.blocks, (start, stop - start), x, block, inner, outer)
-            present = ~_U(0) >> _U(BLOCK - (stop - start))
-            wanted, plus = wanted - _ones(inside & present), plus + _ones(inside & labels.mask[node])
+            inside, within = _distances(tree.blocks, (start, size), x, block, (inner, outer), tree.max_norm)
+            present = ~_U(0) >> _U(BLOCK - size)
+            if gap < inner:
+                wanted -= _ones(inside & present)
+                _add_some(responses, node, start, inside & present, total)
             between = within & ~inside & present
             while between:
-                i = _U(_ones(~between & (between - _U(1))))
-                shell.distance[_U(kept)], shell.tag[_U(kept)] = block[i], labels.tag[_U(start) + i]
+                i = _lowest_bit(between)
+                shell.distance[_U(kept)], shell.position[_U(kept)] = block[i], _U(start) + i
                 between, kept = between & (between - _U(1)), kept + 1
             if kept >= 2 * wanted > 0:
-                outer, latest = _keep_nearest(shell, kept, wanted)
+                outer, latest = _keep_nearest(shell, tree.order, kept, wanted)
                 kept = wanted
-    return plus, wanted, kept
+    return wanted, kept
 
 
 @kernel
-def _keep_nearest(shell: _Shell, n: int, wanted: int) -> tuple[float, int]:
-    """Move the `wanted` nearest of the shell's n points to its front, and return the distance and tag of the last."""
-    distance, tag, work = shell.distance, shell.tag, shell.work
+def _keep_nearest(shell: _Shell, order: Array, n: int, wanted: int) -> tuple[float, int]:
+    """Move the `wanted` nearest of the shell's n points to its front. Return the distance of the last of them, and its
+    place in the sample.
+    """
+    distance, position, work = shell.distance, shell.position, shell.work
     for i in range(n):
         work[i] = distance[i]
     radius = _select(work, n, wanted - 1)
@@ -236,13 +323,13 @@ def _keep_nearest(shell: _Shell, n: int, wanted: int) -> tuple[float, int]:
     for i in range(n):
         nearer += distance[i] < radius
         if distance[i] == radius:
-            work[tied] = tag[i]
+            work[tied] = order[position[i]]
             tied += 1
     latest, kept = int(_select(work, tied, wanted - nearer - 1)), 0
     for i in range(n):
-        far, own = distance[i], tag[i]
-        distance[_U(kept)], tag[_U(kept)] = far, own
-        kept += (far < radius) | ((far == radius) & (own <= latest))
+        far, own = distance[i], position[i]
+        distance[_U(kept)], position[_U(kept)] = far, own
+        kept += (far < radius) | ((far == radius) & (order[_U(own)] <= latest))
     return radius, latest
 
 
@@ -268,13 +355,12 @@ def _select(work: Array, n: int, rank: int) -> float:
 
 
 @kernel
-def _weigh(shell: _Shell, n: int, weights: Array, buckets: Array, tag: Array) -> tuple[float, float]:
-    """Return the weighted sum of the nearest labels among the shell's n points, and the distance of the last.
+def _rank(shell: _Shell, order: Array, n: int, k: int, buckets: Array, ranked: Array) -> float:
+    """Put the positions of the shell's n points into `ranked`, from the nearest on. Return the distance of the kth.
 
-    `tag` gets the points by rank. Three buckets a point nearly sort them, and a Shell sort ends the job, also where
-    many share a bucket.
+    Three buckets a point nearly sort them, and a Shell sort ends the job, also where many share a bucket.
     """
-    k, distance, radius = len(weights), shell.work, 0.0
+    distance, radius = shell.work, 0.0
     for i in range(n):
         radius = max(radius, shell.distance[i])
     scale = (len(buckets) - 2) / radius if 1e-290 < radius < np.inf else 0.0  # or else all share the first bucket
@@ -287,23 +373,93 @@ def _weigh(shell: _Shell, n: int, weights: Array, buckets: Array, tag: Array) ->
         buckets[i] = before
     for i in range(n):
         bucket = _U(shell.distance[i] * scale if scale else 0.0)
-        distance[buckets[bucket]], tag[buckets[bucket]] = shell.distance[i], shell.tag[i]
+        distance[buckets[bucket]], ranked[buckets[bucket]] = shell.distance[i], shell.position[i]
         buckets[bucket] += 1
     stride = 1
     while fullest * fullest > 16 * n and 9 * stride < fullest:
         stride = 3 * stride + 1
     while stride:
         for i in range(stride, n):
-            far, own, place = distance[i], tag[i], i
-            while place >= stride and (distance[place - stride], tag[place - stride]) > (far, own):
-                distance[place], tag[place] = distance[place - stride], tag[place - stride]
+            far, own, place = distance[i], ranked[i], i
+            while place >= stride and distance[place - stride] >= far:
+                if distance[place - stride] == far and order[ranked[place - stride]] < order[own]:
+                    break
+                distance[place], ranked[place] = distance[place - stride], ranked[place - stride]
                 place -= stride
-            distance[place], tag[place] = far, own
+            distance[place], ranked[place] = far, own
         stride //= 3
-    total = 0.0
-    for i in range(k):
-        total += weights[i] * (tag[i] & 1)
-    return total, distance[k - 1]
+    return float(distance[k - 1])
+
+
+@kernel
+def smooth(
+    tree: KdTree, responses: Responses, queries: KdTree, shape: int, h: float, offset: Array, reach: float
+) -> tuple[Array, Array]:
+    """Return for n queries the (n,) total weight under a kernel of bandwidth h, and the (C, n) weighted totals.
+
+    The (n,) `offset` is taken from each squared distance, and only points within `reach` bandwidths then count. No
+    point is listed: a window takes nodes inside it whole, and other shapes add each leaf to BLOCK running sums.
+    """
+    (d, n), columns = queries.x.shape, responses.totals.shape[1]
+    weights, totals = np.zeros(n), np.zeros((n, columns))
+    x, block, stack = np.empty(d), np.empty(BLOCK), np.empty(tree.depth + 2, np.int64)
+    sums = np.empty((columns + 1, BLOCK))  # the last row is that of the weights
+    for query in queries.order:
+        outer, total = offset[query] + (reach * h) ** 2, totals[query]
+        for j in range(d):
+            x[j] = queries.x[j, query]
+        sums[:], stack[0], top = 0.0, 0, 0
+        while top >= 0:
+            node = stack[top]
+            top -= 1
+            if _nearest(tree, node, x) > outer:
+                continue
+            start, size, child = tree.start[node], tree.stop[node] - tree.start[node], tree.child[node]
+            if shape == WINDOW and _farthest(tree, node, x) <= outer:
+                weights[query] += size
+                _add_node(responses, node, total)
+            elif child:
+                stack[top + 1], stack[top + 2], top = child + 1, child, top + 2
+            else:
+                within = _distances(tree.blocks, (start, size), x, block, (0.0, outer), tree.max_norm)[1]
+                within &= ~_U(0) >> _U(BLOCK - size)
+                if shape == WINDOW:
+                    weights[query] += _ones(within)
+                    _add_some(responses, node, start, within, total)
+                elif within:
+                    _add_weighted(responses.y[start : start + size], block, shape, offset[query], 1 / h**2, sums)
+        if shape != WINDOW:
+            weights[query] = sums[-1].sum()
+            for column in range(columns):
+                total[column] = sums[column].sum()
+    return weights, totals.T
+
+
+@inlined
+def _add_weighted(y: Array, block: Array, shape: int, offset: float, scale: float, sums: Array) -> None:
+    """Turn the squared distances in `block` into weights. Add these, and the weighted responses y, to the sums."""
+    for i in range(BLOCK):
+        u2 = (block[i] - offset) * scale
+        block[i] = _gaussian(u2) if shape == GAUSSIAN else max(1 - u2, 0.0)
+    for i in range(len(y)):
+        sums[-1, i] += block[i]
+    for i in range(len(y)):
+        column, value = _entry(y[i], len(sums) - 1)
+        sums[column, i] += block[i] * value
+
+
+@inlined
+def _gaussian(u2: float) -> float:
+    """Return exp(−u²/2) to 12 digits, or under 1e-27 where it is less, by scaling and squaring a Taylor polynomial.
+
+    Unlike the library's exp, this runs in vector registers.
+    """
+    t, value = min(max(u2, 0.0), 128.0) / -2048, 1.0
+    for term in range(8, 0, -1):
+        value = 1 + value * (t * (1 / term))
+    for _ in range(10):
+        value *= value
+    return value
 
 
 @kernel
@@ -342,7 +498,7 @@ def nearest_site(sites: Array, queries: KdTree) -> Array:
     while top >= 0:
         node, level = stack[top, 0], stack[top, 1]
         top -= 1
-        kept = sizes[level + 1] = _sift(sites, queries.box, node, left[level, : sizes[level]], left[level + 1])
+        kept = sizes[level + 1] = _sift(sites, queries, node, left[level, : sizes[level]], left[level + 1])
         if queries.child[node]:
             for side in range(2):
                 top += 1
@@ -357,15 +513,15 @@ def nearest_site(sites: Array, queries: KdTree) -> Array:
 
 
 @inlined
-def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int:
+def _sift(sites: Array, queries: KdTree, node: int, given: Array, kept: Array) -> int:
     """Copy to `kept` the `given` sites that can be nearest to a point of the node, and return their number."""
     bound, holder, n = np.inf, given[0], 0
     for site in given:
-        far = _farthest(box, node, sites[site])
+        far = _farthest(queries, node, sites[site])
         if far < bound:
             bound, holder = far, site
     for site in given:
-        near, kept[n] = _nearest(box, node, sites[site]), site
+        near, kept[n] = _nearest(queries, node, sites[site]), site
         n += (near < bound) | ((near == bound) & (site <= holder))
     return n
 
@@ -374,7 +530,7 @@ def _sift(sites: Array, box: Array, node: int, given: Array, kept: Array) -> int
 def _compare(sites: Array, given: Array, blocks: Array, span: Any, block: Array, best: Array, who: Array) -> None:
     """Update each of a leaf's queries' nearest site so far, `who`, and its distance, `best`, from more sites."""
     for site in given:
-        _distances(blocks, span, sites[site], block, 0.0, 0.0)
+        _distances(blocks, span, sites[site], block, (0.0, 0.0), False)
         for i in range(BLOCK):
             who[i] = site if block[i] < best[i] else who[i]
             best[i] = min(best[i], block[i])

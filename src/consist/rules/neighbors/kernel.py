@@ -1,0 +1,94 @@
+"""The kernel rule: a mean of the responses, with weights that fall with the distance (Nadaraya 1964; Watson 1964).
+
+A training point at distance u·h from x weighs K(u), where h is the bandwidth. The moving window, K(u) = 1 for u ≤ 1, is
+a cell that is centred at x. As for cells, the windows must shrink and fill: h → 0 and m·h^d → ∞ make the rule
+consistent for every law (Devroye, Györfi and Lugosi 1996, chapter 10).
+"""
+
+import math
+from dataclasses import dataclass
+from decimal import Decimal
+
+import numpy as np
+
+from consist.common.parameters import Parameter
+from consist.messages import Note, note
+from consist.problems.base import Problem
+from consist.problems.losses import Loss
+from consist.records.plan import Verdict
+from consist.rules.neighbors import distances
+from consist.rules.parts.digits import Crowding
+from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
+from consist.rules.parts.recipe import Recipe, Setting
+from consist.rules.parts.schedules import asks, grows, vanishes
+from consist.rules.parts.sums import Cells, LocalSums
+from consist.rules.parts.trial import Trial
+
+SHAPES = WINDOW, EPANECHNIKOV, GAUSSIAN = "window", "epanechnikov", "gaussian"  # numbered alike in search_kernels
+_NEGLIGIBLE = 1e-14  # the most that the points left out of a Gaussian weigh together, if the nearest weighs 1
+
+
+@dataclass(frozen=True)
+class Kernel(Learner):
+    """The mean response under a kernel K(u): 1 or 1 − u² for u ≤ 1, or exp(−u²/2) everywhere."""
+
+    bandwidth: float
+    shape: str
+    norm: str
+    loss: Loss
+
+    def predict(self, trial: Trial) -> Prediction:
+        estimate = self._sums(trial).estimate(self.loss.empty)
+        return Prediction(np.where(distances.is_tie(estimate, self.loss), self.loss.empty, estimate))
+
+    def cells(self, trial: Trial) -> list[Cells]:
+        sums = self._sums(trial)
+        return [Cells(sums.count, sums.total, diameter=np.full(trial.test_points, 2 * self.bandwidth))]
+
+    def _sums(self, trial: Trial) -> LocalSums:
+        """Return the total weight and the weighted total at each test point.
+
+        Gaussian weights are relative to that of the nearest point, so that they cannot all round to 0.
+        """
+        from consist.rules.neighbors.search_kernels import count_nearest, smooth
+
+        inputs, shape = distances.search_inputs(trial, self.norm), SHAPES.index(self.shape)
+        offset = count_nearest(*inputs, 1)[1] if self.shape == GAUSSIAN else np.zeros(trial.test_points)
+        weight, total = smooth(*inputs, shape, self.bandwidth, offset, self._reach(trial.sample.m))
+        return LocalSums(weight, distances.in_shape_of_eta(total))
+
+    def _reach(self, m: int) -> float:
+        """Return the distance, in bandwidths, beyond which none of m points counts."""
+        return math.sqrt(2 * math.log(m / _NEGLIGIBLE)) if self.shape == GAUSSIAN else 1.0
+
+    def cost(self, d: int, m: int, test_points: int) -> Cost:
+        near = m * min(2 * self._reach(m) * self.bandwidth, 1) ** d
+        visited = min(m, 64 * 1.9 ** min(d, 60) + (near if self.shape != WINDOW else 16 * near ** (1 - 1 / d)))
+        seconds = 2e-8 * m * d + test_points * visited * 3e-10 * (d + 2 * SHAPES.index(self.shape))
+        return Cost(seconds, (24 * d + 100.0) * m + 100 * d * test_points)
+
+    def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        return distances.lost_distances(crowding, m)
+
+    def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        h = schedule["bandwidth"]
+        fills = grows("m·bandwidth^d", ("*", "m", ("^", h, Decimal(problem.d))))
+        return asks(note("neighbors.kernel_theorem"), vanishes("bandwidth", h, Decimal(1)), fills)
+
+
+def _kernel(at: Setting, bandwidth: float, shape: str, norm: str = distances.EUCLIDEAN) -> Kernel:
+    """Return the learner for the recipe's values."""
+    return Kernel(bandwidth, shape, norm, at.loss)
+
+
+KERNEL = Recipe(
+    "kernel",
+    "neighbors.kernel",
+    (
+        Parameter("bandwidth", "real", "m^(-1/(d+4))", "neighbors.bandwidth", low=1e-150, high=1e150),  # it is squared
+        Parameter("shape", "text", WINDOW, "neighbors.shape", choices=SHAPES),
+        distances.NORM,
+    ),
+    _kernel,
+    caveat=note("neighbors.window"),
+)
