@@ -1,8 +1,8 @@
-"""The kernel rule: a mean of the responses, with weights that fall with the distance (Nadaraya 1964; Watson 1964).
+"""The kernel rule of Nadaraya and Watson: a mean of the responses, with weights that fall with the distance.
 
 A training point at distance u·h from x weighs K(u), where h is the bandwidth. The moving window, K(u) = 1 for u ≤ 1, is
 a cell that is centred at x. As for cells, the windows must shrink and fill: h → 0 and m·h^d → ∞ make the rule
-consistent for every law (Devroye, Györfi and Lugosi 1996, chapter 10).
+consistent for every law (Devroye, Györfi and Lugosi 1996).
 """
 
 import math
