@@ -5,6 +5,7 @@ conditions say whether a theorem makes the rule consistent on every problem. Bot
 planned, and no measurement enters them.
 """
 
+import math
 from typing import NamedTuple
 
 from consist.analysis.rows import Row
@@ -23,7 +24,7 @@ _FIGURES = dict.fromkeys(
     "conditions",
 )  # fmt: skip
 _LEAST_LEVEL = 1e-30  # sums over the law of N(x) leave out tails of this size
-_SHOWN_ERROR = 0.002  # of a level: a larger standard error shows in its three digits
+_WRITTEN_OUT = range(-4, 3)  # the powers of ten that Python's format `.3g` shows without an exponent
 
 
 class Answer(NamedTuple):
@@ -73,8 +74,17 @@ def _sentence(found: Outlook) -> Note:
         return note("outlook.tends_to", level=note("outlook.tiny"), reason=reason)
     if found.swing:
         return note("outlook.stays_between", low=level - found.swing, high=level + found.swing, reason=reason)
-    shown = note("outlook.with_error", level=level, error=error) if error > _SHOWN_ERROR * level else f"{level:.3g}"
-    return note("outlook.tends_to", level=shown, reason=reason)
+    return note("outlook.tends_to", level=_with_error(level, error) if level else "0", reason=reason)
+
+
+def _with_error(level: float, error: float) -> str:
+    """Return a positive level to three digits, with its standard error if that reaches the last of them."""
+    power = math.floor(math.log10(level))
+    shift = 0 if power in _WRITTEN_OUT else power
+    value, off = (f"{number / 10**shift:.{2 - power + shift}f}" for number in (level, error))
+    if not float(off):
+        return f"{level:.3g}"
+    return f"({value} ± {off})e{shift:+03}" if shift else f"{value} ± {off}"
 
 
 def _theorem(curve: Curve) -> Note:

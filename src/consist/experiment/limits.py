@@ -38,7 +38,8 @@ from consist.rules.parts.trial import Sample, Trial
 
 # The sizes of the computations, set by hand for an error under 1% within a second (docs/outlook.md).
 _POINTS, _POINTS_FOR_SUMS = 2**14, 2**12  # in a scramble; a sum over the law of N(x) costs more at each
-_REPLICATES, _TEST_POINTS = 16, 1024  # of the `cells` engine
+_REPLICATES, _FEWEST_POINTS = 16, 256  # at m = ∞
+_SECONDS = 0.02  # for one of those, by the engine's forecast, which is a formula and the same on every machine
 _BOXES, _HALVINGS = 32, 36  # the search for slivers keeps 3 × 32 boxes, and halves each side to 1e-11
 # What floating point can tell from 0.
 _ROUNDING = 1e-14  # an excess at a point that is no larger may come from the rounding of η alone
@@ -120,21 +121,20 @@ def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
         if excess.any() or any(ending.excess(replace(sets[0], x=x)).any() for x in _rare_points(reduced)):
             return _TOO_CLOSE
         return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=ending.reason))
-    levels, missed = [Estimate.of(excess.mean(axis=1))], 0.0
-    if isinstance(ending.levels, AtInfinity):
-        if not (records := _measured(ending.levels, problem, rule)):
-            return unknown(note("outlook.beyond_cells", reason=ending.reason))
-        levels = [Estimate.of(np.maximum([record.excess for record in records], 0))]
-    elif ending.levels:
-        sets = _scrambles(problem, loss, _POINTS_FOR_SUMS) if ending.on_all_axes else sets
-        found = (Estimate.of(np.array([level(at).mean() for at in sets])) for level in ending.levels)
-        levels = sorted(found, key=lambda level: level.mean)
-        if loss.combine is Combine.VOTE:  # a wrong label is missed if it is rarer than one draw, or than rounding
-            drawn = ending.drawn or isinstance(loss, Plurality)
-            missed = excess.max() * (1 / sum(at.x.shape[1] for at in sets) if drawn else _ROUNDING)
+    sets = _scrambles(problem, loss, _POINTS_FOR_SUMS) if ending.on_all_axes else sets
+    found = [
+        [one.excess for one in _measured(level, problem, rule)] if isinstance(level, AtInfinity)
+        else [level(at).mean() for at in sets] for level in ending.levels
+    ]  # fmt: skip
+    if not all(found):
+        return unknown(note("outlook.beyond_cells", reason=ending.reason))
+    levels = sorted((Estimate.of(np.array(row)) for row in found or [excess.mean(axis=1)]), key=lambda e: e.mean)
+    # A wrong label goes unseen if it is rarer than one in all the draws, or in an exact sum than rounding.
+    rarest = 1 / sum(at.x.shape[1] for at in sets) if ending.drawn or isinstance(loss, Plurality) else _ROUNDING
+    missed = rarest * excess.max() if found and loss.combine is Combine.VOTE else 0
     low, high = levels[0], levels[-1]
-    swing = (high.mean - low.mean) / 2
-    return Outlook(Limit.LEVELS_OFF, ending.reason, low.mean + swing, math.hypot(high.std_error, missed) + swing, swing)
+    swing, error = (high.mean - low.mean) / 2, math.hypot(high.std_error, missed)
+    return Outlook(Limit.LEVELS_OFF, ending.reason, max(low.mean + swing, 0), error + swing, swing)
 
 
 def _rare_points(problem: Problem) -> Iterator[Array]:
@@ -160,11 +160,13 @@ def _rare_points(problem: Problem) -> Iterator[Array]:
 
 
 def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurement]:
-    """Return replicates of the `cells` engine at m = ∞, or none if it cannot take the learner or the problem."""
-    engine, rule = ENGINES["cells"], replace(rule, learner=ending.learner, m=ending.m)
-    if ending.m > _LARGEST_M or engine.refusal(rule, problem):
-        return []
-    return [engine.measure(rule, Trial(Sample(problem, rule.m, 0, i), _TEST_POINTS)) for i in range(_REPLICATES)]
+    """Return replicates of the excess at m = ∞, by the `cells` engine or else by quadrature, or none if neither can."""
+    engine, rule, numbers = ENGINES["cells"], replace(rule, learner=ending.learner, m=ending.m), range(_REPLICATES)
+    if ending.m <= _LARGEST_M and not engine.refusal(rule, problem):
+        points = int(np.clip(_POINTS * _SECONDS / engine.cost(rule, _POINTS).seconds, _FEWEST_POINTS, _POINTS))
+        return [engine.measure(rule, Trial(Sample(problem, rule.m, 0, i), points)) for i in numbers]
+    trials = (Trial(Sample(problem, 1, 0, i), _POINTS) for i in numbers)
+    return [Measurement(ending.quadrature(trial), unseen=0) for trial in trials] if ending.quadrature else []
 
 
 def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:

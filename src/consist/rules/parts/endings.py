@@ -15,6 +15,7 @@ from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.problems.losses import TIE, Combine, Loss
 from consist.records.plan import Limit, Outlook
+from consist.rules.parts.trial import Trial
 
 if TYPE_CHECKING:
     from consist.rules.parts.learner import Learner
@@ -83,6 +84,7 @@ class AtInfinity(NamedTuple):
     learner: "Learner"
     m: int
     cells: float  # in a tree, on average
+    quadrature: Callable[[Trial], float] | None = None  # estimates that excess too, for when `cells` refuses the law
 
 
 class Integral(NamedTuple):
@@ -92,7 +94,7 @@ class Integral(NamedTuple):
     excess: Callable[[TestPoints], Array]  # NaN where it is not known
     # A limit may be too small to compute. Then `excess` only shows where it is positive, and these give its size, up to
     # a random error of mean 0. There are several if the curve swings among them for ever.
-    levels: Sequence[Callable[[TestPoints], Array]] | AtInfinity = ()
+    levels: Sequence[Callable[[TestPoints], Array] | AtInfinity] = ()
     on_all_axes: bool = False  # it depends on the density of X, and so even on coordinates that η ignores
     drawn: bool = False  # `levels` draw labels, and so can miss a rare error
 

@@ -10,7 +10,9 @@ import math
 from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
-from functools import partial
+from functools import partial, reduce
+from itertools import islice
+from statistics import fmean
 from typing import TYPE_CHECKING, cast
 
 import numpy as np
@@ -26,7 +28,9 @@ from consist.rules.parts.endings import NO_LIMIT, AtInfinity, Ending, Integral, 
 from consist.rules.parts.learner import Schedule
 from consist.rules.parts.resamplers import ALL_POINTS, Bootstrap, Subsample
 from consist.rules.parts.schedules import bounds, limit
+from consist.rules.parts.sums import Leaves
 from consist.rules.parts.theorems import points_seen
+from consist.rules.parts.trial import Trial
 
 if TYPE_CHECKING:
     from consist.rules.parts.ensemble import Ensemble
@@ -37,6 +41,8 @@ Volumes = Callable[[int, np.random.Generator], tuple[Array, Array]]  # n draws o
 _FULL = 10**24  # points in a cell at "m = ∞": its η̂ is then off by 1e-12, so that chance, not rounding, breaks a tie
 _NODES = 24  # counts at which a sum over the law of a count is taken: then they are about one standard deviation apart
 _MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses its digits
+# For the quadrature of full cells, set by hand: a cell gets hundreds of points, and the whole takes about a second.
+_FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 32
 _NO_DENSITY = unknown(note("outlook.no_density"))
 
 
@@ -52,29 +58,43 @@ def settled_by_size(
 
     They shrink if and only if `size` tends to ∞. `at_size` gives the partitioner at a constant size.
     """
-    if (last := limit(size)) is None or last < 0:
+    (n, share), seen, last = trees_and_share(schedule), limit(points_seen(schedule)[1]), limit(size)
+    if last == math.inf:  # on an atom, the cell of x keeps all points that equal x
+        on_atoms = seen == math.inf and densities.is_discrete(problem)
+        return full_or_empty(forest, schedule, problem, 0) if on_atoms else None
+    if last is None or last < 0 or seen is None or n is None or share is None:
         return NO_LIMIT
-    if last < math.inf:
-        seen, cells = limit(points_seen(schedule)[1]), at_size(last).mean_leaves(problem.d)
-        points = _FULL * math.ceil(cells) if seen == math.inf else seen
-        return (points and at_infinity(forest, schedule, at_size(last), int(points), problem.d)) or NO_LIMIT
-    if densities.is_discrete(problem) and limit(points_seen(schedule)[1]) == math.inf:
-        return full_or_empty(forest, schedule, problem, 0)  # the cell of x keeps all points that equal x
-    return None
+    forest = replace(forest, partitioner=at_size(last))
+    cells = forest.partitioner.mean_leaves(problem.d)
+    same = _at_infinity(forest, n, share, _FULL * math.ceil(cells) if seen == math.inf else int(seen), cells)
+    few = seen == math.inf and cells <= _FEW_CELLS and n <= _FEW_TREES
+    return same._replace(quadrature=partial(_over_test_points, forest, int(n))) if few else same
 
 
-def at_infinity(
-    forest: "Ensemble", schedule: Schedule, partitioner: "Partitioner", points: int, d: int
-) -> AtInfinity | None:
-    """Return the forest as its schedule ends, if it does, with this partitioner and so many points in each tree."""
-    n_trees, share = trees_and_share(schedule)
-    if share is None or n_trees is None:
-        return None
+def _at_infinity(forest: "Ensemble", n: float, share: float, points: int, cells: float) -> AtInfinity:
+    """Return the forest with n trees of so many cells, of which each sees so many points, which are this share of m."""
     m = points * round(10**12 / max(share, 1e-12)) // 10**12  # a share of 1e-12 stands for 0
     resampler = Subsample(points) if share < 1 else forest.resampler if forest.resampler == Bootstrap() else ALL_POINTS
-    count = cast(int, int(n_trees) if n_trees < math.inf else n_trees)
-    last = replace(forest, partitioner=partitioner, resampler=resampler, n_trees=count, forest=False)
-    return AtInfinity(last, m, partitioner.mean_leaves(d))
+    count = cast(int, int(n) if n < math.inf else n)
+    return AtInfinity(replace(forest, resampler=resampler, n_trees=count, forest=False), m, cells)
+
+
+def _over_test_points(forest: "Ensemble", n: int, trial: Trial) -> float:
+    """Return the excess of n trees with full cells, where the mean of η in a cell is that over its test points."""
+    problem, votes = trial.problem, forest.combine is Combine.VOTE
+    at = TestPoints(problem, forest.loss, trial.test, trial.stream("ties"))
+    first, noise = at.eta[..., :1], problem.response.columns(problem.draw_y(at.rng, at.x)) - at.eta
+    rows, forests = np.atleast_2d(at.eta - first + _FULL**-0.4 * noise), math.ceil(_TREES_IN_A_TRIAL / n)
+
+    def said(leaves: Leaves) -> Array:
+        """Return what one tree reports at each test point. A trace of the noise lets chance break a tie."""
+        leaf = leaves.in_order(leaves.leaf)
+        means = np.array([np.bincount(leaf, row)[leaf] for row in rows]) / np.bincount(leaf)[leaf]
+        estimate = first + means.reshape(at.eta.shape)
+        return forest.loss.vote(1, estimate) if votes else np.asarray(estimate)
+
+    trees = map(said, forest.partitioner.grow(trial, range(n * forests), ALL_POINTS))
+    return fmean(at.excess(reduce(np.add, islice(trees, n), 0 * at.eta) / n, votes).mean() for _ in range(forests))
 
 
 def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empty: float) -> Ending:
@@ -127,13 +147,13 @@ def equal_volumes(n: int, rng: np.random.Generator) -> tuple[Array, Array]:
 
 def poisson_counts(
     forest: "Ensemble", schedule: Schedule, problem: Problem, cells: Tree, volumes: Volumes = equal_volumes, *,
-    apart: bool = False, rescaled: Callable[[float], AtInfinity | None] = lambda c: None,
+    apart: bool = False, with_side: Callable[[int], "Partitioner"] | None = None,
 ) -> Ending:  # fmt: skip
     """Return the limit for cells that shrink, where that of x has the volume V/`cells`, with V drawn from `volumes`.
 
     N(x) tends to Poisson(c·g(x)·V), where g is the density of X, and c is the limit of the points seen over `cells`.
-    Trees that share points have no simple sum. `apart` says that they share ever fewer, as their cells differ in shape.
-    Or else, if the cells look alike at every scale, `rescaled` gives the forest with this c and tiny cells.
+    `apart` says that two trees share ever fewer points, as their cells differ in shape. Most forests have no simple
+    sum. But their cells look alike at every scale, and `with_side` gives them with a side of 1 over a huge number.
     """
     low, high = bounds(("/", points_seen(schedule)[1], cells))
     if low == math.inf or high == 0:
@@ -143,20 +163,25 @@ def poisson_counts(
     if not densities.knows_density(problem):
         return _NO_DENSITY
     (n, share), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
-    if n is None:
+    if n is None or share is None:
         return NO_LIMIT
     reason = note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
-    votes, independent = squared and forest.combine is Combine.VOTE, apart or share == 0
+    votes, resampled = squared and forest.combine is Combine.VOTE, forest.resampler == Bootstrap()
+    share = 0 if apart and not resampled else share
+    inner = np.geomspace(low, high, min(1 + round(2 * math.log2(high / low)), 7))[1:-1]  # about two for each doubling
+    ratios = sorted({low, *inner, high})
 
     def possible(at: TestPoints) -> Array:
         """Return a sum that is positive where the limit is: the trees may all be empty, or all hold one point."""
-        return at.excess(at.empty(votes)) + at.of_neighbors(1) / (n if independent else 1)
+        return at.excess(at.empty(votes)) + at.of_neighbors(1) / (1 if share else n)
 
-    # Under squared loss only pairs of trees matter.
-    if not (n == 1 or (squared and independent)) or votes or forest.resampler == Bootstrap():
-        if low == high and (n < math.inf or not independent) and (far := rescaled(low)):
-            return Integral(reason, possible, far)
-        return unknown(note("outlook.few_points_shared"))
+    if votes or resampled or not (n == 1 or (squared and not share)):  # under squared loss only pairs of trees matter
+        if not with_side or (apart and resampled and n > 1) or (n == math.inf and not share):
+            return unknown(note("outlook.few_points_shared"))
+        side = 10 ** min(max(200 // problem.d, 12), 30)  # as far as floats allow
+        tiny, count = replace(forest, partitioner=with_side(side)), side**problem.d
+        far = [_at_infinity(tiny, n, share, int(Decimal(c) * count), math.inf) for c in ratios]
+        return Integral(reason, possible, far)
 
     def level(c: float, at: TestPoints) -> Array:
         """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
@@ -171,8 +196,7 @@ def poisson_counts(
         tree = empty + sum(p * at.of_neighbors(np.maximum(j, 1)) for j, p in zip(counts, chances, strict=True))
         return np.asarray(weight * (tree / n + (1 - 1 / n) * empty * np.exp(-other_mean) * other_weight))
 
-    ratios = np.geomspace(low, high, min(1 + round(2 * math.log2(high / low)), 7))  # about two for each doubling
-    return Integral(reason, possible, [partial(level, c) for c in sorted({low, *ratios[1:-1], high})], on_all_axes=True)
+    return Integral(reason, possible, [partial(level, c) for c in ratios], on_all_axes=True)
 
 
 def _counts(mean: Array, sd: Array | float, rng: np.random.Generator) -> tuple[Array, Array]:

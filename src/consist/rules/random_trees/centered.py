@@ -17,7 +17,7 @@ from consist.common.parameters import Parameter
 from consist.problems.base import Problem
 from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
-from consist.rules.grid import GridLaw, in_bin
+from consist.rules.grid import Grid, GridLaw, in_bin
 from consist.rules.parts.cell_law import CellDraws, CellLaw, Tilting
 from consist.rules.parts.endings import Ending
 from consist.rules.parts.ensemble import Ensemble
@@ -119,7 +119,7 @@ class BalancedCuts(RandomCuts):
             schedule = {**schedule, "n_trees": Decimal(1)}  # on a line all trees are the same
         settled = settled_by_size(forest, schedule, problem, schedule["depth"], BalancedCuts)
         cells = ("^", Decimal(2), schedule["depth"])  # two trees halve an axis about √depth times more or less often
-        return settled or poisson_counts(forest, schedule, problem, cells, apart=problem.d > 1)
+        return settled or poisson_counts(forest, schedule, problem, cells, apart=problem.d > 1, with_side=Grid)
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         depth = int(self.budget)

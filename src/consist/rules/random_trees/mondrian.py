@@ -15,10 +15,10 @@ from consist.records.plan import TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.grid import GridLaw
 from consist.rules.parts.cell_law import CellDraws, CellLaw, MeanOffset, Tilting
-from consist.rules.parts.endings import AtInfinity, Ending
+from consist.rules.parts.endings import Ending
 from consist.rules.parts.ensemble import Ensemble
 from consist.rules.parts.learner import Schedule
-from consist.rules.parts.limits import at_infinity, poisson_counts, settled_by_size
+from consist.rules.parts.limits import poisson_counts, settled_by_size
 from consist.rules.parts.recipe import BOOTSTRAP, COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
 from consist.rules.parts.theorems import PARTITION_THEOREM, grows_slowly
 from consist.rules.random_trees.growth import Cut, RandomCuts
@@ -74,17 +74,8 @@ class MondrianCuts(RandomCuts):
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
         lifetime, d = schedule["lifetime"], problem.d
-        if settled := settled_by_size(forest, schedule, problem, lifetime, MondrianCuts):
-            return settled
-
-        def rescaled(c: float) -> AtInfinity | None:
-            """Return the forest with c points per cell and sides from 1e-12 down to 1e-30, as far as floats allow."""
-            digits = min(max(200 // d, 12), 30)
-            points = int(Decimal(c) * 10 ** (digits * d))
-            return at_infinity(forest, schedule, MondrianCuts(10.0**digits), points, d)
-
-        cells = ("^", lifetime, Decimal(d))
-        return poisson_counts(forest, schedule, problem, cells, partial(_volumes, d), rescaled=rescaled)
+        settled, cells = settled_by_size(forest, schedule, problem, lifetime, MondrianCuts), ("^", lifetime, Decimal(d))
+        return settled or poisson_counts(forest, schedule, problem, cells, partial(_volumes, d), with_side=MondrianCuts)
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         found, lifetime = exact.counts(self.mean_leaves(problem.d), seen) if independent else {}, self.budget
