@@ -52,6 +52,7 @@ results/%/.done: configs/%.yaml $(SOURCE) $(READY)
 gallery: $(RUNS)
 	$(BIN)/python scripts/gallery.py
 	$(BIN)/python -m scripts.gallery_explorer
+	$(BIN)/python -m scripts.tutorial_pictures
 
 gauntlet: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m gauntlet

@@ -8,7 +8,7 @@ m: [100, 300, 1000, 3000, 1e4]   # sample sizes
 k: m^0.6                         # cuts; the theory asks for k -> infinity and k/m -> 0
 n_trees: 100                     # trees in the forest
 
-title: Excess risk as the sample grows
+title: A consistency experiment
 
 # Things to try:
 # m: [100, 1000, 1e4, 1e5]  # the forest's curve bends, as its 100 trees begin to be too few

@@ -72,7 +72,10 @@ class Ensemble(Learner):
         return self.partitioner.lost_digits(crowding, self.resampler.size(m))
 
     def advice(self, problem: Problem) -> Iterator[Note]:
-        """Yield a warning if the cuts ignore the data, and an unbounded coordinate fills little of the cube."""
+        """Yield a warning if votes cannot heed the costs, or if an unbounded coordinate fills little of the cube."""
+        voting = self.combine is self.loss.combine is Combine.VOTE and self.n_trees > 1
+        if voting and self.loss.needs_estimate and self.partitioner.has_pure_leaves(problem):
+            yield note("advice.ignores_costs")
         if self.partitioner.data_independent and not problem.bounded:
             filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1)
             filled[problem.atoms()] = 1  # the user placed those, and a rare one may not have been drawn
