@@ -59,8 +59,9 @@ class GreedyCuts(FittedCuts):
             return of_copying_trees(forest, schedule, nearest=True)
         return NO_DERIVATION
 
-    def has_pure_leaves(self, problem: Problem) -> bool:
-        return self.k is None and not problem.atoms()  # a leaf on an atom has many labels
+    @property
+    def fully_grown(self) -> bool:
+        return self.k is None and self.min_leaf == 1 and not self.honest
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
         return exact.counts(self.leaves(seen // 2), seen - seen // 2) if independent else {}

@@ -58,7 +58,8 @@ class MedianCuts(FittedCuts):
             return of_copying_trees(forest, schedule, nearest=problem.d == 1)
         return NO_DERIVATION
 
-    def has_pure_leaves(self, problem: Problem) -> bool:
+    @property
+    def fully_grown(self) -> bool:
         return self.depth is None
 
 

@@ -20,9 +20,9 @@ from consist.rules.neighbors.distances import lost_distances, sample_tree, walk
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import Ending
 from consist.rules.parts.ensemble import Ensemble
-from consist.rules.parts.learner import Cost, Prediction, Schedule
+from consist.rules.parts.learner import Cost, Schedule
 from consist.rules.parts.partitioner import Partitioner
-from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, Setting, trees
+from consist.rules.parts.recipe import COMBINE, N_TREES, SUBSAMPLE, Recipe, trees
 from consist.rules.parts.resamplers import Resampler
 from consist.rules.parts.sums import Cells, Leaves
 from consist.rules.parts.theorems import subsamples_differ
@@ -63,20 +63,12 @@ class Voronoi(Partitioner):
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
         return of_copying_trees(forest, schedule, nearest=True)
 
-    def has_pure_leaves(self, problem: Problem) -> bool:
+    @property
+    def fully_grown(self) -> bool:
         return True
 
-
-@dataclass(frozen=True)
-class BaggedNeighbors(Ensemble):
-    """The forest of `Voronoi` trees."""
-
-    def predict(self, trial: Trial) -> Prediction:
-        """Return the mean of the copied labels as the estimate, which a vote compares with the loss's threshold.
-
-        A tree with one label cannot heed unequal costs, so a majority of trees would ignore them.
-        """
-        return replace(super().predict(trial), majority=None)
+    def has_pure_leaves(self, problem: Problem) -> bool:
+        return True  # of equal points, only the first is copied
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
@@ -126,15 +118,10 @@ def _with_balls(sites: Array, test: Array, cells: Cells) -> Cells:
     return replace(cells, diameter=2 * np.linalg.norm(sites[cells.name] - test.T, axis=1))
 
 
-def _bagged_nn(at: Setting, **values: object) -> BaggedNeighbors:
-    """Return the learner for the recipe's values."""
-    return BaggedNeighbors(**vars(trees(Voronoi)(at, **values)))
-
-
 BAGGED_NN = Recipe(
     "bagged_nn",
     "fitting.bagged_nn",
     (replace(SUBSAMPLE, default="m^(d/(d+4))", nullable=False, optional=False), N_TREES, COMBINE),
-    _bagged_nn,
+    trees(Voronoi),
     caveat=note("rules.ball"),
 )

@@ -80,15 +80,13 @@ def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> End
     if n == 1 or (nearest and q == 1):
         return as_neighbors(1)
     if n is not None and q == 0:  # no two trees copy the same point
-        if votes and not squared and forest.loss.needs_estimate:
-            return _ignoring_costs(n)
         return as_neighbors(int(n)) if n < math.inf else Outlook(Limit.VANISHES, note("outlook.many_neighbors"))
     if n is None or q is None or not nearest:
         return _without_noise(note("outlook.few_neighbors"))
     reason = note("outlook.bagged", share=q)
     if squared:  # two trees copy the same point with probability q/(2 − q)
         return Integral(reason, lambda at: (1 / n + (1 - 1 / n) * q / (2 - q)) * _noise(at))
-    if n == math.inf and q > 0.5 and (votes or not forest.loss.needs_estimate):  # the nearest point has the majority
+    if n == math.inf and q > 0.5 and not forest.loss.needs_estimate:  # the nearest point has the majority
         return as_neighbors(1)
     if n <= _MOST_TREES and forest.loss.response == BINARY:
         return Integral(reason, _noise, [_by_votes(forest, int(n), q)])
@@ -104,18 +102,6 @@ def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> End
     return _weighted(reason, level)
 
 
-def _ignoring_costs(n: float) -> Integral:
-    """Return the limit of a majority of n different labels. Each tree votes for its label, whatever the costs."""
-    from scipy.special import bdtrc
-
-    def excess(at: TestPoints) -> Array:
-        """Return the excess at the points, from the chance that at least half of the labels are +1."""
-        plus = bdtrc((n - 1) // 2, int(n), at.eta.clip(0, 1)) if n < math.inf else np.heaviside(at.eta - 0.5, 0.5)
-        return at.loss.expected_excess(plus, at.eta)
-
-    return Integral(note("outlook.ignores_costs"), _noise if n < math.inf else excess, [excess])
-
-
 def _by_votes(forest: Ensemble, n: int, q: float) -> Callable[[TestPoints], Array]:
     """Return the excess of n trees with binary labels, interpolated in η from the exact law of their votes."""
     from scipy.interpolate import PchipInterpolator
@@ -123,11 +109,7 @@ def _by_votes(forest: Ensemble, n: int, q: float) -> Callable[[TestPoints], Arra
 
     # Near 0 and 1 a vote's chance is a power of η or 1 − η, so its logarithm is straight in the logit.
     knots = _LAST_LOGIT * np.sinh(np.linspace(-3, 3, 257)) / np.sinh(3)
-    law, decide = (
-        _votes(n, q, expit(knots)),
-        forest.loss.majority if forest.combine is Combine.VOTE else forest.loss.decide,
-    )
-    plus = decide(np.arange(n + 1) / n)
+    law, plus = _votes(n, q, expit(knots)), forest.loss.decide(np.arange(n + 1) / n)
     log_odds = PchipInterpolator(
         knots, np.log(law[plus].sum(axis=0) + 1e-300) - np.log(law[~plus].sum(axis=0) + 1e-300)
     )

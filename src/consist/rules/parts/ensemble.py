@@ -72,10 +72,7 @@ class Ensemble(Learner):
         return self.partitioner.lost_digits(crowding, self.resampler.size(m))
 
     def advice(self, problem: Problem) -> Iterator[Note]:
-        """Yield a warning if votes cannot heed the costs, or if an unbounded coordinate fills little of the cube."""
-        voting = self.combine is self.loss.combine is Combine.VOTE and self.n_trees > 1
-        if voting and self.loss.needs_estimate and self.partitioner.has_pure_leaves(problem):
-            yield note("advice.ignores_costs")
+        """Yield a warning if the cuts ignore the data, and an unbounded coordinate fills little of the cube."""
         if self.partitioner.data_independent and not problem.bounded:
             filled = np.ptp(problem.cube(problem.draw(stream("probe"), 256)[0]), axis=1)
             filled[problem.atoms()] = 1  # the user placed those, and a rare one may not have been drawn
@@ -92,15 +89,13 @@ class Ensemble(Learner):
         """Return the partitioner's verdict, unless votes stand in for an estimate of η.
 
         The proofs show that E|η̂ − η| → 0, which serves both losses. But then each tree's vote tends to the Bayes rule,
-        so a share of votes tends to 0 or 1 and not to η. A leaf of one label is the other way round: its vote is its
-        estimate, but ignores unequal costs.
+        so a share of votes tends to 0 or 1 and not to η.
         """
         verdict = self.partitioner.conditions(schedule, problem)
-        if verdict.conditions is not Conditions.MET or self.combine is Combine.AVERAGE or not self.loss.needs_estimate:
-            return verdict
-        if self.partitioner.has_pure_leaves(problem) == (squared := self.loss.combine is Combine.AVERAGE):
-            return verdict
-        return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate" if squared else "theory.ignores_costs"))
+        votes_as_estimate = self.combine is Combine.VOTE and self.loss.combine is Combine.AVERAGE
+        if verdict.conditions is Conditions.MET and votes_as_estimate and not self.partitioner.has_pure_leaves(problem):
+            return Verdict(Conditions.NOT_MET, note("theory.votes_are_no_estimate"))
+        return verdict
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
         return self.partitioner.limit(self, schedule, problem)

@@ -65,9 +65,14 @@ class Partitioner(ABC):
         """Return the expected number of cells in d dimensions, or ∞ if that depends on the data."""
         return math.inf
 
-    def has_pure_leaves(self, problem: Problem) -> bool:
-        """Return whether all labels in a leaf are equal, so that a tree's vote is also its estimate of η."""
+    @property
+    def fully_grown(self) -> bool:
+        """Return whether a leaf holds one label, atoms aside, so that a tree's vote is also its estimate of η."""
         return False
+
+    def has_pure_leaves(self, problem: Problem) -> bool:
+        """Return whether every leaf holds one label on this problem. No cut parts the labels on an atom of X."""
+        return self.fully_grown and not problem.atoms()
 
     @property
     def ignores_voters(self) -> bool:

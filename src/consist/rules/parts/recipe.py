@@ -110,4 +110,7 @@ def _ensemble(
     combined = Combine(combine or at.loss.combine)
     if combined is Combine.VOTE and isinstance(at.loss.response, Real):
         raise mistake("fitting.no_vote")
-    return Ensemble(partitioner(**own), resampler, max(n_trees, 1), n_trees > 0, combined, at.loss)
+    cuts = partitioner(**own)
+    if cuts.fully_grown and at.loss.combine is Combine.VOTE and at.loss.needs_estimate:
+        combined = Combine.AVERAGE  # costs cannot move the vote of one label, so they apply to the share of votes
+    return Ensemble(cuts, resampler, max(n_trees, 1), n_trees > 0, combined, at.loss)
