@@ -9,6 +9,7 @@ from pathlib import Path
 
 import matplotlib
 import numpy as np
+import openpyxl
 import pytest
 from helpers import SMALL, invoke, run
 from matplotlib.backends.backend_pdf import PdfPages
@@ -314,3 +315,38 @@ def test_among_classes_the_picture_marks_all_but_the_best(only):
     x = (np.arange(192) + 0.5) / 192
     assert (marked_wrong(figure.axes[1]) == ((x < 0.3) | (x > 0.8))).all()
     assert {"class 1", "class 2", "class 3"} <= set(texts(figure))
+
+
+def test_the_error_at_a_point_has_its_slope_and_its_quantiles(only):
+    """One cell's estimate is the mean of m standard normals: it is normal, and its squared error is 1/m."""
+    only("points")
+    source = {"eta": None, "f": 0, "d": 1, "m": [4, 40, 400], "at": [[0.25]], "replicates": 300, "test_points": 16}
+    result = run(SMALL | source | {"rules": {"partition": {"bins": 1}}}, out=OUT)
+    errors, quantiles = (figure := result.figures["points"]).axes
+    m, error = errors.lines[0].get_data()
+    assert error == pytest.approx(1 / m, rel=4 * (2 / 300) ** 0.5)
+    slope, reach = re.search(r"partition at \(0.25\): slope −(\S+) ± (\S+)", "\n".join(texts(figure))).groups()
+    assert abs(float(slope) - 1) < 2 * float(reach) < 0.2
+    normal, sorted_estimates = quantiles.lines[0].get_data()
+    middle = np.abs(normal) < 1  # where a sample quantile's standard error is under 1.51/√n
+    assert sorted_estimates[middle] == pytest.approx(normal[middle], abs=4 * 1.51 / 300**0.5)
+    assert normal[-1] == -normal[0] == pytest.approx(2.88, abs=0.02)  # the mean of the largest of 300 normals
+    consist.report(OUT, format=["tex", "xlsx"])
+    assert {"points", "estimates"} <= set(openpyxl.load_workbook(OUT / "tables.xlsx").sheetnames)
+    pages = [(OUT / name).read_text("utf-8") for name in ("report.html", "points.tex")]
+    assert all("(0.25)" in text for text in (*pages, repr(result), result._repr_html_()))
+
+
+@pytest.mark.parametrize("engine", ["sample", "cells"])
+def test_bias_and_variance_are_drawn_against_a_sweep_and_against_m(only, engine):
+    """On η = x1 a grid of b bins has the squared bias 1/(12b²)."""
+    only("bias_variance")
+    source = {"eta": "x1", "d": 1, "m": [500, 5000], "loss": "squared", "engine": engine, "bias_variance": True}
+    result = run(SMALL | source | {"rules": {"partition": {"bins": [4, 2]}}, "replicates": 16})
+    sweep, lowest = result.figures["bias_variance"].axes
+    errors = [row["std_error"] for row in result.diagnostics if (row["quantity"], row["m"]) == ("squared_bias", 5000)]
+    (bins, total), (_, bias), _ = (line.get_data() for line in sweep.lines)
+    assert list(bins) == [2, 4]
+    assert bias == pytest.approx(1 / (12 * bins**2), abs=4 * max(errors))
+    assert list(total) == [row["excess_risk"] for row in result.summary if row["m"] == 5000][::-1]
+    assert (lowest.get_title(), list(lowest.lines[0].get_xdata())) == ("partition bins=4", [500, 5000])

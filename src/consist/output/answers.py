@@ -105,20 +105,20 @@ def _fewer_cells(curve: Curve) -> list[Note]:
     return []
 
 
-def plus_minus(row: Row, column: str) -> str:
-    """Return a slope or an exponent with half the width of its 95% interval, as in −0.37 ± 0.06."""
-    error = max(row[f"{column}_high"] - row[column], 0.001)
+def plus_minus(value: float, high: float) -> str:
+    """Return a slope or an exponent with the distance to the upper end of its 95% interval, as in −0.37 ± 0.06."""
+    error = max(high - value, 0.001)
     decimals = 3 if error < 0.03 else 2
-    return f"{row[column]:.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
+    return f"{value:.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
 
 
 def _slope(curve: Curve, rate: Row, *trends: Trend) -> Note:
     """Return a curve's slope, after its trend if that is one of `trends`, and the exponent of any best value."""
     parts = [named(rate["trend"])] * (rate["trend"] in trends)
-    parts.append(note("answers.slope", slope=plus_minus(rate, "slope")))
+    parts.append(note("answers.slope", slope=plus_minus(rate["slope"], rate["slope_high"])))
     if rate.get("exponent") is not None:
         name = "2^depth" if curve.best == "depth" else curve.best
-        parts.append(note("answers.exponent", name=name, exponent=plus_minus(rate, "exponent")))
+        parts.append(note("answers.exponent", name=name, exponent=plus_minus(rate["exponent"], rate["exponent_high"])))
     return joined("common.commas", filter(None, parts))
 
 

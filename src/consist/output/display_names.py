@@ -1,11 +1,14 @@
-"""What figures and the report show in place of a part of a label. The CSV tables keep labels as they are."""
+"""What figures and the report show in place of a part of a label or a point's number. The CSV tables keep those."""
 
 import re
 from collections.abc import Mapping
 from itertools import count
 
+from consist.analysis.rows import Row
 from consist.messages import Note, catalogue, note
 from consist.records.plan import Plan
+
+_MOST_COORDINATES = 5  # of a point, that fit in a legend
 
 
 def display_names(plan: Plan) -> dict[str, Note]:
@@ -37,3 +40,19 @@ def _rounded_settings(plan: Plan) -> dict[str, Note]:
     digits = next(n for n in count(3) if len({f"{value:.{n}g}" for value in reals.values()}) == apart)
     long = sorted((text for text in reals if re.search(r"\.\d{8}", text)), key=lambda text: (-len(text), text))
     return {text: note("common.verbatim", text=repr(float(f"{reals[text]:.{digits}g}"))) for text in long}
+
+
+def named_points(plan: Plan, rows: list[Row]) -> list[Row]:
+    """Return rows of points.csv or estimates.csv with each point's coordinates, and any class, as its `point`.
+
+    A point with many coordinates is named by its number and the first two.
+    """
+    texts = [[f"{coordinate:g}" for coordinate in x] for x in plan.at]
+    names = [
+        f"({', '.join(x)})" if len(x) <= _MOST_COORDINATES else f"#{i} ({x[0]}, {x[1]}, …)"
+        for i, x in enumerate(texts, 1)
+    ]
+    shown = [row | {"point": names[row["point"] - 1]} for row in rows]
+    for row in (row for row in shown if "class" in row):
+        row["point"] = str(note("answers.point_of_class", point=row["point"], number=row.pop("class")))
+    return shown

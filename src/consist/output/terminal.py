@@ -9,11 +9,13 @@ from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.tables import Tables, aligned, brief, headings
 from consist.messages import Note, foreign, joined, note
 from consist.output.answers import answers, doubts_of, in_a_row
+from consist.output.display_names import named_points
 from consist.records.plan import Curve, Plan, Point
 
 _MOST_ROWS = 40  # of the summary; a longer one is cut to the largest m
 _MOST_REASONS = 12  # with more curves, each verdict is one line and its doubts
 _WIDTH = 100  # of a line of prose
+_AT_A_POINT = ("bias", "variance", "squared_error")
 _DOUBT = "(!)"  # a sign that any terminal can print
 
 
@@ -31,13 +33,29 @@ def outcome(tables: Tables) -> str:
 
 
 def numbers(tables: Tables) -> str:
-    """Return the table of each curve's excess risk at each m, in aligned columns."""
-    header, rows, footnote = summary_table(tables)
-    return f"{aligned(header, rows)}\n{footnote}".rstrip()
+    """Return the text of the run's main tables, in aligned columns."""
+    return "\n\n".join(
+        f"{aligned(header, rows)}\n{footnote}".rstrip() for header, rows, footnote in main_tables(tables)
+    )
 
 
-def summary_table(tables: Tables) -> Table:
-    """Return the summary as a terminal or a notebook shows it. A doubtful value is marked, and its row says why."""
+def main_tables(tables: Tables) -> list[Table]:
+    """Return what a terminal or a notebook shows: the excess risks, and the errors at any points that `at` names."""
+    return [_summary_table(tables), _points_table(tables)] if tables.points else [_summary_table(tables)]
+
+
+def _points_table(tables: Tables) -> Table:
+    """Return the rows of points.csv at each curve's largest m, with each estimate's standard error."""
+    rows = []
+    for row in {(row["curve"], row["point"]): row for row in named_points(tables.plan, tables.points)}.values():
+        found = [f"{brief(row[name])} ± {brief(row[f'{name}_std_error'])}".strip(" ±") for name in _AT_A_POINT]
+        doubt = f"{_DOUBT} {in_a_row(doubts_of(row))}" * in_doubt(row)
+        rows.append([row["curve"], row["m"], row["point"], row["truth"], *found, doubt])
+    return Table(headings("terminal.at_points"), rows[:_MOST_ROWS], str(note("terminal.more_points")))
+
+
+def _summary_table(tables: Tables) -> Table:
+    """Return the summary with its intervals. A doubtful value is marked, and its row says why."""
     shown = tables.summary
     if cut := len(shown) > _MOST_ROWS:
         shown = list({row["curve"]: row for row in shown}.values())

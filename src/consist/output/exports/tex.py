@@ -23,7 +23,7 @@ _SYMBOLS = {
     "m_to": "to $m$",
 }  # fmt: skip
 _LEFT_OUT = ("rule", "integration_error")
-_IN_EVERY_ROW = ("curve", "m", "trend", "conditions", "outlook")  # even if they are all alike
+_IN_EVERY_ROW = ("curve", "m", "point", "trend", "conditions", "outlook")  # even if they are all alike
 _BESIDE_THE_ESTIMATE = ("tree_excess", "squared_bias", "variance")  # measured, with no error of their own
 _BAYES_ERROR = 1e-5  # at the least, so that a risk has at most six decimals
 _LONGEST = 45  # rows of a table that is to stay on one page

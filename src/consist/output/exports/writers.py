@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 
 from consist.analysis.tables import FILES, Tables
+from consist.messages import speaking
+from consist.output.display_names import named_points
 
 # A folder that has this file of a format gets the format again whenever it is redrawn, so that none is left stale.
 FORMATS = {
@@ -18,9 +20,10 @@ def files(tables: Tables, formats: Collection[str], math: bool) -> Iterator[tupl
     if "tex" in formats:
         from consist.output.exports import tex
 
-        short = [name for name in names if name not in ("replicates", "estimates")]
-        printed = {name: rows for name in short if (rows := getattr(tables, name))}
-        yield from tex.files(tables, printed, math)
+        printed = {name: getattr(tables, name) for name in names if name not in ("replicates", "estimates")}
+        with speaking("en"):
+            printed["points"] = named_points(tables.plan, tables.points)
+        yield from tex.files(tables, {name: rows for name, rows in printed.items() if rows}, math)
     if "xlsx" in formats:
         from consist.output.exports.workbook import workbook
 

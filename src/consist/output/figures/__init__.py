@@ -21,6 +21,7 @@ from consist.output.figures import (
     cells,
     curves,
     paths,
+    points,
     rates,
     recorded,
     sweeps,
@@ -39,6 +40,7 @@ FIGURES: dict[str, Callable[[Tables, list[Series]], Drawing | None]] = {
     "paths": paths.single_paths,
     "best": rates.best,
     "bias_variance": bias_variance.bias_variance,
+    "points": points.points,
     "local_slope": rates.local_slope,
     "risk": curves.risk,
     "differences": curves.differences,
@@ -95,10 +97,3 @@ def rendered(tables: Tables, formats: Collection[str], style: Style, map: Any = 
     """Return every figure that the run has data for. `map` works like the builtin, and may call on other processes."""
     names = list(FIGURES)[::-1]  # `cells` is the slowest, so it starts first
     return list(filter(None, map(partial(_render_one, tables, formats, style, language()), names)))[::-1]
-
-
-def files(tables: Tables, formats: Collection[str], config: str, style: Style) -> list[tuple[str, bytes | str]]:
-    """Return the name and content of each figure's file, and of report.html."""
-    from consist.output import report
-
-    return report.files(tables, formats, config, style)

@@ -38,9 +38,8 @@ def mark_doubts(axes: Axes, x: Array, y: Array, rows: list[Row], look: Look) -> 
 class ExcessPlot:
     """Draws rows of the summary, and collects the legend and the range of y that they need."""
 
-    def __init__(self, columns: tuple[str, str, str] = ("excess_risk", "ci_low", "ci_high")) -> None:
-        """Start with nothing drawn. `columns` names the value in a row, and the two ends of its interval."""
-        self._columns = columns
+    def __init__(self) -> None:
+        """Start with nothing drawn."""
         self.entries = Legend()
         self.last_entries = Legend()  # of marks and bounds, which follow the curves
         self._zeros: list[tuple[Axes, Array, Look]] = []
@@ -48,7 +47,7 @@ class ExcessPlot:
 
     def add(self, axes: Axes, x: Array, rows: list[Row], look: Look, name: str) -> None:
         """Draw the rows' excess against x, (rows,), with 95% intervals. Zeros wait for `finish`."""
-        y, low, high = (numbers(rows, column) for column in self._columns)
+        y, low, high = (numbers(rows, column) for column in ("excess_risk", "ci_low", "ci_high"))
         shown = np.where(y > 0, y, np.nan)
         low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
         self.entries.setdefault(name, band(axes, x, shown, low, high, look))

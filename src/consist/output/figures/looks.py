@@ -81,12 +81,14 @@ def band(axes: Axes, x: Array, y: Array, low: Array, high: Array, look: Look) ->
     return line
 
 
-def log_band(axes: Axes, rows: list[Row], look: Look, floor: float = 0, x: Array | None = None) -> Line2D:
-    """Draw the rows' `value` against m or `x` with two standard errors, for a logarithmic y axis, and return the line.
+def log_band(
+    axes: Axes, rows: list[Row], look: Look, floor: float | Array = 0, x: str = "m", column: str = "value"
+) -> Line2D:
+    """Draw the rows' `column` against `x` with two standard errors, for a logarithmic y axis, and return the line.
 
     A value up to `floor` counts as 0 and is left out. The band stops at a third of the value, so as to stay positive.
     """
-    y, error = (np.array([row[name] for row in rows], float) for name in ("value", "std_error"))
+    error_column = f"{column}_std_error".removeprefix("value_")
+    across, y, error = (np.array([row[name] for row in rows], float) for name in (x, column, error_column))
     y[y <= floor] = np.nan
-    x = np.array([row["m"] for row in rows], float) if x is None else x
-    return band(axes, x, y, np.maximum(y - 2 * error, y / 3), y + 2 * error, look)
+    return band(axes, across, y, np.maximum(y - 2 * error, y / 3), y + 2 * error, look)

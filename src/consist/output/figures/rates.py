@@ -3,7 +3,7 @@
 import numpy as np
 
 from consist.analysis import slopes
-from consist.analysis.rates import to_fit
+from consist.analysis.rates import BENDS, to_fit
 from consist.analysis.replicates import paths
 from consist.analysis.rows import Row
 from consist.analysis.tables import Tables
@@ -76,4 +76,6 @@ def _name_with_slopes(one: Series, rate: Row) -> str:
     name = one.name + one.curve.label.removeprefix(one.curve.series)
     if rate["exponent"] is None:
         return name
-    return say("best.with_slopes", curve=name, slope=plus_minus(rate, "slope"), exponent=plus_minus(rate, "exponent"))
+    slope, exponent = (plus_minus(rate[column], rate[f"{column}_high"]) for column in ("slope", "exponent"))
+    name = say("best.with_slopes", curve=name, slope=slope, exponent=exponent)
+    return say("figures.bends", curve=name) if BENDS in rate["note"] else name

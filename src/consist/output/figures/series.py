@@ -1,7 +1,8 @@
 """A series is a curve's rows, with the colour and marker that it keeps in every figure."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,8 +16,10 @@ from consist.output.figures.looks import DASHES, MARKERS, Look, colours, line_lo
 from consist.output.figures.text_layout import say
 from consist.records.plan import Curve
 
+T = TypeVar("T")
 
-@dataclass
+
+@dataclass(eq=False)
 class Series:
     """What the figures draw of one curve."""
 
@@ -94,12 +97,12 @@ def panels_by_dimension(title: str, series: list[Series]) -> dict[int, Axes]:
     return dict(zip(dimensions, canvas.panels(title, names, sharex=True, sharey=True), strict=True))
 
 
-def at_most(series: list[Series], most: int = canvas.MOST_PANELS) -> list[Series]:
+def at_most(series: Sequence[T], most: int = canvas.MOST_PANELS) -> list[T]:
     """Return all the series, or if there are more than `most`, that many at even steps."""
     return [series[round(i)] for i in np.linspace(0, len(series) - 1, min(len(series), most))]
 
 
-def with_count(caption: Note, shown: list[Series], series: list[Series]) -> Note:
+def with_count(caption: Note, shown: Sized, series: Sized) -> Note:
     """Return the caption, with a sentence on how many curves are shown if some of `series` are not."""
     some = note("captions.some", caption=caption, shown=len(shown), curves=len(series))
     return some if len(shown) < len(series) else caption

@@ -53,8 +53,9 @@ def _sweeps(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
 
 
 def swept_values(group: list[Series], name: str) -> list[tuple[float, Row]]:
-    """Return each row of the group's curves, after the value that the setting `name` has in it."""
-    return [(float((row if name in LABELS else one.curve.settings)[name]), row) for one in group for row in one.rows]
+    """Return each row of the group's curves after the value that the setting `name` has in it, in their order."""
+    pairs = ((float((row if name in LABELS else one.curve.settings)[name]), row) for one in group for row in one.rows)
+    return sorted(pairs, key=lambda pair: pair[0])
 
 
 def _excess_against(
@@ -74,7 +75,7 @@ def _excess_against(
     infinity_at = max(finite) * max(max(finite) / min(finite), 32) ** 0.2 if len(finite) < len(swept) else None
     for axes, group, pairs in zip(grid, groups.values(), placed, strict=True):
         for rank, m in enumerate(chosen):
-            if not (ordered := sorted(((x, row) for x, row in pairs if row["m"] == m), key=lambda pair: pair[0])):
+            if not (ordered := [(x, row) for x, row in pairs if row["m"] == m]):
                 continue
             look, size = line_look(rank, len(chosen)), f"m = {canvas.tick_text(m)}"
             values, rows = zip(*ordered, strict=True)

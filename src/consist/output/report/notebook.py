@@ -14,11 +14,10 @@ from consist.output.report.page import template
 
 def html(tables: Tables, figure: Figure | None, warnings: Iterable[str]) -> str:
     """Return the HTML that a notebook shows for a result: the main figure, the numbers, the warnings, the verdicts."""
-    numbers = terminal.summary_table(tables)
-    remarks = [numbers.footnote, *(note("progress.warning", warning=warning) for warning in warnings)]
+    remarks = [note("progress.warning", warning=warning) for warning in warnings]
     if tables.failures:
         remarks.append(terminal.failures(tables.failures))
     return template("notebook.html").render(
-        title=tables.plan.title, figure=figure, png=figure and render(figure, "png"), numbers=numbers, remarks=remarks,
-        answers=answers(tables),
+        title=tables.plan.title, figure=figure, png=figure and render(figure, "png"), remarks=remarks,
+        tables=terminal.main_tables(tables), answers=answers(tables),
     )  # fmt: skip

@@ -16,10 +16,10 @@ import jinja2
 
 from consist import __version__
 from consist.analysis.rows import Row, named
-from consist.analysis.tables import FILES, Tables, brief
+from consist.analysis.tables import Tables, brief
 from consist.messages import Note, catalogue, foreign, language, note
 from consist.output.answers import answers, doubts_of, in_a_row
-from consist.output.display_names import display_names, with_names
+from consist.output.display_names import display_names, named_points, with_names
 from consist.output.notation import notation
 from consist.records.measurements import Risks
 from consist.records.plan import Plan
@@ -113,7 +113,11 @@ def _tables(tables: Tables) -> list[PageTable]:
     """Return those of the run's tables that have something to show, and its failures if there are any."""
     found = []
     for file, (code, marked) in _TABLES.items():
-        rows = getattr(tables, file.removesuffix(".csv")) if file in FILES else []
+        rows = (
+            named_points(tables.plan, tables.points)
+            if file == "points.csv"
+            else getattr(tables, file.removesuffix(".csv"))
+        )
         if any(row[marked] is not None for row in rows):
             found.append(_table(note(code), file, rows, marked))
     if rows := [row | {name: foreign(row[name], "stored") for name in ("part", "error")} for row in tables.failures]:
@@ -128,6 +132,17 @@ def _table(title: Note, file: str, rows: list[Row], marked: str) -> PageTable:
         # The notes of the diagnostics say what was measured, and cast no doubt on it.
         doubts = [] if marked == "value" else doubts_of(row)
         shown.append((row | {"note": in_a_row([r for r in row["note"] if r not in doubts])}, in_a_row(doubts)))
-    first = ["curve", "m", "point", "quantity", marked, f"{marked}_low", f"{marked}_high", "ci_low", "ci_high"]
+    first = [
+        "curve",
+        "m",
+        "point",
+        "quantity",
+        marked,
+        f"{marked}_std_error",
+        f"{marked}_low",
+        f"{marked}_high",
+        "ci_low",
+        "ci_high",
+    ]
     names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name != "rule"]
     return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], marked, shown)
