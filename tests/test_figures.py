@@ -330,7 +330,7 @@ def test_the_error_at_a_point_has_its_slope_and_its_quantiles(only):
     normal, sorted_estimates = quantiles.lines[0].get_data()
     middle = np.abs(normal) < 1  # where a sample quantile's standard error is under 1.51/√n
     assert sorted_estimates[middle] == pytest.approx(normal[middle], abs=4 * 1.51 / 300**0.5)
-    assert normal[-1] == -normal[0] == pytest.approx(2.88, abs=0.02)  # the mean of the largest of 300 normals
+    assert normal[[0, -1]] == pytest.approx([-2.88, 2.88], abs=0.02)  # the mean of the largest of 300 normals
     consist.report(OUT, format=["tex", "xlsx"])
     assert {"points", "estimates"} <= set(openpyxl.load_workbook(OUT / "tables.xlsx").sheetnames)
     pages = [(OUT / name).read_text("utf-8") for name in ("report.html", "points.tex")]

@@ -132,7 +132,7 @@ def _show(axes: Axes, image: Array, truth: Truth, picture: Picture | None) -> No
             nearby = sliding_window_view(nearby, 9, axis).mean(axis=-1)
         shown = edge & (nearby < _CROWDED)
         image[shown] = 0.75 + 0.25 * image[shown]
-    extent: Any = np.ravel([*truth.window, [0, 1]][:2])
+    extent: Any = [*np.ravel(truth.window), 0, 1][:4]  # at d = 1 the image fills the height
     pixels = np.round(255 * image).astype("u1").reshape(-1, len(truth.x), 3)
     axes.imshow(pixels, extent=extent, origin="lower", aspect="auto", interpolation="nearest")
 

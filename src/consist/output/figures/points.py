@@ -4,6 +4,7 @@ The second panel is a normal quantile plot of the replicates' estimates.
 """
 
 from collections import defaultdict
+from collections.abc import Hashable
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -65,7 +66,7 @@ def _by_line(tables: Tables, rows: list[Row]) -> dict[tuple[str, str], list[Row]
 
 def _slope(one: Series, rows: list[Row], estimates: list[Row]) -> slopes.Slope | None:
     """Return the log-log slope of the squared error in these rows of points.csv, as that of the excess is fitted."""
-    n, paths = {row["m"]: row["replicates"] for row in one.rows}, defaultdict[int, dict[int, float]](dict)
+    n, paths = {row["m"]: row["replicates"] for row in one.rows}, defaultdict[int, dict[Hashable, float]](dict)
     for row in estimates if one.curve.points[0].path else ():  # along a growing sample the errors are dependent
         paths[row["m"]][row["replicate"]] = (row["estimate"] - rows[0]["truth"]) ** 2
     rows = [row for row in rows if row["squared_error_std_error"] is not None]
