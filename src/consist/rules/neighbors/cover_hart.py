@@ -74,7 +74,7 @@ AS_CONSTANT = Integral(note("outlook.all_points"), _as_constant)
 def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> Ending:
     """Return the limit of trees that each copy one label near x: with `nearest`, that of the nearest point it holds."""
     (n, q), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
-    q, votes = 1 - 1 / math.e if forest.resampler == Bootstrap() else q, forest.combine is Combine.VOTE
+    q = 1 - 1 / math.e if forest.resampler == Bootstrap() else q
     if limit(points_seen(schedule)[1]) != math.inf:
         return NO_DERIVATION
     if n == 1 or (nearest and q == 1):
@@ -97,7 +97,7 @@ def of_copying_trees(forest: Ensemble, schedule: Schedule, nearest: bool) -> End
     def level(at: TestPoints) -> Array:
         """Return the excess at the points, for one draw of how many trees copy each neighbour."""
         copies = chances[None] if n == math.inf else at.rng.multinomial(int(n), chances, at.x.shape[1])
-        return at.of_weights(copies.T, votes)
+        return at.of_weights(copies.T)
 
     return _weighted(reason, level)
 

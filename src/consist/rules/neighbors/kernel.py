@@ -6,7 +6,7 @@ consistent for every law (Devroye, Györfi and Lugosi 1996).
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 
 import numpy as np
@@ -14,17 +14,22 @@ import numpy as np
 from consist.common.parameters import Parameter
 from consist.messages import Note, note
 from consist.problems.base import Problem
-from consist.problems.losses import Loss
+from consist.problems.densities import has_density, is_discrete
+from consist.problems.losses import Combine, Loss
 from consist.records.plan import Verdict
 from consist.rules.neighbors import distances
+from consist.rules.neighbors.cover_hart import AS_CONSTANT, as_neighbors
 from consist.rules.parts.digits import Crowding
+from consist.rules.parts.endings import NO_DERIVATION, NO_LIMIT, AtInfinity, Ending, Integral
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
+from consist.rules.parts.limits import END_EMPTY, FULL, NO_DENSITY, SHRINK_AND_FILL, few_points
 from consist.rules.parts.recipe import Recipe, Setting
-from consist.rules.parts.schedules import asks, grows, vanishes
+from consist.rules.parts.schedules import asks, bounds, grows, limit, vanishes
 from consist.rules.parts.sums import Cells, LocalSums
 from consist.rules.parts.trial import Trial
 
 SHAPES = WINDOW, EPANECHNIKOV, GAUSSIAN = "window", "epanechnikov", "gaussian"  # numbered alike in search_kernels
+_TINY = 10**12  # 1 over a bandwidth that stands for 0
 _NEGLIGIBLE = 1e-14  # the most that the points left out of a Gaussian weigh together, if the nearest weighs 1
 
 
@@ -74,6 +79,33 @@ class Kernel(Learner):
         h = schedule["bandwidth"]
         fills = grows("m·bandwidth^d", ("*", "m", ("^", h, Decimal(problem.d))))
         return asks(note("neighbors.kernel_theorem"), vanishes("bandwidth", h, Decimal(1)), fills)
+
+    def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit from that of the bandwidth h, and if that is 0, from that of c = m·h^d.
+
+        In units of h, the points near x end as a Poisson process with the rate c times the density of X.
+        """
+        h, d = schedule["bandwidth"], problem.d
+        if (last := limit(h)) is None or last < 0:
+            return NO_LIMIT
+        if last == math.inf:  # under 0-1 loss, weights that are not exactly equal can decide a tie
+            equal = self.shape == WINDOW and problem.bounded
+            return AS_CONSTANT if equal or self.loss.combine is Combine.AVERAGE else NO_DERIVATION
+        if last > 0:
+            return AtInfinity(replace(self, bandwidth=last), FULL * (cells := math.ceil(1 / last) ** d), cells)
+        if is_discrete(problem):  # the window keeps all points that equal x
+            return SHRINK_AND_FILL
+        low, high = bounds(("*", "m", ("^", h, Decimal(d))))
+        if not has_density(problem):
+            return NO_DENSITY
+        if high == 0:  # a Gaussian is never empty, and gives all its weight to the nearest point
+            return as_neighbors(1) if self.shape == GAUSSIAN else END_EMPTY
+        if not 0 < low <= high < math.inf:
+            return NO_LIMIT
+        tiny = replace(self, bandwidth=1 / _TINY)
+        far = [AtInfinity(tiny, int(Decimal(c) * _TINY**d), math.inf) for c in sorted({low, high})]
+        empty = self.shape != GAUSSIAN
+        return Integral(few_points(low, high), lambda at: at.of_neighbors(1) + empty * END_EMPTY.excess(at), far)
 
 
 def _kernel(at: Setting, bandwidth: float, shape: str, norm: str = distances.EUCLIDEAN) -> Kernel:

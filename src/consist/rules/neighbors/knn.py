@@ -6,7 +6,7 @@ keep that, and on a smooth problem lower the excess by a constant factor (Samwor
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -21,9 +21,11 @@ from consist.records.plan import Verdict
 from consist.rules.neighbors.cover_hart import of_knn
 from consist.rules.neighbors.distances import EUCLIDEAN, NORM, in_shape_of_eta, is_tie, lost_distances, search_inputs
 from consist.rules.parts.digits import Crowding
-from consist.rules.parts.endings import Ending
+from consist.rules.parts.endings import AtInfinity, Ending
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
+from consist.rules.parts.limits import FULL
 from consist.rules.parts.recipe import Recipe, Setting
+from consist.rules.parts.schedules import limit
 from consist.rules.parts.sums import Cells
 from consist.rules.parts.theorems import grows_slowly
 from consist.rules.parts.trial import Trial
@@ -80,6 +82,8 @@ class Neighbors(Learner):
         return grows_slowly(note("theory.stone"), schedule, "neighbors")
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        if (share := limit(("/", schedule["neighbors"], "m"))) and 0 < share < 1:  # the ball of x stays the same
+            return AtInfinity(replace(self, neighbors=FULL), int(FULL / share), 1 / share)
         return of_knn(schedule, partial(optimal_weights, d=problem.d) if self.weighted else None)
 
 

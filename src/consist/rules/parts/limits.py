@@ -19,7 +19,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.formula import Tree
-from consist.messages import note
+from consist.messages import Note, note
 from consist.problems import densities
 from consist.problems.base import Problem
 from consist.problems.losses import Combine
@@ -38,12 +38,14 @@ if TYPE_CHECKING:
 
 Volumes = Callable[[int, np.random.Generator], tuple[Array, Array]]  # n draws of a log volume, and their weights
 
-_FULL = 10**24  # points in a cell at "m = ∞": its η̂ is then off by 1e-12, so that chance, not rounding, breaks a tie
+FULL = 10**24  # points in a cell at "m = ∞": its η̂ is then off by 1e-12, so that chance, not rounding, breaks a tie
 _NODES = 24  # counts at which a sum over the law of a count is taken: then they are about one standard deviation apart
 _MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses its digits
 # For the quadrature of full cells, set by hand: a cell gets hundreds of points, and the whole takes about a second.
-_FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 32
-_NO_DENSITY = unknown(note("outlook.no_density"))
+_FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 64
+NO_DENSITY = unknown(note("outlook.no_density"))
+SHRINK_AND_FILL = Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
+END_EMPTY = Integral(note("outlook.end_empty"), lambda at: at.excess(at.empty()))
 
 
 def trees_and_share(schedule: Schedule) -> tuple[float | None, float | None]:
@@ -66,7 +68,7 @@ def settled_by_size(
         return NO_LIMIT
     forest = replace(forest, partitioner=at_size(last))
     cells = forest.partitioner.mean_leaves(problem.d)
-    same = _at_infinity(forest, n, share, _FULL * math.ceil(cells) if seen == math.inf else int(seen), cells)
+    same = _at_infinity(forest, n, share, FULL * math.ceil(cells) if seen == math.inf else int(seen), cells)
     few = seen == math.inf and cells <= _FEW_CELLS and n <= _FEW_TREES
     return same._replace(quadrature=partial(_over_test_points, forest, int(n))) if few else same
 
@@ -84,7 +86,7 @@ def _over_test_points(forest: "Ensemble", n: int, trial: Trial) -> float:
     problem, votes = trial.problem, forest.combine is Combine.VOTE
     at = TestPoints(problem, forest.loss, trial.test, trial.stream("ties"))
     first, noise = at.eta[..., :1], problem.response.columns(problem.draw_y(at.rng, at.x)) - at.eta
-    rows, forests = np.atleast_2d(at.eta - first + _FULL**-0.4 * noise), math.ceil(_TREES_IN_A_TRIAL / n)
+    rows, forests = np.atleast_2d(at.eta - first + FULL**-0.4 * noise), math.ceil(_TREES_IN_A_TRIAL / n)
 
     def said(leaves: Leaves) -> Array:
         """Return what one tree reports at each test point. A trace of the noise lets chance break a tie."""
@@ -105,9 +107,9 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
     (n, _), votes = trees_and_share(schedule), forest.combine is Combine.VOTE
     decides = forest.loss.combine is Combine.VOTE  # the loss is that of a label, so it jumps at a tie
     if empty == 0 and (decides or not votes):
-        return Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
+        return SHRINK_AND_FILL
     if empty > 0 and not densities.has_density(problem):
-        return _NO_DENSITY
+        return NO_DENSITY
     if n is None:
         return NO_LIMIT
     if decides and n == math.inf and empty == (0.5 if votes else 1):
@@ -161,11 +163,10 @@ def poisson_counts(
     if not 0 < low <= high < math.inf:
         return NO_LIMIT
     if not densities.knows_density(problem):
-        return _NO_DENSITY
+        return NO_DENSITY
     (n, share), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
     if n is None or share is None:
         return NO_LIMIT
-    reason = note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
     votes, resampled = squared and forest.combine is Combine.VOTE, forest.resampler == Bootstrap()
     share = 0 if apart and not resampled else share
     inner = np.geomspace(low, high, min(1 + round(2 * math.log2(high / low)), 7))[1:-1]  # about two for each doubling
@@ -181,7 +182,7 @@ def poisson_counts(
         side = 10 ** min(max(200 // problem.d, 12), 30)  # as far as floats allow
         tiny, count = replace(forest, partitioner=with_side(side)), side**problem.d
         far = [_at_infinity(tiny, n, share, int(Decimal(c) * count), math.inf) for c in ratios]
-        return Integral(reason, possible, far)
+        return Integral(few_points(low, high), possible, far)
 
     def level(c: float, at: TestPoints) -> Array:
         """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
@@ -196,7 +197,12 @@ def poisson_counts(
         tree = empty + sum(p * at.of_neighbors(np.maximum(j, 1)) for j, p in zip(counts, chances, strict=True))
         return np.asarray(weight * (tree / n + (1 - 1 / n) * empty * np.exp(-other_mean) * other_weight))
 
-    return Integral(reason, possible, [partial(level, c) for c in ratios], on_all_axes=True)
+    return Integral(few_points(low, high), possible, [partial(level, c) for c in ratios], on_all_axes=True)
+
+
+def few_points(low: float, high: float) -> Note:
+    """Return the reason for a limit in which the points per cell end between these two numbers."""
+    return note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
 
 
 def _counts(mean: Array, sd: Array | float, rng: np.random.Generator) -> tuple[Array, Array]:
