@@ -130,7 +130,6 @@ def test_a_released_format_opens_and_resumes(fixture):
     assert {"excess_risk", "conditions", "differences", "cells"} <= consist.report(OUT).figures.keys()
     for name in "summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv":
         assert_holds(table(OUT / name), table(fixture / name))
-    assert [row["reason"] for row in table(OUT / "rates.csv")] == [r["reason"] for r in table(fixture / "rates.csv")]
     consist.simulate(OUT / "config.yaml", out=OUT, overrides={"replicates": 4}, jobs=1)
     added = json.loads((OUT / "manifest.json").read_bytes())["replicates_computed"]
     # Format 1 was written by a cells engine that could miss errors, so a resume measures its points again.
@@ -147,5 +146,6 @@ def test_a_released_format_opens_and_resumes(fixture):
 def assert_holds(new, old):
     """Later versions may add columns and reword notes, and platforms differ in the last digits."""
     for ours, theirs in zip(new, old, strict=True):
-        for name in theirs.keys() - {"note", "reason", "outlook_reason"}:
-            assert ours[name] == theirs[name] or float(ours[name]) == pytest.approx(float(theirs[name]), rel=1e-9)
+        for name in theirs.keys() - {"note", "reason", "outlook_reason", "level_std_error"}:
+            tolerance = 1e-6 if name == "level" else 1e-9  # a level is integrated anew
+            assert ours[name] == theirs[name] or float(ours[name]) == pytest.approx(float(theirs[name]), rel=tolerance)

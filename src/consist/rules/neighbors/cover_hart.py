@@ -110,9 +110,8 @@ def _by_votes(forest: Ensemble, n: int, q: float) -> Callable[[TestPoints], Arra
     # Near 0 and 1 a vote's chance is a power of η or 1 − η, so its logarithm is straight in the logit.
     knots = _LAST_LOGIT * np.sinh(np.linspace(-3, 3, 257)) / np.sinh(3)
     law, plus = _votes(n, q, expit(knots)), forest.loss.decide(np.arange(n + 1) / n)
-    log_odds = PchipInterpolator(
-        knots, np.log(law[plus].sum(axis=0) + 1e-300) - np.log(law[~plus].sum(axis=0) + 1e-300)
-    )
+    chances = np.array([law[plus].sum(axis=0), law[~plus].sum(axis=0)]) + 1e-300
+    log_odds = PchipInterpolator(knots, np.subtract(*np.log(chances)))
     return lambda at: at.loss.expected_excess(expit(log_odds(logit(at.eta.clip(0, 1)).clip(*knots[[0, -1]]))), at.eta)
 
 

@@ -63,7 +63,7 @@ class TestPoints:
         """Return the expected excess of the mean of n responses drawn at the point itself."""
         return self.loss.knn_limit_excess(n, self.eta, self.variance)
 
-    def of_weights(self, weights: Array, votes: bool = False) -> Array:
+    def of_weights(self, weights: Array) -> Array:
         """Return the excess of a weighted mean of responses drawn at the point itself, or an unbiased estimate of it.
 
         `weights` has a row for each response, and one column or n. Under 0-1 loss the labels are drawn once.
@@ -72,7 +72,7 @@ class TestPoints:
         if self.loss.combine is Combine.AVERAGE:
             return np.asarray(self.variance * np.sum(weights**2, axis=0))
         mean = np.sum([weight * response.columns(response.draw(self.rng, self.eta)) for weight in weights], axis=0)
-        return self.excess(mean * (1 + TIE), votes)  # a tie goes to +1, whichever way its sum was rounded
+        return self.excess(mean * (1 + TIE))  # a tie goes to +1, whichever way its sum was rounded
 
 
 class AtInfinity(NamedTuple):
