@@ -3,6 +3,7 @@
 from typing import cast
 
 from consist.engines import diagnostics
+from consist.engines.balls.integrator import BallIntegrator
 from consist.engines.base import Engine
 from consist.engines.cells.forests import ForestIntegrator
 from consist.engines.cells.integrator import Integrator
@@ -12,12 +13,13 @@ from consist.problems.general import GeneralProblem
 from consist.problems.product import ProductProblem
 from consist.records.measurements import Diagnosis, Measurement
 from consist.records.point_budget import points_for as points_for
+from consist.rules.parts.ball_law import BallLaw
 from consist.rules.parts.ensemble import ForestLaw
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Trial
 
-INTEGRATORS: dict[type, Integrator] = {ForestLaw: ForestIntegrator()}
+INTEGRATORS: dict[type, Integrator] = {ForestLaw: ForestIntegrator(), BallLaw: BallIntegrator()}
 _DIAGNOSED_POINTS = 4 * diagnostics.POINTS  # More than under `sample`, since each has one cell and costs little.
 
 
@@ -34,7 +36,8 @@ class CellsEngine(Engine):
         law = rule.learner.neighborhood_law(rule.d)
         if isinstance(law, Note):
             return law
-        return _integrator(rule).refusal(rule, problem) if type(law) in INTEGRATORS else note("engines.no_cell_law")
+        known = isinstance(law, tuple(INTEGRATORS))
+        return _integrator(rule).refusal(rule, problem) if known else note("engines.no_cell_law")
 
     def cost(self, rule: Rule, test_points: int) -> Cost:
         return _integrator(rule).cost(rule, test_points)
@@ -51,4 +54,5 @@ class CellsEngine(Engine):
 
 def _integrator(rule: Rule) -> Integrator:
     """Return the integrator for a rule that the engine admits."""
-    return INTEGRATORS[type(rule.learner.neighborhood_law(rule.d))]
+    law = rule.learner.neighborhood_law(rule.d)
+    return next(integrator for kind, integrator in INTEGRATORS.items() if isinstance(law, kind))

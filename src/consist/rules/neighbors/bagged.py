@@ -15,6 +15,7 @@ from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.records.plan import Verdict
+from consist.rules.neighbors.ball_laws import BaggedRanks
 from consist.rules.neighbors.cover_hart import of_copying_trees
 from consist.rules.neighbors.distances import lost_distances, sample_tree, walk
 from consist.rules.parts.digits import Crowding
@@ -69,6 +70,9 @@ class Voronoi(Partitioner):
 
     def has_pure_leaves(self, problem: Problem) -> bool:
         return True  # of equal points, only the first is copied
+
+    def neighborhood_law(self, d: int) -> BaggedRanks | Note:
+        return BaggedRanks(False, self.resampler) if self.n_trees == np.inf else note("balls.finite_bagging")
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:

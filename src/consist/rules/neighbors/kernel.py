@@ -18,7 +18,9 @@ from consist.problems.densities import has_density, is_discrete
 from consist.problems.losses import Combine, Loss
 from consist.records.plan import Verdict
 from consist.rules.neighbors import distances
+from consist.rules.neighbors.ball_laws import Epanechnikov, Gaussian, Window
 from consist.rules.neighbors.cover_hart import AS_CONSTANT, as_neighbors
+from consist.rules.parts.ball_law import DistanceWeights
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import NO_DERIVATION, NO_LIMIT, AtInfinity, Ending, Integral
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
@@ -74,6 +76,10 @@ class Kernel(Learner):
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
         return distances.lost_distances(crowding, m)
+
+    def neighborhood_law(self, d: int) -> DistanceWeights:
+        law = (Window, Epanechnikov, Gaussian)[SHAPES.index(self.shape)]
+        return law(self.norm == distances.MAXIMUM, self.bandwidth)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         h = schedule["bandwidth"]

@@ -18,6 +18,7 @@ from consist.problems.base import Problem
 from consist.problems.losses import Loss
 from consist.problems.responses import Real
 from consist.records.plan import Verdict
+from consist.rules.neighbors.ball_laws import EqualRanks, OptimalRanks
 from consist.rules.neighbors.cover_hart import of_knn
 from consist.rules.neighbors.distances import EUCLIDEAN, NORM, in_shape_of_eta, is_tie, lost_distances, search_inputs
 from consist.rules.parts.digits import Crowding
@@ -77,6 +78,10 @@ class Neighbors(Learner):
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
         return lost_distances(crowding, m)
+
+    def neighborhood_law(self, d: int) -> EqualRanks | OptimalRanks:
+        k, max_norm = self.neighbors, self.norm != EUCLIDEAN
+        return OptimalRanks(max_norm, k, d) if self.weighted else EqualRanks(max_norm, k)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
         return grows_slowly(note("theory.stone"), schedule, "neighbors")

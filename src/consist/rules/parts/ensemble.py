@@ -79,7 +79,7 @@ class Ensemble(Learner):
             if filled.min() < _LITTLE_OF_THE_CUBE:
                 yield note("advice.little_of_the_cube", filled=float(filled.min()))
 
-    def neighborhood_law(self, d: int) -> ForestLaw | Note:
+    def neighborhood_law(self, d: int) -> NeighborhoodLaw | Note:
         if cells := self.partitioner.law(d):
             return ForestLaw(cells, self.resampler, self.n_trees, self.combine, self.forest)
         known_to_look = not (self.partitioner.data_independent or self.partitioner.steady)

@@ -1,0 +1,129 @@
+"""The expected loss at x, given the shells of its ball.
+
+Squared loss needs only the counts in the shells to be drawn: given those, the mean and the variance of the estimate
+are sums. Under 0-1 loss the labels are drawn too, by exponential tilting towards the less likely vote, so that a chance
+of 10⁻⁵⁰ is measured as well as one of ½. No normal law stands in for the estimate, except in the `Summary` that decides
+how many nodes a ball gets.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from consist.common.arrays import Array
+from consist.common.sampling import TINY
+from consist.engines.balls.geometry import solve
+from consist.engines.balls.shells import Shells, shares
+from consist.engines.balls.weights import ByDistance, Groups, Weights
+from consist.engines.cells.forest.counts import binomial
+from consist.problems.losses import TIE
+
+_STRONGEST_TILT = 30  # In the logit of a label's chance. Any tilt is valid, and a stronger one would lose its digits.
+_TILT_TOLERANCE, _TILT_STEPS = 0.02, 8  # The tilt is solved for roughly, since it affects only the variance.
+
+
+class Summary(NamedTuple):
+    """The estimate in n occupied balls, if each shell held its mean count. Each array has shape (n,)."""
+
+    occupied: Array  # the chance of that
+    offset: Array  # the estimate's mean, less η(x)
+    variance: Array
+    error: Array  # of the quadrature in `offset`: half the gap between two halves of the nodes
+    spread: Array  # the weighted standard deviation of the shells' means
+    nodes: Array  # the effective number of shells, 1/Σ share²
+
+    @staticmethod
+    def of(weights: Weights, shells: Shells) -> "Summary":
+        """Return the summary of these shells."""
+        groups = weights.expected(shells)
+        share = groups.share
+        offset, squares = np.sum(share * shells.offset, axis=1), np.sum(share * groups.each, axis=1)
+        first, second = (np.sum(shares(share * half) * shells.offset, axis=1) for half in (shells.half, ~shells.half))
+        between = (shells.offset - offset[:, None]) ** 2
+        variance = np.sum(share * groups.each * (shells.variance + between), axis=1)
+        # With one point in the ball, an error in its mean moves the variance as much the other way.
+        error = np.abs(first - second) / 2 * np.sqrt(np.maximum(1 - squares, 0))
+        spread, nodes = np.sqrt(np.sum(share * between, axis=1)), 1 / np.maximum(np.sum(share**2, axis=1), TINY)
+        return Summary(weights.occupied(shells.mass.sum(axis=1)), offset, variance, error, spread, nodes)
+
+    def squared_error(self, empty: Array) -> Array:
+        """Return about the squared error, if an empty ball's estimate is off by `empty`."""
+        full = self.offset**2 - self.error**2 + self.variance
+        return np.asarray(self.occupied * full + (1 - self.occupied) * empty**2)
+
+    def wrong_vote(self, margin: Array, shift: Array | float = 0) -> Array:
+        """Return about the chance of a wrong vote where η less the threshold is `margin`, if η̄ moved by `shift`."""
+        from scipy.special import ndtr
+
+        z = np.sign(margin) * (margin + self.offset + shift) / np.sqrt(self.variance + TINY)
+        return np.asarray(self.occupied * ndtr(-z) + (1 - self.occupied) * (margin < 0))
+
+
+def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return the (n,) mean and variance of η̂(x) − η(x), given one draw of the counts that an occupied ball has.
+
+    `empty` is that error in an empty ball.
+    """
+    groups, occupied = weights.draw(shells, rng), weights.occupied(shells.mass.sum(axis=1))
+    held = shells.take(groups.shell)
+    mean, variance = (np.sum(groups.share * part, axis=1) for part in (held.offset, groups.each * held.variance))
+    return occupied * mean + (1 - occupied) * empty, occupied * (variance + (1 - occupied) * (mean - empty) ** 2)
+
+
+def wrong_vote(weights: Weights, shells: Shells, eta: Array, threshold: float, rng: np.random.Generator) -> Array:
+    """Return an unbiased estimate of the (n,) chance of a vote against the Bayes rule, where η(x) is `eta`."""
+    chance, occupied = np.clip(eta[:, None] + shells.offset, 0, 1), weights.occupied(shells.mass.sum(axis=1))
+    if isinstance(weights, ByDistance):  # an unlikely vote comes with unusual counts, so those are tilted too
+        tilt, likely_plus = _tilt(weights.expected(shells), chance, threshold, with_counts=True)
+        log_factor, m = _log_generating(chance, tilt) - threshold * tilt, float(weights.m)
+        gained = np.sum(shells.mass * np.expm1(log_factor), axis=1).clip(TIE - 1)
+        tilted = shells._replace(mass=shells.mass * np.exp(log_factor) / (1 + gained[:, None]))
+        groups = weights.draw(tilted, rng)
+        chance, tilt, log_factor = (np.take_along_axis(part, groups.shell, 1) for part in (chance, tilt, log_factor))
+        log_ratio = m * np.log1p(gained) - np.sum(groups.counts * log_factor, axis=1)
+        drawn = weights.occupied(tilted.mass.sum(axis=1))
+    else:
+        groups, log_ratio, drawn = weights.draw(shells, rng), np.zeros(len(eta)), occupied
+        chance = np.take_along_axis(chance, groups.shell, axis=1)
+        tilt, likely_plus = _tilt(groups, chance, threshold, with_counts=False)
+
+    plus = binomial(groups.counts, _tilted(chance, tilt), rng)
+    each_label = plus * _log_generating(1 - chance, -tilt) + (groups.counts - plus) * _log_generating(chance, tilt)
+    says_plus = np.sum(groups.each * plus, axis=1) >= threshold * (1 - TIE)
+    upset = drawn * np.exp(np.where(says_plus == likely_plus, -np.inf, log_ratio + each_label.sum(axis=1)))
+    right = eta >= threshold
+    return np.asarray(np.where(likely_plus == right, upset, occupied - upset) + (1 - occupied) * ~right)
+
+
+def _log_generating(chance: Array, tilt: Array) -> Array:
+    """Return log E exp(tilt·Y), for a label Y that is 1 with this chance and else 0."""
+    return np.asarray(np.log1p(chance * np.expm1(tilt)))
+
+
+def _tilted(chance: Array, tilt: Array) -> Array:
+    """Return the chance of Y = 1 when the law of Y is multiplied by exp(tilt·Y)."""
+    return np.asarray(chance * np.exp(tilt) / (1 + chance * np.expm1(tilt)))
+
+
+def _tilt(groups: Groups, chance: Array, threshold: float, with_counts: bool) -> tuple[Array, Array]:
+    """Return the tilt of each group under which the mean estimate is the threshold, and whether +1 is the likely vote.
+
+    The tilts are in proportion to the points' weights, which is Chernoff's choice. `with_counts` says that the counts
+    follow the tilt too.
+    """
+    weight = groups.share / (groups.counts + TINY) * (groups.counts > 0)
+    relative = weight / (np.sum(groups.share * weight, axis=1, keepdims=True) + TINY)
+    mean = np.sum(groups.share * chance, axis=1)
+    towards, gap = np.where(mean >= threshold, -1, 1), np.abs(mean - threshold) + TIE
+
+    def tilts(i: Array | slice, strength: Array) -> Array:
+        return np.asarray(towards[i, None] * np.minimum(strength[:, None] * relative[i], _STRONGEST_TILT))
+
+    def moved(i: Array, strength: Array) -> Array:
+        tilt, share = tilts(i, strength), groups.share[i]
+        if with_counts:
+            share = shares(share * np.exp(_log_generating(chance[i], tilt) - threshold * tilt))
+        return np.asarray(np.abs(np.sum(share * _tilted(chance[i], tilt), axis=1) - mean[i]))
+
+    start = gap / (threshold * (1 - threshold))
+    return tilts(slice(None), solve(moved, gap, start, 1, _TILT_TOLERANCE, _TILT_STEPS)), towards < 0
