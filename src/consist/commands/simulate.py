@@ -41,7 +41,7 @@ def simulate(paths: Sequence[Path], flags: Flags) -> bool:
     with workers.local(flags.jobs) as local:
         # A plugin may change the environment, which the workers must inherit, so they wait for it.
         if not (flags.dry_run or flags.debug or flags.scheduler or flags.plugins):
-            local.warm_up("consist.experiment.serialization", "scipy.stats", "consist.common.jit")
+            local.warm_up("consist.experiment.serialization", "consist.common.jit")
         copies = tee(loading.load(flags.plugins), len(configs))  # the files run once, when the first config needs them
         experiments = {
             config: steps.prepare(config, map(assignment, flags.changes), extras, localized_click.asked())

@@ -7,7 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from consist.common.arrays import Array, slices
-from consist.common.streams import sobol, stream
+from consist.common.sobol import sobol
+from consist.common.streams import stream
 
 # These were set by hand, and `make gauntlet` checks them.
 PAIRS = (8, 32, 128, 512, 2048)  # The pairs of nodes in a box, level by level.

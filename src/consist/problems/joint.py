@@ -14,7 +14,8 @@ import numpy as np
 
 from consist import formula
 from consist.common.arrays import Array
-from consist.common.streams import sobol, stream
+from consist.common.sobol import sobol
+from consist.common.streams import stream
 from consist.messages import ConfigError, Note, joined, mistake, note
 from consist.problems.extremes import evaluate, extremes
 from consist.problems.marginals import Marginal

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.common.streams import digest, sobol
+from consist.common.sobol import sobol
+from consist.common.streams import digest
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.marginals import unsquash

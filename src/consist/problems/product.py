@@ -15,7 +15,8 @@ import numpy as np
 
 from consist import formula
 from consist.common.arrays import Array
-from consist.common.streams import sobol, stream
+from consist.common.sobol import sobol
+from consist.common.streams import stream
 from consist.formula import Tree
 from consist.formula.enclosures import Enclosure
 from consist.messages import EtaError, Note, note

@@ -14,7 +14,8 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.sampling import off_the_faces
-from consist.common.streams import sobol, stream
+from consist.common.sobol import sobol
+from consist.common.streams import stream
 from consist.engines.cells.forest.trees import Trees
 from consist.engines.cells.heuristics.allocation import Cover, allocate
 from consist.engines.cells.heuristics.scales import CellScales

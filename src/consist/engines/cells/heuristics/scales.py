@@ -7,7 +7,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.sampling import TINY
-from consist.common.streams import sobol
+from consist.common.sobol import sobol
 from consist.engines.cells.forest import zero_one
 from consist.engines.cells.forest.trees import Trees
 from consist.engines.cells.tails import Tails, expit, logit
