@@ -1,4 +1,4 @@
-"""Every rule × engine × law of X × loss runs with diagnostics, or is refused for a reason.
+"""Every rule × engine × law of X × loss runs with diagnostics, or is refused for a reason. The engines agree.
 
 The rules, engines and losses come from their registries, and each rule's variants from its declared parameters.
 """
@@ -7,6 +7,7 @@ import math
 
 import pytest
 from helpers import run
+from scipy import stats
 
 from consist import ConfigError
 from consist.config.registry import RULES
@@ -79,3 +80,19 @@ def test_every_combination(engine, law, loss, monkeypatch):
     assert all(0 <= row["value"] < math.inf for row in result.diagnostics)
     counted = {(row["curve"], row["m"]) for row in result.diagnostics if row["quantity"] == "cell_count"}
     assert counted == {(row["curve"], row["m"]) for row in result.summary if RULES[row["rule"]].has_cells}
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("law", INDEPENDENT)
+def test_the_engines_agree_on_every_rule_that_both_take(law, loss):
+    """The limit is Student's quantile for a chance of 10⁻⁵, so that all of some 200 rows should pass with any seed."""
+    source = LAWS[law] | {"loss": loss, "m": 60, "n_trees": 3, "test_points": 64}
+    source["rules"] = admitted(source, "cells")
+    sampled = run(source | {"replicates": 128}).summary
+    integrated = run(source | {"engine": "cells", "replicates": 16}).summary
+    assert len(sampled) == len(integrated) > 10
+    for ours, theirs in zip(integrated, sampled, strict=True):
+        errors = ours["std_error"], theirs["std_error"]
+        freedom = math.hypot(*errors) ** 4 / (errors[0] ** 4 / 15 + errors[1] ** 4 / 127)  # Welch's
+        limit = stats.t.isf(5e-6, freedom) * math.hypot(*errors)
+        assert abs(ours["excess_risk"] - theirs["excess_risk"]) <= limit < theirs["excess_risk"], ours["curve"]
