@@ -68,4 +68,4 @@ def box_means(
         found.error[todo] = np.maximum(error, np.maximum(largest, hidden)[todo] / (2 * pairs))
         if not len(todo := todo[~good_enough(found)[todo]]):
             break
-    return found._replace(mean=np.clip(found.mean, 0, 1))
+    return found

@@ -117,7 +117,7 @@ class ZeroOne(Loss):
     name, combine, power = "zero_one", Combine.VOTE, 1
 
     @cached_property
-    def _ratio(self) -> tuple[float, float]:
+    def ratio(self) -> tuple[float, float]:
         """Return the threshold's numerator and denominator, as whole numbers if possible, so that ties are exact."""
         share = self.false_positive / (self.false_positive + self.false_negative)
         near = Fraction(share).limit_denominator(10**6)
@@ -126,7 +126,7 @@ class ZeroOne(Loss):
     @property
     def threshold(self) -> float:
         """Return the value of η from which on the Bayes rule says +1."""
-        return self._ratio[0] / self._ratio[1]
+        return self.ratio[0] / self.ratio[1]
 
     @property
     def empty(self) -> float:
@@ -141,7 +141,7 @@ class ZeroOne(Loss):
         return np.asarray((self.false_positive + self.false_negative) * (eta - self.threshold))
 
     def vote(self, count: Array | int, total: Array) -> Array:
-        return np.asarray(self._ratio[1] * total >= self._ratio[0] * count)
+        return np.asarray(self.ratio[1] * total >= self.ratio[0] * count)
 
     def decide(self, estimate: Array) -> Array:
         return np.asarray(estimate >= self.threshold)
@@ -155,7 +155,7 @@ class ZeroOne(Loss):
     def knn_limit_excess(self, n: Array | int, eta: Array, variance: Array) -> Array:
         from scipy.special import betainc
 
-        needed, eta = np.ceil(n * self._ratio[0] / self._ratio[1]), np.clip(eta, 0, 1)  # labels +1, to vote +1
+        needed, eta = np.ceil(n * self.ratio[0] / self.ratio[1]), np.clip(eta, 0, 1)  # labels +1, to vote +1
         return self.expected_excess(eta if np.all(n == 1) else betainc(needed, n - needed + 1, eta), eta)
 
     def closest_call(self, eta: Array) -> tuple[Array, Array]:

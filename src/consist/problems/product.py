@@ -179,6 +179,21 @@ class ProductProblem(Problem):
             tree = formula.bind(("/", self.weights[j], reduce(lambda a, b: ("+", a, b), self.weights)), {})
         return replace(super().one_class(j), weights=())._with_eta(lambda x: self._eta_on_axes(x)[j], tree)
 
+    def contest(self, j: int) -> Self:
+        """Return the binary problem in which 2η − 1 is the lead of class j over the likeliest of the other classes."""
+
+        def eta(x: Array) -> Array:
+            """Return that problem's η, shape (n,), from the coordinates in `axes`."""
+            each = self._eta_on_axes(x)
+            return np.asarray((1 + each[j] - np.delete(each, j, axis=0).max(axis=0)) / 2)
+
+        tree = None
+        if weights := self.weights:
+            rival = reduce(lambda a, b: ("maximum", a, b), weights[:j] + weights[j + 1 :])
+            lead = ("/", ("-", weights[j], rival), reduce(lambda a, b: ("+", a, b), weights))
+            tree = formula.bind(("/", ("+", Decimal(1), lead), Decimal(2)), {})
+        return replace(self.one_class(j), key=f"{self.key} | contest {j}")._with_eta(eta, tree)
+
     def with_noise(self, noise: Self, sd: Note | str, df: float = inf) -> Self:
         axes = sorted({j for part in (self, noise) if part.constant is None for j in part.axes}) or [0]
         return Problem.with_noise(self._on_axes(axes), noise._on_axes(axes), sd, df)

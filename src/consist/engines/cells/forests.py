@@ -2,21 +2,23 @@
 
 import math
 from dataclasses import replace
-from typing import Protocol
+from typing import Protocol, cast
 
 import numpy as np
 
 from consist.common import limits
 from consist.common.arrays import Array, slices
-from consist.engines.cells.batch import Batch
+from consist.engines.cells.batch import Batch, PluralityBatch, extremes_of
 from consist.engines.cells.forest import squared, squared_votes, zero_one
-from consist.engines.cells.forest.trees import Trees, eta_at, forest_law
+from consist.engines.cells.forest.trees import Trees, columns, eta_at, forest_law
 from consist.engines.cells.heuristics.squared import SquaredBounder
 from consist.engines.cells.heuristics.zero_one import ZeroOneBounder
 from consist.engines.cells.integrator import Integrator
 from consist.engines.cells.points import WeightedPoints, draw_points
 from consist.messages import Note, note
+from consist.problems.losses import Plurality, Squared, ZeroOne
 from consist.problems.product import ProductProblem
+from consist.problems.responses import Classes
 from consist.records.measurements import Measurement
 from consist.records.point_budget import FEWEST_POINTS, points_for
 from consist.rules.parts.learner import Cost
@@ -24,9 +26,9 @@ from consist.rules.parts.recipe import Rule
 from consist.rules.parts.sums import Cells
 
 _BATCH = 2**17  # The points are taken in batches whose cells have about so many sides, which bounds the memory.
-_EXTREMES = 8  # So many of the lowest and the highest values of η are kept, to reveal features that nodes miss.
-# Rough costs, which were fitted to timings: of a replicate, and of one point for each coordinate.
-_START_SECONDS, _START_BYTES, _COORDINATE_BYTES = 2e-3, 5e7, 60
+_COST_RATIO = 100  # With costs that differ more, a forest's vote needs too many training points drawn.
+# Rough costs, which were fitted to timings: of a replicate, and of one point for each coordinate and each class.
+_START_SECONDS, _START_BYTES, _COORDINATE_BYTES, _CLASS_BYTES = 2e-3, 5e7, 60, 200
 
 
 class LossIntegrator(Protocol):
@@ -43,12 +45,14 @@ class LossIntegrator(Protocol):
 
 
 class ZeroOneIntegrator(LossIntegrator):
-    """The 0-1 loss, as the mean over x of the margin |2η − 1| times the chance of a wrong vote."""
+    """The 0-1 loss, as the mean over x of the stake, such as |2η − 1|, times the chance of a wrong vote."""
 
     def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
         if (n_trees := forest_law(rule).n_trees) > limits.N_TREES_INTEGRATED:
             code = "engines.infinite_vote" if n_trees == math.inf else "engines.too_many_trees"
             return note(code, limit=limits.N_TREES_INTEGRATED)
+        if trees.n > 1 and round(2 * trees.threshold.rarity - 1, 6) > _COST_RATIO:
+            return note("engines.cost_ratio", limit=_COST_RATIO)
         return None
 
     def cost(self, trees: Trees, test_points: int) -> Cost:
@@ -65,17 +69,40 @@ class ZeroOneIntegrator(LossIntegrator):
 
     def _excess(self, trees: Trees, problem: ProductProblem, points: int, rng: np.random.Generator) -> Measurement:
         """Return the estimate from so many test points, with what is known of its approximations."""
-        drawn = draw_points(problem, trees, ZeroOneBounder, points, rng)
-        eta, n = eta_at(problem, drawn.v), int(trees.n)
-        g, extremes = 2 * eta - 1, _extremes(problem, drawn.v, eta)
-        plus, minus, totals = bool((g > 0).any()), bool((g < 0).any()), []
-        for part in slices(points, _BATCH // (n * problem.d)):
-            cells = trees.draw(problem, drawn.v[:, part], n, *zero_one.tilts(trees, not (plus and minus)), rng)
-            costs = np.maximum([g[part], -g[part]], 0) * drawn.weight[part]
-            totals.append(Batch(trees, problem, cells, costs, extremes, rng).losses(g[part]))
-        excess, bias, gaussian, gaussian_error, unresolved = (np.sum(totals, axis=0) / points).tolist()
-        found = Measurement(excess, integration_error=bias, sides=plus + 2 * minus, unresolved=unresolved)
-        return _with_limits(replace(found, gaussian_excess=gaussian, gaussian_error=gaussian_error), problem, drawn)
+        drawn, threshold = draw_points([problem], trees, ZeroOneBounder, points, rng), trees.threshold
+        g = threshold.stake(eta := eta_at(problem, drawn.v)) * threshold.unit
+        found = _voted(Batch, trees, problem, drawn, eta, np.maximum([g, -g], 0), rng)
+        return _with_limits(found, problem, drawn, threshold.unit)
+
+
+class PluralityIntegrator(ZeroOneIntegrator):
+    """The 0-1 loss among several classes, for one tree. Its errors lie where some class's lead changes sign."""
+
+    def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
+        return note("engines.vote_among_classes") if trees.n > 1 else None
+
+    def _excess(self, trees: Trees, problem: ProductProblem, points: int, rng: np.random.Generator) -> Measurement:
+        contests = [problem.contest(j) for j in range(cast(Classes, problem.response).k)]
+        eta = eta_at(problem, (drawn := draw_points(contests, trees, ZeroOneBounder, points, rng)).v)
+        found = _voted(PluralityBatch, trees, problem, drawn, eta, eta.max(axis=0) - eta, rng)
+        return _with_limits(found, contests[0], drawn)
+
+
+def _voted(
+    batch: type[Batch], trees: Trees, problem: ProductProblem, drawn: WeightedPoints, eta: Array, stakes: Array,
+    rng: np.random.Generator,
+) -> Measurement:  # fmt: skip
+    """Return the estimate of a 0-1 loss. `stakes` is (labels, points): the excess of a vote for each label."""
+    points, n, extremes = len(drawn.weight), int(trees.n), extremes_of(problem, drawn.v, eta)
+    wrong = (stakes > 0).any(axis=1)  # all labels are, somewhere, if the points lie on two sides of a boundary
+    sides, totals = 3 if wrong.all() else 1 if wrong[0] else 2 * bool(wrong.any()), []
+    for part in slices(points, int(_BATCH / (n * problem.d * (trees.threshold.rarity if n > 1 else 1)))):
+        cells = trees.draw(problem, drawn.v[:, part], n, *zero_one.tilts(trees, not wrong.all()), rng)
+        costs = stakes[:, part] * drawn.weight[part]
+        totals.append(batch(trees, problem, cells, costs, extremes, rng).losses(eta[..., part]))
+    excess, gaussian, gaussian_error, bias, unresolved = (np.sum(totals, axis=0) / points).tolist()
+    found = Measurement(excess, integration_error=bias, sides=sides, unresolved=unresolved)
+    return replace(found, gaussian_excess=gaussian, gaussian_error=gaussian_error)
 
 
 class SquaredIntegrator(LossIntegrator):
@@ -87,66 +114,98 @@ class SquaredIntegrator(LossIntegrator):
         return Cost(_START_SECONDS + 2 * test_points * cell, _START_BYTES + test_points * _COORDINATE_BYTES * d)
 
     def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
-        return None
+        voting = isinstance(problem.response, Classes) and not trees.average
+        return note("engines.vote_among_classes") if voting else None
 
     def measure(self, trees: Trees, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
-        cells = squared.cells_per_point(trees) if trees.average else squared_votes.CELLS
-        points = max(2 * test_points // cells, min(test_points, FEWEST_POINTS))
-        drawn, totals = draw_points(problem, trees, SquaredBounder, points, rng), []
-        for part in slices(points, _BATCH // (cells * problem.d)):
-            parts, gaussian = self.parts(trees, problem, drawn.v[:, part], drawn.weight[part], rng)
-            bias, variance = parts.squared_bias, parts.variance(trees.n)
-            each = [bias, variance, parts.tree_variance, gaussian * (bias + variance)]
-            totals.append(np.array(each) @ drawn.weight[part])
-        bias, variance, tree, rested = (np.sum(totals, axis=0) / points).tolist()
+        trees, each = replace(trees, empty=trees.empty - problem.level), columns(problem)
+        drawn = draw_points(each, trees, SquaredBounder, _squared_points(trees, test_points), rng)
+        totals = [self._means(trees, column, drawn.v, drawn.weight, rng) for column in each]
+        _, bias, variance, tree, rested = np.sum(totals, axis=0).tolist()
         found = Measurement(bias + variance, bias + tree, squared_bias=bias, variance=variance, gaussian_excess=rested)
-        return _with_limits(found, problem, drawn)
+        return _with_limits(found, each[0], drawn)
 
-    def parts(
-        self, trees: Trees, problem: ProductProblem, v: Array, weight: Array, rng: np.random.Generator
-    ) -> tuple[squared.BiasVariance, Array]:
-        """Return the parts of the loss at the (d, n) quantiles v, and a mask of where they rest on a normal law.
+    def at_point(
+        self, trees: Trees, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
+    ) -> Array:
+        """Return estimates of the bias, its square and the variance at the (d, 1) point x, as a (3, columns) array."""
+        trees, x = replace(trees, empty=trees.empty - problem.level), x.repeat(_squared_points(trees, test_points), 1)
+        v, weight = problem.marginal.quantile_of(problem.cube(x)), np.ones(x.shape[1])
+        return np.transpose([self._means(trees, column, v, weight, rng, x)[:3] for column in columns(problem)])
 
-        The points' weights only direct the effort of the quadrature, which a share of votes needs.
+    def _means(
+        self, trees: Trees, problem: ProductProblem, v: Array, weight: Array, rng: np.random.Generator,
+        x: Array | None = None,
+    ) -> Array:  # fmt: skip
+        """Return five weighted means over the (d, n) quantiles v, whose points are x if those are given.
+
+        They are of the bias, its square, the variance, one tree's variance, and the loss that rests on a normal law.
         """
-        if trees.average:
-            return squared.bias_variance(trees, problem, v, rng), np.zeros(1)
-        cells = trees.draw(problem, v, squared_votes.CELLS, *zero_one.tilts(trees.alone, one_sided=False), rng)
-        eta = eta_at(problem, v)
-        batch = Batch(trees, problem, cells, weight * np.array([eta, 1 - eta]) ** 2, _extremes(problem, v, eta), rng)
-        return squared_votes.bias_variance(trees, problem, cells, batch.means(together=False)[0].mean, rng)
+        totals = np.zeros(5)
+        for part in slices(len(weight), _BATCH // (_cells(trees) * problem.d)):
+            tilts = squared.tilts(trees) if trees.average else zero_one.tilts(trees.alone, one_sided=False)[0]
+            cells = trees.draw(problem, v[:, part], _cells(trees), tilts, 1, rng, None if x is None else x[:, part])
+            eta = eta_at(problem, v[:, part]) if x is None else problem.eta(x[:, part])
+            if trees.average:
+                parts, gaussian = squared.bias_variance(trees, problem, cells, eta, x is not None, rng), np.zeros(1)
+            else:  # a share of votes needs accurate means, and the weights direct that effort
+                costs, extremes = weight[part] * np.array([eta, 1 - eta]) ** 2, extremes_of(problem, v[:, part], eta)
+                mean = Batch(trees, problem, cells, costs, extremes, rng).means(together=False)[0].mean
+                parts, gaussian = squared_votes.bias_variance(trees, problem, cells, eta, mean, rng)
+            bias, variance = parts.squared_bias, parts.variance(trees.n)
+            each = [parts.bias, bias, variance, parts.tree_variance, gaussian * (bias + variance)]
+            totals += np.array(each) @ weight[part]
+        return totals / len(weight)
 
 
-LOSSES: dict[str, LossIntegrator] = {"zero_one": ZeroOneIntegrator(), "squared": SquaredIntegrator()}
+def _cells(trees: Trees) -> int:
+    """Return how many cells are drawn at each point under squared loss."""
+    return squared.cells_per_point(trees) if trees.average else squared_votes.CELLS
+
+
+def _squared_points(trees: Trees, test_points: int) -> int:
+    """Return the number of points under squared loss, at which there are two cells for each of `test_points`."""
+    return max(2 * test_points // _cells(trees), min(test_points, FEWEST_POINTS))
+
+
+LOSSES: dict[type, LossIntegrator] = {
+    ZeroOne: ZeroOneIntegrator(),
+    Plurality: PluralityIntegrator(),
+    Squared: SquaredIntegrator(),
+}
 
 
 class ForestIntegrator(Integrator):
     """The integrator for a `ForestLaw`. It takes the losses in `LOSSES`, and refuses any other by name."""
 
     def refusal(self, rule: Rule, problem: ProductProblem) -> Note | None:
-        if rule.loss.name not in LOSSES:
+        if type(rule.loss) not in LOSSES:
             return note("engines.unknown_loss", loss=rule.loss.name)
-        return LOSSES[rule.loss.name].refusal(rule, Trees.of(rule), problem)
+        return LOSSES[type(rule.loss)].refusal(rule, Trees.of(rule), problem)
 
     def cost(self, rule: Rule, test_points: int) -> Cost:
-        return LOSSES[rule.loss.name].cost(Trees.of(rule), test_points)
+        seconds, memory = LOSSES[type(rule.loss)].cost(Trees.of(rule), test_points)
+        k = rule.loss.response.k if isinstance(rule.loss.response, Classes) else 1
+        return Cost(k * k * seconds, memory + k * test_points * _CLASS_BYTES)  # each class evaluates all weights
 
     def measure(self, rule: Rule, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
-        found = LOSSES[rule.loss.name].measure(Trees.of(rule), problem, test_points, rng)
+        found = LOSSES[type(rule.loss)].measure(Trees.of(rule), problem, test_points, rng)
         return found if forest_law(rule).forest else replace(found, tree_excess=None)
+
+    def at_point(
+        self, rule: Rule, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
+    ) -> Array:
+        return SquaredIntegrator().at_point(Trees.of(rule), problem, x, test_points, rng)
 
     def cells(self, rule: Rule, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
         return Trees.of(rule).one_tree(problem, x, rng)
 
 
-def _extremes(problem: ProductProblem, v: Array, eta: Array) -> tuple[Array, Array]:
-    """Return the few quantiles among v at which η is lowest and highest, (axes, few), and η there."""
-    few = min(_EXTREMES, len(eta))
-    ranks = np.argsort(eta)[np.r_[0:few, -few:0]]
-    return v[problem.axes][:, ranks], eta[ranks]
+def _with_limits(found: Measurement, problem: ProductProblem, drawn: WeightedPoints, unit: float = 1) -> Measurement:
+    """Return the measurement with the loss that its points could not resolve, and that they could have missed.
 
-
-def _with_limits(found: Measurement, problem: ProductProblem, drawn: WeightedPoints) -> Measurement:
-    """Return the measurement with the loss that its points could not resolve, and that they could have missed."""
-    unseen = None if problem.tree is None else drawn.unseen
-    return replace(found, unresolved=(found.unresolved or 0.0) + drawn.unresolved, unseen=unseen)
+    The points' bounder measured loss in this `unit`.
+    """
+    enclosed = problem.tree is not None and (problem.noise is None or problem.noise.tree is not None)
+    unseen = unit * drawn.unseen if enclosed else None
+    return replace(found, unresolved=(found.unresolved or 0.0) + unit * drawn.unresolved, unseen=unseen)

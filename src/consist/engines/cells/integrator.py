@@ -25,5 +25,13 @@ class Integrator(Protocol):
     def measure(self, rule: Rule, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
         """Return one replicate's unbiased estimate of the expected excess risk."""
 
+    def at_point(
+        self, rule: Rule, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
+    ) -> Array:
+        """Return unbiased estimates of the bias of η̂ at the (d, 1) point x, of its square and of the variance of η̂.
+
+        The shape is (3, K) for K classes, and else (3, 1). The rule has squared loss, and `test_points` is the budget.
+        """
+
     def cells(self, rule: Rule, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
         """Return a random neighbourhood of each of the (d, n) points x with its labels, for the diagnostics."""

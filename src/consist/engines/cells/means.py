@@ -42,6 +42,7 @@ class Effort(NamedTuple):
 
 
 USUAL = Effort(PAIRS, 2**14, True)
+ROUGH = Effort(PAIRS[:2], 2**8, True)  # for a first look at several classes, each of which sets the others' threshold
 FINER = Effort((128, 1024, 8192), 2**14, False)  # for the few cells that measure the bias of the usual effort
 
 
@@ -125,7 +126,7 @@ class CellMeans:
         """Replace these cells' means by quasi-Monte Carlo ones, with more pairs of nodes until they are `enough`."""
         boxes, known = (self.low[:, cells], self.width[:, cells]), self.extremes if self.problem.tree is None else None
         better = box_means(self.problem.eta_at_quantiles, *boxes, enough, self.rng, pairs, known, self.remainder[cells])
-        for part, values in zip(self.found, better, strict=True):
+        for part, values in zip(self.found, better._replace(mean=np.clip(better.mean, 0, 1)), strict=True):
             part[cells] = values
 
     def _halve(self, cells: Array, method: Callable[..., tuple[Array, Array]], most: int, met: Tolerance) -> None:

@@ -5,7 +5,7 @@ over the proposal's, is the box's mass divided by q. That holds for any positive
 the cube once in expectation.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import NamedTuple
@@ -19,7 +19,7 @@ from consist.common.streams import stream
 from consist.engines.cells.forest.trees import Trees
 from consist.engines.cells.heuristics.allocation import Cover, allocate
 from consist.engines.cells.heuristics.scales import CellScales
-from consist.engines.cells.strata import LossBounder, Strata
+from consist.engines.cells.strata import LossBounder, Strata, SummedBounder
 from consist.problems.product import ProductProblem
 
 # These budgets were set by hand, so that the halving takes about as long as the test points do.
@@ -50,6 +50,8 @@ class Proposal:
         start = Strata.start(bounder, rng, 0 if problem.tree is not None else _EVEN_LEVELS)
         self.shared = start.refined(_SHARED_BOXES // max(1, len(problem.axes) // _AXES_PER_BUDGET), rng)
         self._unreached = problem.unreached()
+        if problem.noise is not None:  # a loss is then not bounded by 1
+            self._unreached *= float(np.max(problem.probe() ** 2))
         self._allocation = _allocation(self.shared) if self.shared.finished else None
 
     def draw(self, n: int, rng: np.random.Generator) -> WeightedPoints:
@@ -77,7 +79,7 @@ def _allocation(strata: Strata) -> tuple[Cover, Array]:
 class _ProposalKey:
     """What decides a proposal. Each task brings its own copy of the problem, so that is compared by name."""
 
-    problem: ProductProblem = field(compare=False)
+    problems: Sequence[ProductProblem] = field(compare=False)
     name: tuple[str, str]
     trees: Trees
     bounding: Bounding
@@ -86,11 +88,15 @@ class _ProposalKey:
 @lru_cache(16)
 def _proposal(key: _ProposalKey) -> Proposal:
     """Return the proposal for this key, which is built once in each process."""
-    return Proposal(key.bounding(CellScales(key.problem, key.trees, stream("reach"))))
+    terms = [key.bounding(CellScales(problem, key.trees, stream("reach"))) for problem in key.problems]
+    return Proposal(SummedBounder(terms) if len(terms) > 1 else terms[0])
 
 
 def draw_points(
-    problem: ProductProblem, trees: Trees, bounding: Bounding, n: int, rng: np.random.Generator
+    problems: Sequence[ProductProblem], trees: Trees, bounding: Bounding, n: int, rng: np.random.Generator
 ) -> WeightedPoints:
-    """Return n weighted test points for these trees, dense where the bounder of a loss expects that loss to be."""
-    return _proposal(_ProposalKey(problem, (problem.key, problem.code), trees, bounding)).draw(n, rng)
+    """Return n weighted test points for these trees, dense where the bounder of a loss expects that loss to be.
+
+    There is one problem, or one for each class, and then their losses are added.
+    """
+    return _proposal(_ProposalKey(problems, (problems[0].key, problems[0].code), trees, bounding)).draw(n, rng)

@@ -70,6 +70,20 @@ class LossBounder(Protocol):
         """
 
 
+class SummedBounder:
+    """The `LossBounder` of a sum of losses, such as one for each class."""
+
+    def __init__(self, terms: Sequence[LossBounder]) -> None:
+        self.terms, self.scales = terms, terms[0].scales
+
+    def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
+        """Return the boxes with the summed losses and the nearest and highest feature, and the summed gains."""
+        found, gains = zip(*(term.bound(boxes, rng) for term in self.terms), strict=True)
+        *losses, distance, height = np.array([own[3:-1] for own in found]).swapaxes(0, 1)
+        summed = Boxes(*boxes[:3], *np.sum(losses, axis=1), distance.min(axis=0), height.max(axis=0), boxes.axis)
+        return summed, np.sum(gains, axis=0)
+
+
 @dataclass(frozen=True)
 class Strata:
     """The stratification after some levels of halving."""

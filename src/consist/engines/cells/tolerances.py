@@ -1,8 +1,9 @@
 """How exactly must η̄ be known in each cell? Only so well that its error moves the excess by a few parts in 1000.
 
-A random error e in η̄ makes a vote noisier. If η̄ is z standard deviations s of η̂ from ½, that raises the chance of a
-wrong vote by a share of about (e·(1 + z)/s)²/2. A vote that is far surer than the average one, or that cannot turn its
-forest, may have a larger error. The constants were set by hand, and `Batch` measures the bias that they leave.
+A random error e in η̄ makes a vote noisier. If η̄ is z standard deviations s of η̂ from the threshold, that raises
+the chance of a wrong vote by a share of about (e·(1 + z)/s)²/2. A vote that is far surer than the average one, or that
+cannot turn its forest, may have a larger error. The constants were set by hand, and `Batch` measures the bias that they
+leave.
 """
 
 from collections.abc import Callable
@@ -14,9 +15,9 @@ from consist.common.arrays import Array
 from consist.common.sampling import TINY
 from consist.problems.integration import Means
 
-_SAFETY = 4  # A mean may be wrong by so many times its estimated error.
+SAFETY = 4  # A mean may be wrong by so many times its estimated error.
 _SURE = 22.0  # Beyond so many standard deviations, the chance of a wrong vote is under 10⁻¹⁰⁰ and counts as 0.
-_LEAST_VARIANCE = 0.02  # A label's variance is taken to be at least this, even where η̄ seems to be 0 or 1.
+_LEAST_VARIANCE = 0.08  # A label has at least this share of its variance at the threshold, even if η̄ seems to be 0.
 _LOST_IN_SPREAD = 12  # In an average, an error is harmless if the cells' means spread so many times as widely.
 _ROOT_TWO_PI = 2.5  # Roughly. The normal tail beyond z is near e^(−z²/2)/(2 + √(2π)·z).
 
@@ -27,27 +28,37 @@ Tolerance = Callable[[Means, Array], Array]
 class Votes(NamedTuple):
     """The votes that some cells' means will decide. Each point has `trees` consecutive cells."""
 
-    noise: Array  # (cells,): the largest standard deviation that each cell's η̂ can have
+    noise: Array  # (cells,): the standard deviation of each cell's η̂ if η̄ were ½
     costs: Array  # (2, points): what a vote for −1 would add to the excess, and what one for +1 would
+    threshold: Array  # (2, cells): the least and the greatest value that η̂ may have to reach
     trees: int = 1
-    average: bool = False  # whether the trees' η̂ are averaged before the comparison with ½
+    average: bool = False  # whether the trees' η̂ are averaged before the comparison
     bias: float = 3e-3  # the bias to allow, as a share of the excess
 
     def tolerance(self, found: Means) -> Tolerance:
         """Return the test of whether a cell's mean is exact enough, judged from the means found so far."""
-        lead, error, noise = (part.reshape(-1, self.trees) for part in (found.mean - 0.5, found.error, self.noise))
+        threshold, noise = self._nearest(found.mean, slice(None))
+        lead, error, noise = (part.reshape(-1, self.trees) for part in (found.mean - threshold, found.error, noise))
         return (self._of_average if self.average else self._of_majority)(lead, error, noise)
 
+    def _nearest(self, mean: Array, cells: Array | slice) -> tuple[Array, Array]:
+        """Return the threshold nearest to these cells' means, and the largest standard deviation of η̂ on the way."""
+        threshold = np.clip(mean, *self.threshold[:, cells])
+        noisiest = np.clip(0.5, np.minimum(mean, threshold), np.maximum(mean, threshold))
+        return threshold, 2 * self.noise[cells] * np.sqrt(noisiest * (1 - noisiest))
+
     def _of_majority(self, lead: Array, error: Array, noise: Array) -> Tolerance:
-        """Return the tolerance for a majority vote. The arrays are (points, trees), and `lead` is η̄ − ½."""
+        """Return the tolerance for a majority vote. The arrays are (points, trees), and `lead` is η̄ − τ."""
         # The score of the tree that completes a majority, as low and as high as it may be.
-        low, high = (np.sort((lead + sign * _SAFETY * error) / noise)[:, self.trees // 2] for sign in (-1, 1))
+        low, high = (np.sort((lead + sign * SAFETY * error) / noise)[:, self.trees // 2] for sign in (-1, 1))
         pivot, rate = np.repeat(np.maximum(low, -high), self.trees), self._error_rate(low, high)
 
         def met(found: Means, cells: Array) -> Array:
             """Return whether each error is small beside the margin of the cell's own vote, or of its forest's."""
-            least, noise = np.maximum(np.abs(found.mean - 0.5) - _SAFETY * found.error, 0), self.noise[cells]
-            sd = 2 * noise * np.sqrt(np.maximum(0.25 - least**2, _LEAST_VARIANCE))
+            tau, noise = self._nearest(found.mean, cells)
+            least = np.maximum(np.abs(found.mean - tau) - SAFETY * found.error, 0)
+            eta = tau + np.copysign(least, found.mean - tau)
+            sd = 2 * self.noise[cells] * np.sqrt(np.maximum(eta * (1 - eta), _LEAST_VARIANCE * tau * (1 - tau)))
             sure = np.maximum(least / noise, pivot[cells])
             return np.asarray(found.error <= sd * self._allowed_error(sure, least / sd, rate))
 
@@ -55,7 +66,7 @@ class Votes(NamedTuple):
 
     def _of_average(self, lead: Array, error: Array, noise: Array) -> Tolerance:
         """Return the tolerance for an average, in which every cell counts alike. The arrays are (points, trees)."""
-        total_error = _SAFETY * np.sqrt(np.sum(error**2, axis=1)) / self.trees
+        total_error = SAFETY * np.sqrt(np.sum(error**2, axis=1)) / self.trees
         low, high = ((lead.mean(axis=1) + sign * total_error) / noise.mean(axis=1) for sign in (-1, 1))
         spread = np.sqrt(np.maximum(lead.var(axis=1) - np.mean(error**2, axis=1), 0))
         sure = np.maximum(np.maximum(low, -high), 0)
@@ -71,7 +82,7 @@ class Votes(NamedTuple):
         return float(loss / (self.costs.sum() + TINY))
 
     def _allowed_error(self, sure: Array, z: Array, rate: float) -> Array:
-        """Return the error to allow, in standard deviations, in a mean that is z of them from ½.
+        """Return the error to allow, in standard deviations, in a mean that is z of them from the threshold.
 
         The verdict is `sure` standard deviations from turning. If that makes an error rarer than the overall `rate`,
         its chance may have a larger relative bias.

@@ -1,10 +1,11 @@
-"""The counts and ±1 label sums that one training set gives in n cells around a point.
+"""The counts and label sums that one training set gives in n cells around a point.
 
 In the cells marked `exact`, the training points and their labels are drawn. The other cells' sums are Gaussian,
 given those. Two cells' sums have the correlation μ(A∩B)/√(μ(A)·μ(B)), and with the exact cells first in its
 Cholesky factor, their sums simply take the place of the first normal deviates.
 
-`below` and `above` are the (d, points, cells) masses from each point to the faces.
+`below` and `above` are the (d, points, cells) masses from each point to the faces. `values` are the two values of a
+standardised label, which are −1 and +1 for equal costs.
 """
 
 import numpy as np
@@ -16,7 +17,7 @@ from consist.common.sampling import TINY
 # These were set by hand, and `make calibrate-forests` checks them.
 LEVELS = 4  # The draws take 0, 1, 2 and 3 steps of a tilt in turn, and are weighted as draws from their mixture.
 _SAME_CELL = 1e-8  # A smaller pivot belongs to a cell whose sum the earlier cells determine.
-_STRONGEST_TILT = 5.0  # One step multiplies a label's odds by at most e^(2 × this).
+_STRONGEST_TILT = 10.0  # One step multiplies a label's odds by at most e^this.
 _LEAST_VARIANCE = 0.1  # The tilted sum is taken to have at least this share of its nominal variance.
 
 
@@ -104,24 +105,27 @@ def _factorise(lower: Array, upper: Array, root_mass: Array, n: int, factor: Arr
 
 
 @kernel
-def _draw_labels(eta: Array, field: Array, log_ratio: Array, rng: np.random.Generator) -> Array:
-    """Return ±1 labels of shape (training points, draws), and fill `log_ratio`, (LEVELS, draws).
+def _draw_labels(
+    eta: Array, values: tuple[float, float], field: Array, log_ratio: Array, rng: np.random.Generator
+) -> Array:
+    """Return labels of shape (training points, draws), and fill `log_ratio`, (LEVELS, draws).
 
     Draw r is tilted by exp(level·field·label), with level = r mod LEVELS. `log_ratio` gets the logarithm of each
     level's density over the true one.
     """
-    draws = log_ratio.shape[1]
+    draws, (low, high) = log_ratio.shape[1], values
+    strongest = _STRONGEST_TILT / (high - low)
     labels, chance, pushed = np.empty((len(eta), draws)), np.empty(LEVELS), np.zeros(draws)
     for node in range(len(eta)):
-        tilt = min(max(field[node], -_STRONGEST_TILT), _STRONGEST_TILT)
-        odds, step = eta[node], np.exp(2 * tilt)
+        tilt = min(max(field[node], -strongest), strongest)
+        odds, step = eta[node], np.exp((high - low) * tilt)
         for level in range(LEVELS):
             total = odds + 1 - eta[node]
             chance[level], odds = odds / total, odds * step
             if tilt and level:
-                log_ratio[level, 0] -= np.log(total) - level * tilt
+                log_ratio[level, 0] -= np.log(total) + level * tilt * low
         for r in range(draws):
-            labels[node, r] = 2.0 * (rng.random() < chance[r % LEVELS]) - 1
+            labels[node, r] = high if rng.random() < chance[r % LEVELS] else low
             pushed[r] += tilt * labels[node, r]
     for level in range(LEVELS):
         log_ratio[level] = log_ratio[level, 0] + level * pushed
@@ -132,7 +136,7 @@ def _draw_labels(eta: Array, field: Array, log_ratio: Array, rng: np.random.Gene
 def draw_sums(
     faces: tuple[Array, Array],
     kinds: tuple[Array, Array],
-    moments: tuple[float, Array, Array],
+    moments: tuple[float, Array, Array, tuple[float, float]],
     training: tuple[Array, Array, Array],
     tilt: tuple[Array, Array],
     draws: int,
@@ -142,12 +146,12 @@ def draw_sums(
 
     Their shapes are (points, cells), (points, cells, draws) and (points, LEVELS, draws). Only exact cells get counts,
     and a Gaussian cell's sum is standardised. `kinds` marks the exact and the Gaussian cells, and the rest are left at
-    0. `moments` are m, and the cells' masses and mean labels. `training` is what `scatter` gives, and η there. `tilt`
-    is a direction among the standardised sums, and the length of one step along it.
+    0. `moments` are m, the cells' masses and mean labels, and `values`. `training` is what `scatter` gives, and η
+    there. `tilt` is a direction among the standardised sums, and the length of one step along it.
     """
-    (below, above), (exact, gaussian), (m, p, g) = faces, kinds, moments
+    (below, above), (exact, gaussian), (m, p, g, values) = faces, kinds, moments
     (nodes, kept, eta), (push, distance) = training, tilt
-    d, points, n = below.shape
+    (d, points, n), (low, high) = below.shape, values
     count, sums, log_ratio = np.zeros((points, n)), np.zeros((points, n, draws)), np.zeros((points, LEVELS, draws))
     lower, upper, index, inside = np.empty((d, n)), np.empty((d, n)), np.empty(n, np.int64), np.empty(n, np.bool_)
     factor, deviates, shift = np.empty((n, n)), np.empty((n, draws)), np.empty(n)
@@ -165,13 +169,13 @@ def draw_sums(
             _holders(lower, upper, nodes, node, few, inside)
             for t in range(few):
                 field[node] += inside[t] * per_label[t]
-            variance += field[node] ** 2 * 4 * eta[node] * (1 - eta[node])
+            variance += field[node] ** 2 * (high - low) ** 2 * eta[node] * (1 - eta[node])
         for a in range(few, cells):
             shift[a] = np.sum(factor[a, a:cells] * pushed[a:])
             variance += shift[a] ** 2
         scale = distance[i] / max(variance, _LEAST_VARIANCE * np.sum(pushed**2) + TINY)
 
-        labels = _draw_labels(eta[own.start : own.stop], scale * field[own.start : own.stop], log_ratio[i], rng)
+        labels = _draw_labels(eta[own.start : own.stop], values, scale * field[own.start : own.stop], log_ratio[i], rng)
         for node in own:
             _holders(lower, upper, nodes, node, few, inside)
             for t in range(few):
@@ -183,13 +187,14 @@ def draw_sums(
 
         for a in range(cells if cells > few else 0):
             t, pivot, total[:] = index[a], factor[a, a], 0.0
+            sd = np.sqrt(m * (1 + (low + high) * g[i, t])) * root_mass[a]  # of the sum, if N were Poisson
             for c in range(a):
                 loading = factor[c, a]
                 for r in range(draws):
                     total[r] += loading * deviates[c, r]
             for r in range(draws):
                 if a < few:
-                    standard = (sums[i, t, r] - m * p[i, t] * g[i, t]) / (np.sqrt(m) * root_mass[a])
+                    standard = (sums[i, t, r] - m * p[i, t] * g[i, t]) / sd
                     deviates[a, r] = (standard - total[r]) / pivot if pivot else 0.0
                     continue
                 deviates[a, r] = rng.standard_normal() + r % LEVELS * scale * shift[a]

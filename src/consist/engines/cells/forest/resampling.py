@@ -13,6 +13,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.sampling import TINY
 from consist.engines.cells.forest.counts import MANY, NEGLIGIBLE, binomial, hypergeometric, multinomial, none_of
+from consist.engines.cells.threshold import Threshold
 
 _STIRLING_ABOVE = 1e5  # For a larger m, a ratio of gamma functions runs out of digits.
 _HOPELESS_EXPONENT = 2000  # A bootstrapped vote whose Chernoff exponent is larger has no chance to be upset.
@@ -20,19 +21,27 @@ _LEAST_CHANCE = 1e-12  # For the tilt alone, the rarer label is given at least t
 _NEWTON_STEPS = 3  # The tilt need not be exact, since its weight is.
 
 
-def _normal_upset_chance(m: float, p: Array, eta: Array) -> Array:
-    """Return the chance of a vote against the sign of η̄ − ½, if the sum of the cell's ±1 labels were normal."""
+def _normal_upset_chance(m: float, p: Array, eta: Array, threshold: Threshold) -> Array:
+    """Return the chance of a vote against the sign of η̄ − τ, if the sum of the cell's labels were normal."""
     from scipy.special import ndtr
 
-    g, mean = 2 * eta - 1, m * p
-    with np.errstate(divide="ignore"):
-        z = (mean * g + 0.5) / np.sqrt(mean * (1 - p * g * g))
-    return np.asarray(ndtr(np.where(g >= 0, -z, z)))
+    z = threshold.normal_score(m, p, threshold.margin(eta))
+    return np.asarray(ndtr(np.where(eta >= threshold.tau, -z, z)))
 
 
-def chernoff_rate(p: Array, eta: Array) -> Array:
-    """Return r = p(1 − ρ), with ρ = 2√(η̄(1 − η̄)). A vote against η̄ has a chance of at most E ρ^N = (1 − r)^m."""
-    return np.asarray(np.minimum(p * (2 * eta - 1) ** 2 / (1 + 2 * np.sqrt(eta * (1 - eta))), np.nextafter(1, 0)))
+def chernoff_rate(p: Array, eta: Array, threshold: Threshold) -> Array:
+    """Return r = p(1 − ρ), with Chernoff's ρ. A vote against η̄ has a chance of at most E ρ^N = (1 − r)^m."""
+    return np.asarray(np.minimum(p * threshold.chernoff(eta), np.nextafter(1, 0)))
+
+
+def _tilted_multinomial(m: float, masses: Array, factors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    """Return how many of m points fall in K sets, (K, n), and the logarithm of that draw's weight, (n,).
+
+    The sets have these (K, n) masses, and their odds are multiplied by `factors` for the draw.
+    """
+    gain = np.sum(masses * (factors - 1), axis=0)
+    counts = multinomial(m, masses * factors / (1 + gain), rng)
+    return counts, m * np.log1p(gain) - np.sum(counts * np.log(factors), axis=0)
 
 
 @dataclass(frozen=True)
@@ -67,28 +76,35 @@ class WholeSample:
         """
         return np.asarray(self.effective_size * p / (1 + binomial(self.effective_size - 1, p, rng)) ** 2)
 
-    def resample(self, count: Array, sums: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return a draw of M and of the sum of the ±1 labels that the tree sees, given N and their whole sum."""
-        return count, sums
+    def resample(self, count: Array, plus: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return a draw of M and of the number of +1 labels that the tree sees, given N and their whole number."""
+        return count, plus
 
-    def upset_chance(self, p: Array, eta: Array, rng: np.random.Generator) -> Array:
-        """Return an unbiased estimate of the chance that the tree votes against the sign of η̄ − ½, where η̄ = `eta`.
+    def tilted_counts(self, masses: Array, tilt: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return how many points the tree sees in K sets, (K, n), and the logarithm of that draw's weight, (n,).
+
+        The sets have these (K, n) masses. The draw makes their counts about e^tilt times as large as they would be.
+        """
+        return _tilted_multinomial(self.effective_size, masses, np.exp(tilt), rng)
+
+    def upset_chance(self, p: Array, eta: Array, threshold: Threshold, rng: np.random.Generator) -> Array:
+        """Return an unbiased estimate of the chance that the tree votes against the sign of η̄ − τ, where η̄ = `eta`.
 
         Such votes come from unusually empty cells. So M is drawn from its law tilted by ρ^M (see `chernoff_rate`), and
         the tilt is divided out. Given M, the chance is a binomial tail. Very full cells take a normal law.
         """
-        from scipy.special import bdtr
+        from scipy.special import betainc
 
-        m, chance = self.effective_size, _normal_upset_chance(self.effective_size, p, eta)
-        rho, lost = 2 * np.sqrt(eta * (1 - eta)), chernoff_rate(p, eta)
+        m, chance = self.effective_size, _normal_upset_chance(self.effective_size, p, eta, threshold)
+        lost = chernoff_rate(p, eta, threshold)
         bound = none_of(m, lost)
         chance[bound < NEGLIGIBLE] = 0
-        i = np.flatnonzero((bound >= NEGLIGIBLE) & (m * p <= MANY))
-        n = binomial(m, p[i] * rho[i] / (1 - lost[i]), rng).astype(np.int64)
-        plus = eta[i] >= 0.5
-        most = np.where(plus, (n + 1) // 2 - 1, n // 2)  # of the likelier label, if it is to lose
-        tail = np.where(most < 0, 0, bdtr(np.maximum(most, 0), n, np.where(plus, eta[i], 1 - eta[i])))
-        chance[i] = bound[i] * tail / np.maximum(rho[i] ** n, TINY)
+        i = np.flatnonzero((bound >= NEGLIGIBLE) & (m * p <= MANY * threshold.rarity))
+        rho, plus = np.maximum(1 - threshold.chernoff(eta[i]), 0), eta[i] >= threshold.tau
+        n = binomial(m, p[i] * rho / (1 - lost[i]), rng)
+        fewest = np.where(plus, n + 1 - threshold.needed(n), threshold.needed(n))  # of the other label, to win
+        tail = np.where(n > 0, betainc(fewest, n + 1 - fewest, np.where(plus, 1 - eta[i], eta[i])), ~plus)
+        chance[i] = bound[i] * tail / np.maximum(rho**n, TINY)
         return chance
 
 
@@ -121,10 +137,9 @@ class Subsampled(WholeSample):
             missed += gammaln(self.m + 1 - fewer) - gammaln(self.m + 1)
         return np.where(count > 0, -np.expm1(missed), 0.0)
 
-    def resample(self, count: Array, sums: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    def resample(self, count: Array, plus: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         drawn = hypergeometric(self.m, count, self.size, rng)
-        plus = hypergeometric(count, np.clip(np.rint((count + sums) / 2), 0, count), drawn, rng)
-        return drawn, 2 * plus - drawn
+        return drawn, hypergeometric(count, np.clip(np.rint(plus), 0, count), drawn, rng)
 
 
 @dataclass(frozen=True)
@@ -154,32 +169,37 @@ class Bootstrapped(WholeSample):
         drawn = binomial(self.m, count / self.m, rng)
         return np.asarray(self.m * p / count * (drawn > 0) * (1 / count + (1 - 1 / count) / np.maximum(drawn, 1)))
 
-    def resample(self, count: Array, sums: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+    def resample(self, count: Array, plus: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         drawn = binomial(self.m, count / self.m, rng)
-        return drawn, 2 * binomial(drawn, (1 + sums / np.maximum(count, 1)) / 2, rng) - drawn
+        return drawn, binomial(drawn, plus / np.maximum(count, 1), rng)
 
-    def upset_chance(self, p: Array, eta: Array, rng: np.random.Generator) -> Array:
+    def tilted_counts(self, masses: Array, tilt: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        from scipy.special import wrightomega
+
+        return self._twice_tilted(masses, wrightomega(1 + tilt), rng)  # this factor ω solves ω·e^(ω − 1) = e^tilt
+
+    def upset_chance(self, p: Array, eta: Array, threshold: Threshold, rng: np.random.Generator) -> Array:
         """Return the same chance, from a sample and a resample drawn under the tilt e^(−t·sum) that makes it even."""
-        chance = _normal_upset_chance(self.effective_size, p, eta)
-        i = np.flatnonzero((self.m * p <= MANY) & (self.m * chernoff_rate(p, eta) < _HOPELESS_EXPONENT))
-        likelier = np.maximum(eta[i], 1 - eta[i])
-        log_odds = np.log(likelier / np.maximum(1 - likelier, _LEAST_CHANCE))
-        t = np.arcsinh(log_odds / 4)
-        for _ in range(_NEWTON_STEPS):  # Newton's steps to 2t + 2 sinh t = log odds
-            t -= (t + np.sinh(t) - log_odds / 2) / (1 + np.cosh(t))
-        resampled = np.exp([-t, t])
-        masses = p[i] * np.array([likelier, 1 - likelier])
-        counts, first = self._tilted_counts(masses, np.exp(resampled - 1), rng)
-        drawn, second = self._tilted_counts(counts / self.m, resampled, rng)
-        lost = np.where(eta[i] >= 0.5, drawn[0] < drawn[1], drawn[0] <= drawn[1])
-        chance[i] = np.exp(np.where(lost, first + second, -np.inf))
+        chance, rate = _normal_upset_chance(self.effective_size, p, eta, threshold), chernoff_rate(p, eta, threshold)
+        i = np.flatnonzero((self.m * p <= MANY * threshold.rarity) & (self.m * rate < _HOPELESS_EXPONENT))
+        plus, (low, high) = eta[i] >= threshold.tau, threshold.labels
+        # The label that η̄ favours has the size a, and the other has the size b.
+        favoured, a, b = np.where(plus, eta[i], 1 - eta[i]), np.where(plus, high, -low), np.where(plus, -low, high)
+        log_odds = np.log(a * favoured / (b * np.maximum(1 - favoured, _LEAST_CHANCE)))
+        t = np.arcsinh(log_odds / 4) * 2 / (a + b)
+        for _ in range(_NEWTON_STEPS):  # Newton's steps to the t under which the resample's sum has the mean 0
+            down, up = np.exp(-a * t), np.exp(b * t)
+            t -= ((a + b) * t + up - down - log_odds) / (a + b + a * down + b * up)
+        drawn, log_weight = self._twice_tilted(p[i] * np.array([favoured, 1 - favoured]), np.exp([-a * t, b * t]), rng)
+        says_plus = np.where(plus, *drawn) >= threshold.needed(drawn.sum(axis=0))
+        chance[i] = np.exp(np.where(says_plus != plus, log_weight, -np.inf))
         return chance
 
-    def _tilted_counts(self, masses: Array, factors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return how many of m points fall in two sets, (2, n), and the logarithm of that draw's weight, (n,).
+    def _twice_tilted(self, masses: Array, factors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return what `tilted_counts` does, if the odds in the resample are multiplied by these (K, n) factors.
 
-        The sets have these (2, n) masses, and their odds are multiplied by `factors` for the draw.
+        A training point is drawn a Poisson number of times, so its own odds are multiplied by e^(factor − 1).
         """
-        gain = np.sum(masses * (factors - 1), axis=0)
-        counts = multinomial(self.m, masses * factors / (1 + gain), rng)
-        return counts, self.m * np.log1p(gain) - np.sum(counts * np.log(factors), axis=0)
+        counts, first = _tilted_multinomial(self.m, masses, np.exp(factors - 1), rng)
+        drawn, second = _tilted_multinomial(self.m, counts / self.m, factors, rng)
+        return drawn, first + second

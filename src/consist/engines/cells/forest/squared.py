@@ -1,12 +1,16 @@
 """Squared loss E(η̂(x) − η(x))² of averaged trees, as a squared bias and a variance, with no approximation.
 
-Given its cell A, a tree's error has mean b(A) = P(empty)·(½ − η(x)) + P(not empty)·(η̄ − η(x)). For n trees,
+Given its cell A, a tree's error has mean b(A) = P(empty)·(e − η(x)) + P(not empty)·(η̄ − η(x)), where e is what an
+empty cell predicts. For n trees,
 
     squared bias = (E b)²,    variance = (one tree's variance)/n + (1 − 1/n)·E cov(A, B),
 
 where cov is that of two trees with independent cells A and B, on one training set. Every term is a product of
 means over cells, so a product of independent random nodes estimates it without bias, and no integral needs to
 be accurate. (E b)² comes from all pairs of distinct cells at the point.
+
+The response enters only through e and the variance of Y in a cell. All else is a difference from η(x), which keeps its
+digits however large η is.
 """
 
 from typing import NamedTuple
@@ -34,6 +38,7 @@ _DISAGREE = 0.9  # The slopes to the left and right must differ by no more than 
 class BiasVariance(NamedTuple):
     """Unbiased estimates at each point, with shape (points,)."""
 
+    bias: Array
     squared_bias: Array
     tree_variance: Array
     covariance: Array  # of two trees
@@ -67,27 +72,46 @@ def tilts(trees: Trees) -> list[Tilt]:
     return tree if trees.n == 1 else [*tree, Tilt(1), Tilt(max(empty, -0.5))]
 
 
-def bias_variance(trees: Trees, problem: ProductProblem, v: Array, rng: np.random.Generator) -> BiasVariance:
-    """Return unbiased estimates of the squared bias, a tree's variance and two trees' covariance.
+def bias_variance(
+    trees: Trees, problem: ProductProblem, drawn: WeightedCells, eta: Array, pointwise: bool, rng: np.random.Generator
+) -> BiasVariance:
+    """Return estimates of the bias, its square, a tree's variance and two trees' covariance, where η is `eta`.
 
-    The (d, points) quantiles v are the test points.
+    If `pointwise`, they are unbiased at each point. Otherwise only their integrals over X need be.
     """
-    drawn = trees.draw(problem, v, cells_per_point(trees), tilts(trees), 1, rng)
-    cells, weight = drawn.cells, drawn.weight
-    eta = eta_at(problem, v)[:, None]
+    cells, weight, eta = drawn.cells, drawn.weight, eta[:, None]
     # Two independent estimates of each cell's η̄ and of its chance to be empty.
     mean, other = _cell_mean(problem, cells, rng), _cell_mean(problem, cells, rng)
     empty, other_empty = trees.sample.empty_chance(cells.p, rng), trees.sample.empty_chance(cells.p, rng)
-    error, other_error = mean - eta + empty * (0.5 - mean), other - eta + other_empty * (0.5 - other)
+    gap, other_gap = trees.empty - mean, trees.empty - other
+    error, other_error = mean - eta + empty * gap, other - eta + other_empty * other_gap
 
     errors = weight * (error + other_error) / 2 - _control_variate(trees, problem, drawn, eta[:, 0])
     squared_bias = mean_over_pairs(errors, errors)
-    within = empty * (1 - other_empty) * (0.5 - mean) * (0.5 - other)
-    within += mean * (1 - other) * trees.sample.variance_factor(cells.p, rng)
+    if pointwise:
+        node = rng.random(cells.below.shape) * (cells.below + cells.above) - cells.below
+    spread = _variance_of_y(problem, cells.v, mean, other, node if pointwise else None)
+    within = empty * (1 - other_empty) * gap * other_gap + spread * trees.sample.variance_factor(cells.p, rng)
     between = 0 if trees.law.fixed else np.mean(weight * error * other_error, axis=1) - squared_bias
     tree_variance = np.mean(weight * within, axis=1) + between
-    shared = covariance(trees, problem, cells, weight, rng) if trees.n > 1 else tree_variance
-    return BiasVariance(squared_bias, tree_variance, shared)
+    shared = covariance(trees, problem, cells, weight, pointwise, rng) if trees.n > 1 else tree_variance
+    return BiasVariance(errors.mean(axis=1), squared_bias, tree_variance, shared)
+
+
+def _variance_of_y(problem: ProductProblem, v: Array, mean: Array, other: Array, node: Array | None) -> Array:
+    """Return an estimate of the variance of Y in (points, n) boxes, from two independent estimates of each one's η̄.
+
+    For a label it is η̄(1 − η̄). For a real response it is the mean of σ² + (f − η̄)² over the box, which is taken at one
+    point. Within its box, a test point v has the law of X, and the sampler takes it to any spike of σ or f. So it
+    serves in an integral over X. Otherwise `node` gives a random point of each box as an offset from v, and that point
+    may be the one from which `mean` came.
+    """
+    if problem.noise is None:
+        return mean * (1 - other)
+    here = v[..., None]
+    z, level = (here, mean) if node is None else (here + node, eta_at(problem, here))
+    f = eta_at(problem, z)
+    return np.asarray(eta_at(problem.noise, z) ** 2 + (f - level) * (f - other))
 
 
 def _cell_mean(problem: ProductProblem, cells: CellsAround, rng: np.random.Generator) -> Array:
@@ -102,8 +126,7 @@ def _control_variate(trees: Trees, problem: ProductProblem, drawn: WeightedCells
 
     It is the slope of η times the offset of the cell's centre, less the known mean of that offset.
     """
-    u = problem.cube(problem.marginal.at_quantile(drawn.cells.v))
-    drift = trees.law.drift(u)
+    drift = trees.law.drift(u := drawn.u)
     if drift is None:
         return 0.0
     step = max(drift.reach, _SHORTEST_STEP)
@@ -132,7 +155,7 @@ def _slope(problem: ProductProblem, v: Array, u: Array, eta: Array, axis: int, s
 
 
 def covariance(
-    trees: Trees, problem: ProductProblem, cells: CellsAround, weight: Array, rng: np.random.Generator
+    trees: Trees, problem: ProductProblem, cells: CellsAround, weight: Array, pointwise: bool, rng: np.random.Generator
 ) -> Array:
     """Return an unbiased estimate of two trees' covariance at each point, from drawn counts in A∩B, A∖B and B∖A.
 
@@ -141,21 +164,24 @@ def covariance(
     """
     from consist.engines.cells.forest.pairs import choose_pairs, nodes_apart
 
-    sample = trees.sample
+    sample, eta = trees.sample, eta_at(problem, cells.v)[:, None]
     a, b, pair_weight = choose_pairs(cells.below, cells.above, weight, sample.m, _PAIRS, rng)
     (p_both, p_a, p_b), nodes = nodes_apart(cells.below, cells.above, a, b, rng)
-    in_both, in_both_again, in_a, in_b = (eta_at(problem, cells.v[..., None] + node) - 0.5 for node in nodes)
+    in_both, in_both_again, in_a, in_b = (eta_at(problem, cells.v[..., None] + node) for node in nodes)
     (n_both, n_a, n_b), count_weight = _counts(sample, np.array([p_both, p_a, p_b]), rng)
 
     def tree(n_own: Array, p_own: Array, in_own: Array, in_shared: Array) -> tuple[Array, Array]:
         """Return how far a tree's mean η̂ given the counts lies from its mean, and the weight of one point in η̂."""
-        each = sample.occupied_chance(n_both + n_own) / np.maximum(n_both + n_own, 1)
-        p = np.clip(p_both + p_own, TINY, 1)
-        expected = (1 - sample.empty_chance(p, rng)) * (p_both * in_shared + p_own * in_own) / p
-        return each * (n_both * in_shared + n_own * in_own) - expected, each
+        occupied, p = sample.occupied_chance(n_both + n_own), np.clip(p_both + p_own, TINY, 1)
+        each, empty = occupied / np.maximum(n_both + n_own, 1), sample.empty_chance(p, rng)
+        shift = (each * n_both - (1 - empty) * p_both / p) * (in_shared - eta)
+        shift += (each * n_own - (1 - empty) * p_own / p) * (in_own - eta)
+        return shift + (occupied - 1 + empty) * (eta - trees.empty), each
 
     (shift_a, each_a), (shift_b, each_b) = tree(n_a, p_a, in_a, in_both), tree(n_b, p_b, in_b, in_both_again)
-    labels = each_a * each_b * n_both * (0.25 - in_both * in_both_again)
+    one = _variance_of_y(problem, cells.v, in_both, in_both_again, nodes[0] if pointwise else None)
+    other = _variance_of_y(problem, cells.v, in_both_again, in_both, nodes[1] if pointwise else None)
+    labels = each_a * each_b * n_both * (one + other) / 2
     return np.asarray(np.sum(pair_weight * count_weight * (shift_a * shift_b + labels), axis=1))
 
 

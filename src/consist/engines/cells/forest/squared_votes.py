@@ -9,7 +9,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.engines.cells.forest.squared import BiasVariance, mean_over_pairs
 from consist.engines.cells.forest.tallies import LabelTilt, tally
-from consist.engines.cells.forest.trees import Trees, WeightedCells, eta_at
+from consist.engines.cells.forest.trees import Trees, WeightedCells
 from consist.problems.product import ProductProblem
 
 CELLS = 8  # So many cells are drawn at each point,
@@ -17,18 +17,18 @@ _DRAWS = 4  # and so many sets of labels for each training set. Both were set by
 
 
 def bias_variance(
-    trees: Trees, problem: ProductProblem, drawn: WeightedCells, mean: Array, rng: np.random.Generator
+    trees: Trees, problem: ProductProblem, drawn: WeightedCells, eta: Array, mean: Array, rng: np.random.Generator
 ) -> tuple[BiasVariance, Array]:
     """Return the parts of the squared loss at each point, and a (points,) mask of where a normal law was used.
 
-    `mean` is η̄ in the drawn cells, with shape (points, cells).
+    `eta` is η at the points, and `mean` is η̄ in the drawn cells, with shape (points, cells).
     """
-    cells, weight = drawn.cells, drawn.weight[:, None]
-    eta = eta_at(problem, cells.v)[:, None, None]
+    cells, weight, eta = drawn.cells, drawn.weight[:, None], eta[:, None, None]
     both = [tally(trees, problem, cells, 2 * mean - 1, LabelTilt.none(cells), _DRAWS, rng) for _ in range(2)]
-    votes, again = (found.votes().transpose(0, 2, 1).astype(float) for found in both)
+    votes, again = (found.votes(trees.threshold).transpose(0, 2, 1).astype(float) for found in both)
+    bias = np.mean(weight * ((votes + again) / 2 - eta), axis=-1)
     squared_bias = mean_over_pairs(weight * (votes - eta), weight * (again - eta))
     tree_variance = mean_over_pairs(weight * votes, weight * (1 - again))
     covariance = mean_over_pairs(weight * (votes - again), weight * (votes - again)) / 2
-    parts = (part.mean(axis=1) for part in (squared_bias, tree_variance, covariance))
+    parts = (part.mean(axis=1) for part in (bias, squared_bias, tree_variance, covariance))
     return BiasVariance(*parts), np.asarray(both[0].gaussian.any(axis=1))

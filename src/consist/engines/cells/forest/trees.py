@@ -7,12 +7,14 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from consist.common.arrays import Array
-from consist.common.sampling import off_the_faces
+from consist.common.sampling import TINY, off_the_faces
 from consist.engines.cells.forest.counts import binomial
 from consist.engines.cells.forest.resampling import Bootstrapped, Subsampled, WholeSample
+from consist.engines.cells.threshold import Threshold
 from consist.engines.cells.tilts import Tilt, draw_mixed
 from consist.problems.losses import Combine
 from consist.problems.product import ProductProblem
+from consist.problems.responses import Classes
 from consist.rules.parts.cell_law import CellLaw, Tilting
 from consist.rules.parts.ensemble import ForestLaw
 from consist.rules.parts.recipe import Rule
@@ -28,9 +30,17 @@ def forest_law(rule: Rule) -> ForestLaw:
 
 
 def eta_at(problem: ProductProblem, v: Array) -> Array:
-    """Return η at a (d, …) array of quantiles, with the shape (…)."""
+    """Return η at a (d, …) array of quantiles, with the shape (…), or (K, …) for K classes."""
     inside = off_the_faces(v[problem.axes])
-    return problem.eta_at_quantiles(inside.reshape(len(inside), -1)).reshape(v.shape[1:])
+    eta = problem.eta_at_quantiles(inside.reshape(len(inside), -1))
+    return eta.reshape(eta.shape[:-1] + v.shape[1:])
+
+
+def columns(problem: ProductProblem) -> list[ProductProblem]:
+    """Return a problem for each number that a cell averages: each class's indicator, or else Y less its `level`."""
+    if isinstance(problem.response, Classes):
+        return [problem.one_class(j) for j in range(problem.response.k)]
+    return [problem.centered]
 
 
 class CellsAround(NamedTuple):
@@ -53,6 +63,7 @@ class WeightedCells(NamedTuple):
     cells: CellsAround
     weight: Array  # (points, groups of cells): the true density over the one drawn from
     offset: Array  # (d, points, cells): from each point to its cell's centre, in the cube
+    u: Array  # (d, points): the places of the points in the cube
 
 
 @dataclass(frozen=True)
@@ -63,16 +74,18 @@ class Trees:
     sample: WholeSample  # what each tree sees of the training set
     n: float = 1  # which may be infinite
     average: bool = False  # whether the forest averages the trees' η̂, and not their votes
+    threshold: Threshold = Threshold()  # of a vote
+    empty: float = 0.5  # the estimate in an empty cell
 
     @staticmethod
     def of(rule: Rule) -> "Trees":
         """Return the trees of a rule that the engine admits."""
-        law, m = forest_law(rule), float(rule.m)
+        law, m, threshold = forest_law(rule), float(rule.m), Threshold.of(rule.loss)
         size = law.resampler.size(rule.m)
         sample = WholeSample(m) if size == rule.m else Subsampled(m, float(size))
         if isinstance(law.resampler, Bootstrap):
             sample = Bootstrapped(m)
-        trees = Trees(law.cells, sample, law.n_trees, law.combine is Combine.AVERAGE)
+        trees = Trees(law.cells, sample, law.n_trees, law.combine is Combine.AVERAGE, threshold, rule.loss.empty)
         return trees.alone if law.cells.fixed and not trees.resampled else trees  # equal trees are one tree
 
     @property
@@ -86,24 +99,34 @@ class Trees:
         return replace(self, n=1)
 
     def draw(
-        self, problem: ProductProblem, v: Array, cells: int, tilts: Sequence[Tilt], group: int, rng: np.random.Generator
-    ) -> WeightedCells:
-        """Return so many cells around each of the (d, points) quantiles v. Each `group` of them shares one tilt."""
-        u, shape = problem.cube(problem.marginal.at_quantile(v)), (*v.shape, cells)
+        self, problem: ProductProblem, v: Array, cells: int, tilts: Sequence[Tilt], group: int,
+        rng: np.random.Generator, x: Array | None = None,
+    ) -> WeightedCells:  # fmt: skip
+        """Return so many cells around each of the (d, points) quantiles v. Each `group` of them shares one tilt.
+
+        The points themselves may be given as x, so that rounding cannot move one across a face.
+        """
+        u, shape = problem.cube(problem.marginal.at_quantile(v) if x is None else x), (*v.shape, cells)
         around, weight = draw_mixed(self.law, np.repeat(u, cells, axis=1), tilts, problem.axes, group, rng)
         down, up = around.below.reshape(shape), around.above.reshape(shape)
         below, above = problem.marginal.mass(u[..., None], -down), problem.marginal.mass(u[..., None], up)
         drawn = CellsAround(v, below, above, np.minimum((below + above).prod(axis=0), 1))
-        return WeightedCells(drawn, weight.reshape(v.shape[1], -1), (up - down) / 2)
+        return WeightedCells(drawn, weight.reshape(v.shape[1], -1), (up - down) / 2, u)
 
     def one_tree(self, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
-        """Return an untilted cell around each of the (d, n) points x, with a drawn count and drawn labels."""
+        """Return an untilted cell around each of the (d, n) points x, with a drawn count and drawn responses."""
         u = problem.cube(x)
         below, above, _, depth = self.law.draw(u, Tilting.none(u.shape[1]), rng)
         p = (problem.marginal.mass(u, -below) + problem.marginal.mass(u, above)).prod(axis=0)
         low, width = u - below, below + above
         # η̂ is drawn around this η̄, so only the approximation error feels its accuracy.
-        mean = problem.cell_means(low, width, width.max(axis=0) / _DIAGNOSED_TO, rng)
+        eta, real = problem.eta(x), problem.noise is not None
+        mean = problem.cell_means(low, width, (eta.std() + TINY if real else 1) * width.max(0) / _DIAGNOSED_TO, rng)
+        if isinstance(problem.response, Classes):
+            total, _ = self.sample.tilted_counts(p * mean, np.zeros_like(mean), rng)
+            return Cells(total.sum(axis=0), total, None, low, width, depth, mean=mean)
         count = binomial(self.sample.m, p, rng)
-        count, sums = self.sample.resample(count, 2 * binomial(count, mean, rng) - count, rng)
-        return Cells(count, (count + sums) / 2, None, low, width, depth, mean=mean)
+        count, total = self.sample.resample(count, binomial(count, np.where(real, 0.5, mean), rng), rng)
+        if real:  # Squared errors depend on two moments of Y alone, so two values stand in for it, as x does for X.
+            total = count * mean + np.sqrt(problem.variance(x) + (eta - mean) ** 2) * (2 * total - count)
+        return Cells(count, total, None, low, width, depth, mean=mean)

@@ -34,7 +34,7 @@ _STRAINED = 0.1  # Beyond this strain on the normal law, more training points ar
 _AFFORDABLE_IF_STRAINED = 8 * AFFORDABLE
 _ERROR_IN_SIGNS, _ERROR_IN_SHARES = 0.06, 0.5  # About the normal law's relative error, for each unit of strain.
 _LEAST_SCORE = 1e-9  # It keeps a ratio of scores finite.
-_TIE = 1e-13  # An average within this of ½ is a tie, which votes +1.
+_TIE = 1e-13  # An average within this of the threshold is a tie, which votes +1.
 
 
 class ErrorChance(NamedTuple):
@@ -48,7 +48,7 @@ class ErrorChance(NamedTuple):
 def tilts(trees: Trees, one_sided: bool) -> tuple[list[Tilt], int]:
     """Return the tilts under which these trees' cells often mislead, and the number of cells that share one tilt.
 
-    `one_sided` says that η was seen on only one side of ½.
+    `one_sided` says that η was seen on only one side of the threshold.
     """
     small = trees.law.theta_for(1 / trees.sample.effective_size)
     if trees.n <= 2:  # one rare cell can mislead one or two trees
@@ -66,18 +66,19 @@ def error_chance(
 ) -> ErrorChance:  # fmt: skip
     """Return an unbiased estimate of the chance of a wrong vote at each point, given its cells.
 
-    `mean` is η̄ in the cells, (points, trees). At each point, g is 2η − 1, and `cost` is what an error would add to
-    the excess, which only directs the effort.
+    `mean` is η̄ in the cells, (points, trees). At each point, g has the sign of the Bayes rule, and `cost` is what an
+    error would add to the excess, which only directs the effort.
     """
+    threshold = trees.threshold
     if trees.n == 1:
-        upset, none = trees.sample.upset_chance(cells.p[:, 0], mean[:, 0], rng), np.zeros(len(g))
-        return ErrorChance(np.where((mean[:, 0] >= 0.5) == (g >= 0), upset, 1 - upset), none, none)
+        upset, none = trees.sample.upset_chance(cells.p[:, 0], mean[:, 0], threshold, rng), np.zeros(len(g))
+        return ErrorChance(np.where((mean[:, 0] >= threshold.tau) == (g >= 0), upset, 1 - upset), none, none)
 
     z, pivot = _scores(trees, cells, mean)
     likely_plus = pivot >= 0
     points, weight = _visits(cost * np.exp(-(pivot**2) / 2), rng)
     side = np.where(likely_plus, 1.0, -1.0)[points, None]
-    visited, lean, z, pivot = cells.take(points), 2 * mean[points] - 1, side * z[points], np.abs(pivot[points])
+    visited, lean, z, pivot = cells.take(points), threshold.margin(mean[points]), side * z[points], abs(pivot[points])
     strain = _strain(trees, visited, lean, z, pivot)
     tilt = _label_tilt(trees, visited, z, pivot, side, strain.sum(axis=1) > _STRAINED)
     found = tally(trees, problem, visited, lean, tilt, _DRAWS // 2 if trees.resampled else _DRAWS, rng)
@@ -101,11 +102,14 @@ def rough_error_chance(trees: Trees, cells: CellsAround, mean: Array, g: Array) 
 
 def _scores(trees: Trees, cells: CellsAround, mean: Array) -> tuple[Array, Array]:
     """Return each tree's score from Chernoff's bound, (points, trees), and the forest's score, (points,)."""
-    size = trees.sample.effective_size
-    z = np.copysign(np.sqrt(-2 * size * np.log1p(-chernoff_rate(cells.p, mean))), mean - 0.5)
+    size, threshold = trees.sample.effective_size, trees.threshold
+    z = np.copysign(np.sqrt(-2 * size * np.log1p(-chernoff_rate(cells.p, mean, threshold))), mean - threshold.tau)
     if trees.average:
-        expected = size * cells.p
-        return z, np.sum((2 * mean - 1) * -np.expm1(-expected), axis=1) / np.sum((1 + expected) ** -0.5, axis=1)
+        expected, overall = size * cells.p, mean.mean(axis=1)
+        score = np.sum(threshold.margin(mean) * -np.expm1(-expected), axis=1) / np.sum((1 + expected) ** -0.5, axis=1)
+        # Under unequal costs, labels can be noisier than at the threshold.
+        surety = (np.abs(threshold.even_margin(overall)) + TINY) / (np.abs(threshold.margin(overall)) + TINY)
+        return z, score * np.minimum(surety, 1)
     rank = int(trees.n) // 2
     return z, np.partition(z, rank, axis=1)[:, rank]
 
@@ -124,10 +128,10 @@ def _visits(score: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def _strain(trees: Trees, cells: CellsAround, lean: Array, z: Array, pivot: Array) -> Array:
-    """Return each tree's share of the strain z²·(2η̄ − 1)², with shape (points, trees).
+    """Return each tree's share of the strain z²·g², with shape (points, trees).
 
     The relative error of a normal law in the tail of a label sum grows with the strain. Only the trees that decide
-    the verdict have a share. `lean` is 2η̄ − 1.
+    the verdict have a share. `lean` is g, the cell's mean label.
     """
     deciding = (1 + trees.sample.m * cells.p) ** -0.5 if trees.average else np.abs(z - pivot[:, None]) < _DECIDING
     return np.asarray((pivot[:, None] * lean) ** 2 * deciding / deciding.sum(axis=1, keepdims=True))
@@ -155,4 +159,4 @@ def _says_plus(trees: Trees, found: Tallies) -> Array:
     """Return whether the forest's verdict is +1 in each draw, with shape (points, draws)."""
     if trees.average:
         return np.asarray(np.sum(found.sums / np.maximum(found.count, 1), axis=1) >= -_TIE)
-    return np.asarray(2 * np.count_nonzero(found.votes(), axis=1) >= trees.n)
+    return np.asarray(2 * np.count_nonzero(found.votes(trees.threshold), axis=1) >= trees.n)

@@ -10,7 +10,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.sampling import off_the_faces
 from consist.engines.cells.heuristics.scales import CellScales
-from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares, probe_pairs, surroundings
+from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares, enclose, probe_pairs, surroundings
 from consist.engines.cells.heuristics.zero_one import margins
 from consist.engines.cells.strata import Boxes
 
@@ -21,7 +21,7 @@ _JUMP_TREES = 4  # The bias that probes show beyond a slope's.
 _FAR_TREES, _FAR_POWER = 8, 1.5  # From so many trees on, the chance to reach a far feature counts to this power.
 _LOW_SHARE = 1 / 4  # The low estimate counts this share of a slope's bias, and half as much of a curvature's.
 _STEEP_FACE = 32  # A box is halved while the bias at a corner may be so many times its low estimate.
-_UNEVEN_VARIANCE = 3  # It is halved too while the density of X lets the variance differ by this factor.
+_UNEVEN_VARIANCE = 3  # It is halved too while the density of X or the noise lets the variance differ by this factor.
 _LONG_CELLS = (1, 1), (2.5, 0.02), (6, 1e-4)  # Cells so many times the typical length, and their part in the loss.
 _TO_FACE = 0.99  # A step stops just short of the cube's face, or a sliver there would count as if it filled the cell.
 _EVEN_SPREAD = 1e-200  # Added to each axis's remainder, so that a plane counts all axes alike.
@@ -37,7 +37,7 @@ class SquaredBounder:
         """Return the boxes with estimates of their squared loss, and the gain from halving each side, (axes, n)."""
         scales, width, n_trees = self.scales, boxes.high - boxes.low, self.scales.trees.n
         around = surroundings(scales, boxes, rng)
-        near, (least, most, _) = around.near, margins(around.near)
+        near = around.near
         slope, remainder = np.abs(near.slope), near.remainder.sum(axis=0)
         rough = remainder > slope.sum(axis=0)
         # The share of each side that one cell spans, and the share of the box that is within a cell of a jump.
@@ -57,8 +57,15 @@ class SquaredBounder:
 
         # The variance at its highest and at its lowest, with the error of an empty cell.
         (scarce, empty), (plenty, seldom) = map(scales.occupancy, (around.least_density, around.greatest_density))
-        noisy = (scarce * (1 - least**2) + empty * most**2) / 4 + NO_CHANCE
-        calm = (plenty * (1 - most**2) + seldom * least**2) / 4
+        least, most, _ = margins(near, lambda eta: eta - scales.trees.empty)
+        if scales.problem.noise is None:
+            low, high = ((1 - g**2) / 4 for g in margins(near, lambda eta: 2 * eta - 1)[1::-1])
+            by_noise = np.zeros_like(width)
+        else:
+            sd = enclose(scales.problem.noise, boxes.low, boxes.high, rng)
+            low, high = sd.low**2, sd.high**2 + tree_ramp
+            by_noise = axis_shares(np.abs(sd.slope) + sd.remainder) * scarce * (sd.high**2 - low)
+        noisy, calm = scarce * high + empty * most**2 + NO_CHANCE, plenty * low + seldom * least**2
         lower = calm / min(n_trees, _VARIANCE_TREES) + probed
         rms = remainder**2 * by_jump + ramp + noisy + probed
 
@@ -76,6 +83,7 @@ class SquaredBounder:
         gain = axis_shares(np.where(rough, slope + near.remainder, near.remainder)) * (jumps > lower)
         gain += axis_shares(corners * (corners > _STEEP_FACE * lower) * (width > around.densest / 2))
         gain += axis_shares(by_density) * ((scarce > _UNEVEN_VARIANCE * plenty) & (noisy > ramp))
+        gain += axis_shares(by_noise) * (by_noise.sum(axis=0) > _UNEVEN_VARIANCE * lower)
         upper, potential = jumps + ramp + outside + noisy + corners.sum(axis=0), remainder**2 * by_jump * rough
         return Boxes(*boxes[:3], upper, lower, rms, potential, distance, height, boxes.axis), gain
 

@@ -14,10 +14,13 @@ from consist.common.sampling import TINY, off_the_faces
 from consist.engines.cells.heuristics.scales import CellScales
 from consist.engines.cells.strata import Boxes
 from consist.formula.enclosures import Enclosure
+from consist.problems.base import Problem
+from consist.problems.product import ProductProblem
 
 NO_CHANCE = 1e-120  # A smaller chance or loss counts as 0. It keeps their logarithms finite.
 _THINNEST_RIM = 1 / 64  # As a share of the box's width.
 _JUMPY = 1 / 4  # η may jump in a box where it can stray from a plane by this share of its range.
+_UNBOUNDED = 10  # Where a formula has no finite bound, so many times its largest probed value stands in.
 _PROBE_PAIRS = 2  # So many pairs of points in one cell are tried in each box.
 # A point is moved off a box's face by the larger of these shares of its own value and of the box's width.
 _OFF_FACE_BY_VALUE, _OFF_FACE_BY_WIDTH = 1e-15, 1e-9
@@ -37,6 +40,15 @@ class Surroundings(NamedTuple):
     clearance: Array  # (n,): how far off, in the cube, a feature must be if it is neither in the box nor in its rim
 
 
+def enclose(problem: ProductProblem, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
+    """Return the problem's enclosures on these boxes, made finite where a real f such as log(x1) has no bound."""
+    found = problem.enclose(low, high, rng)
+    if all(np.isfinite(field).all() for field in found):
+        return found
+    size = _UNBOUNDED * float(np.abs(Problem.probe(problem)).max())
+    return Enclosure(*(np.nan_to_num(field, nan=size, posinf=size, neginf=-size) for field in found))
+
+
 def surroundings(scales: CellScales, boxes: Boxes, rng: np.random.Generator) -> Surroundings:
     """Return enclosures of η on the boxes with their rims and on the cells that touch them, and the density of X."""
     low, high, width = boxes.low, boxes.high, boxes.high - boxes.low
@@ -48,14 +60,14 @@ def surroundings(scales: CellScales, boxes: Boxes, rng: np.random.Generator) -> 
     sparsest, densest = np.maximum(np.min(masses, axis=0), TINY), np.maximum(np.max(masses, axis=0), TINY)
     far = np.inf if scales.problem.tree is None else densest * (scales.farthest / scales.side)
     rim = np.clip(far, width * _THINNEST_RIM, width / 2)
-    near = cells = scales.problem.enclose(np.maximum(low - rim, 0), np.minimum(high + rim, 1), rng)
+    near = cells = enclose(scales.problem, np.maximum(low - rim, 0), np.minimum(high + rim, 1), rng)
     below, above = first[0], last[1]
     beyond = ((below > rim) | (above > rim)).any(axis=0)
     # In a grid, the jump may lie on the cells' faces, where it does no harm.
     jumpy = scales.fixed & (near.remainder.sum(axis=0) > (near.high - near.low) * _JUMPY)
     if len(i := np.flatnonzero(beyond | jumpy)):
         start, stop = np.minimum(low + inside - below, low), np.maximum(high - inside + above, high)
-        wider = scales.problem.enclose(*_without_faces(start[:, i], stop[:, i], scales.tails.curved[:, None]), rng)
+        wider = enclose(scales.problem, *_without_faces(start[:, i], stop[:, i], scales.tails.curved[:, None]), rng)
         cells = Enclosure(*(field.copy() for field in near))
         for field, values in zip(cells, wider, strict=True):
             field[..., i] = values

@@ -1,9 +1,10 @@
-"""Estimates of the excess 0-1 loss in a box: the margin |2η − 1| times the chance of a wrong vote.
+"""Estimates of the excess 0-1 loss in a box: the stake, such as |2η − 1|, times the chance of a wrong vote.
 
 A vote goes wrong in two ways. The cells may reach over the Bayes boundary, or the noise of the labels may drown the
 cells' margin.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,9 +25,9 @@ _RMS_POWER = 0.6  # The root mean square of a chance c is √c if it is all or n
 _EVEN_SPREAD = 1e-200  # Added to each axis's variation, so that a flat η counts all axes alike.
 
 
-def margins(eta: Enclosure) -> tuple[Array, Array, Array]:
-    """Return the least and the greatest |2η − 1| in each box, and whether 2η − 1 may have both signs there."""
-    low, high = (np.where(np.abs(g) < ROUNDING, 0, g) for g in (2 * eta.low - 1, 2 * eta.high - 1))
+def margins(eta: Enclosure, margin: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
+    """Return the least and the greatest size of a rising function of η in each box, and whether it may change sign."""
+    low, high = (np.where(np.abs(g) < ROUNDING, 0, g) for g in (margin(eta.low), margin(eta.high)))
     return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high), (low < 0) & (high > 0)
 
 
@@ -40,7 +41,10 @@ class ZeroOneBounder:
         """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (axes, n)."""
         scales, width, around = self.scales, boxes.high - boxes.low, surroundings(self.scales, boxes, rng)
         near, thin, thick = around.near, around.least_density, around.greatest_density
-        (least, most, crossed), (cells_least, cells_most, cells_crossed) = margins(near), margins(around.cells)
+        threshold = scales.trees.threshold
+        least, most, crossed = margins(near, threshold.stake)
+        near_least, near_most, _ = margins(near, threshold.even_margin)
+        cells_least, cells_most, cells_crossed = margins(around.cells, threshold.even_margin)
         sizes, remainder = np.abs(near.slope) + near.remainder, near.remainder.sum(axis=0)
 
         # The high estimate takes the worst of everything. A grid's cells cross only the boundary that they touch.
@@ -50,7 +54,7 @@ class ZeroOneBounder:
         upper = most * np.minimum(chance, 1) * (chance > 2 * NO_CHANCE)
 
         # Halving helps to find the boundary, to find a peak of the margin, and to tell noisy cells from safe ones.
-        peaked = (remainder > _PEAK_HEIGHT * most) & (most > _PEAK_WORTH * cells_most)
+        peaked = (remainder > _PEAK_HEIGHT * most) & (near_most > _PEAK_WORTH * cells_most)
         gain = np.where(crossed, axis_shares(sizes), peaked * axis_shares(near.remainder))
         by_margin = np.log(chance / (misled + scales.noise_at_most(cells_most, thin)))
         by_density = np.log(chance / (misled + scales.noise_at_most(cells_least, thick)))
@@ -59,16 +63,16 @@ class ZeroOneBounder:
         gain += axis_shares(looseness) * (~crossed & (looseness.sum(axis=0) > _LOOSE))
 
         # The low estimate counts the noise that cannot be avoided, and the errors that probes have shown.
-        lower = least * scales.noise_at_least(np.where(near.high > 0.5, cells_most, -cells_most), thick)
+        lower = least * scales.noise_at_least(np.where(near.high > threshold.tau, cells_most, -cells_most), thick)
         band = around.densest * (scales.band / scales.side)
         in_band = (axis_shares(sizes + _EVEN_SPREAD) * np.minimum(band / width, 1)).sum(axis=0)
         if (probed := cells_crossed & (in_band > _PROBED_SHARE)).any():
-            g, other = 2 * probe_pairs(scales, boxes.take(probed), _PROBE_BANDS * scales.band, rng) - 1
+            g, other = threshold.stake(probe_pairs(scales, boxes.take(probed), _PROBE_BANDS * scales.band, rng))
             # If two points of one cell lie on opposite sides of the boundary, the vote is wrong at one of them.
             lower[probed] += np.mean(np.minimum(np.abs(g), np.abs(other)) * (g * other < 0), axis=0)
 
         usual = scales.misled(_TYPICAL_DISTANCE * distance) * exposed
-        usual += scales.noise_at_most((cells_least + least + most) / 3, thin) / 2
+        usual += scales.noise_at_most((cells_least + near_least + near_most) / 3, thin) / 2
         rms = np.minimum((least + most) / 2 * np.minimum(usual, 0.5) ** _RMS_POWER, upper**0.5)
         # Across a smooth boundary the margin in the band is small too, so the band's share counts twice.
         potential = crossed * upper * in_band ** (1 + (remainder < np.abs(near.slope).sum(axis=0)))
