@@ -12,6 +12,7 @@ from consist import formula
 from consist.engines.cells.forest import counts, squared, tallies, zero_one
 from consist.engines.cells.forest.resampling import Bootstrapped, Subsampled, WholeSample
 from consist.engines.cells.forest.trees import CellsAround, Trees
+from consist.engines.cells.threshold import Threshold
 from consist.problems.marginals import Marginal
 from consist.problems.product import from_formula
 from consist.rules.random_trees.uniform import UniformCutsLaw
@@ -81,7 +82,7 @@ def test_a_forests_verdict_matches_whole_training_sets(rng, resample, average):
 @pytest.mark.parametrize("resample", RESAMPLES)
 def test_the_covariance_of_two_trees_matches_whole_training_sets(rng, resample):
     n, trees = 5000, Trees(UniformCutsLaw(2, 5), sample_of(20, resample), 5, average=True)
-    ours = squared.covariance(trees, RAMP, sites(n), np.ones((n, 5)), rng)
+    ours = squared.covariance(trees, RAMP, sites(n), np.ones((n, 5)), True, rng)
     count, sums = brute_force(rng, 20, resample, 30_000)
     estimate = sums / np.maximum(count, 1) / 2
     estimate -= estimate.mean(axis=0)
@@ -94,7 +95,7 @@ def test_one_trees_vote_and_noise_match_whole_training_sets(rng, resample):
     for eta in 0.2, 0.7, 1.0:
         box = np.zeros((1, 1)), np.full((1, 1), 0.1)
         count, sums = (part[:, 0] for part in naive.tallies(rng, lambda x, e=eta: e, 25, *box, resample, 20_000))
-        assert close(sample.upset_chance(p, np.full(len(p), eta), rng), (sums >= 0) != (eta >= 0.5))
+        assert close(sample.upset_chance(p, np.full(len(p), eta), Threshold(), rng), (sums >= 0) != (eta >= 0.5))
         assert close(sample.empty_chance(p, rng), count == 0)
         deviation = (count > 0) * (sums / np.maximum(count, 1) + 1 - 2 * eta) / 2
         assert close(sample.variance_factor(p, rng) * eta * (1 - eta), deviation**2)
@@ -107,7 +108,7 @@ def test_the_vote_in_one_cell_matches_a_finite_sum(rng, m, p, eta):
     n = np.arange(m + 1)
     minus = stats.binom.cdf(np.ceil(n / 2) - 1, n, eta)
     expected = stats.binom.pmf(n, m, p) @ (minus if eta >= 0.5 else 1 - minus)
-    found = WholeSample(m).upset_chance(np.full(20_000, float(p)), np.full(20_000, eta), rng)
+    found = WholeSample(m).upset_chance(np.full(20_000, float(p)), np.full(20_000, eta), Threshold(), rng)
     assert abs(found.mean() - expected) <= 4 * found.std() / 20_000**0.5 + 1e-12 * expected
 
 
@@ -117,7 +118,7 @@ def test_a_gaussian_cells_own_vote_is_right_far_in_its_tail(m, p, eta):
     n = np.arange(m + 1)
     half = np.ceil(n / 2) - 1
     expected = stats.binom.pmf(n, m, p) @ (stats.binom.cdf if eta > 0.5 else stats.binom.sf)(half, n, eta)
-    (z,) = tallies.sign_score(m, np.array([float(p)]), np.array([2 * eta - 1]))
+    (z,) = tallies.sign_score(m, np.array([float(p)]), np.array([2 * eta - 1]), Threshold())
     assert stats.norm.sf(abs(z)) / expected == pytest.approx(1, rel=1 / (m * p))
 
 

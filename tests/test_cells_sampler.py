@@ -172,7 +172,7 @@ def test_a_cells_mean_is_exact_only_where_its_vote_is_close(rng):
 
     width, problem = 0.2, problem_of("0.5 + 0.4*sin(9*x1)", d=1)
     low = np.array([[np.pi / 9 - 0.1 + 1e-6, 0.075]])  # one cell across the boundary, and one around a peak
-    votes = Votes(np.full(2, 1e-5), np.ones((2, 2)))
+    votes = Votes(np.full(2, 1e-5), np.ones((2, 2)), np.full((2, 2), 0.5))
     found, unresolved = CellMeans(problem, low, np.full((1, 2), width), None, rng).refined(votes, USUAL)
     errors = np.abs(found.mean - [integrate.quad(eta, start, start + width)[0] / width for start in low[0]])
     assert errors[0] < 1e-6 < found.error[1]
@@ -184,7 +184,7 @@ def test_a_cells_mean_is_exact_only_where_its_vote_is_close(rng):
 def test_a_tolerated_error_changes_the_chance_of_a_wrong_vote_by_little(z):
     """A normal error e turns the chance Φ(−z) into Φ(−z/√(1 + e²))."""
     errors, noise = np.geomspace(1e-3, 3, 60), 1e-4
-    votes = Votes(np.full(1, noise), np.array([[1.0], [0.0]]))
+    votes = Votes(np.full(1, noise), np.array([[1.0], [0.0]]), np.full((2, 1), 0.5))
     found = [Means(np.array([0.5 + z * noise]), np.array([e * noise]), np.zeros(1)) for e in errors]
     largest = errors[[bool(votes.tolerance(means)(means, np.arange(1))[0]) for means in found]].max()
     bias = stats.norm.sf(z / np.hypot(1, largest)) / stats.norm.sf(z) - 1

@@ -7,7 +7,7 @@ from functools import reduce
 import numpy as np
 
 import consist
-from gauntlet import exact
+from gauntlet import exact, responses
 from gauntlet.profiles import PROFILES, decades, number
 
 
@@ -52,32 +52,32 @@ def _on_axis(rng, law, axis):
     return shape.__name__, profile.text.replace("T", t), (lambda x: profile.eta((x - start) / length), *places)
 
 
-def _grid(rng, d):
+def _grid(rng, d, response):
     """From cells that hold nearly all points to cells that hold hardly one."""
-    m = int(decades(rng, 1, 18))
+    m = int(decades(rng, np.log10(response.least_m), 18))
     return m, max(int(min(m ** (rng.uniform(0.15, 1.05) / d), 1e9)), 2)
 
 
-def _summed(kind, config, m, bins, loss, cells, other_laws):
+def _summed(kind, config, m, bins, response, cells, other_laws):
     def expected():
         others = [exact.merged(exact.along(law, bins)) for law in other_laws]
         found = cells()
         if others:
             found = exact.times(exact.merged(found), reduce(lambda a, b: exact.merged(exact.times(a, b)), others))
-        return exact.losses(found, m, loss).sum(), 0.0
+        return response.losses(found, m).sum(), 0.0
 
     return Case(kind, config | {"m": m, "rules": {"partition": {"bins": bins}}}, expected)
 
 
-def one_axis(rng, d, loss):
-    (marginal, laws), axis, (m, bins) = _laws(rng, d), rng.integers(d), _grid(rng, d)
+def one_axis(rng, d, response):
+    (marginal, laws), axis, (m, bins) = _laws(rng, d), rng.integers(d), _grid(rng, d, response)
     kind, text, shape = _on_axis(rng, laws[axis], axis)
-    config, others = {"eta": text, "marginal": marginal}, laws[:axis] + laws[axis + 1 :]
-    return _summed(kind, config, m, bins, loss, lambda: exact.along(laws[axis], bins, *shape), others)
+    config, others = response.keys(text) | {"marginal": marginal}, laws[:axis] + laws[axis + 1 :]
+    return _summed(kind, config, m, bins, response, lambda: exact.along(laws[axis], bins, *shape), others)
 
 
-def off_axis(rng, d, loss):
-    axes, shape, (m, bins) = int(rng.integers(2, d + 1)), PROFILES[rng.integers(len(PROFILES))], _grid(rng, d)
+def off_axis(rng, d, response):
+    axes, shape, (m, bins) = int(rng.integers(2, d + 1)), PROFILES[rng.integers(len(PROFILES))], _grid(rng, d, response)
     profile = shape(rng, (0, 1))
     terms = [f"x{j + 1}" if rng.random() < 0.6 else f"(1 - x{j + 1})" for j in rng.permutation(d)[:axes]]
     t = "mean(x)" if axes == d and rng.random() < 0.5 else f"(({' + '.join(terms)})/{axes})"
@@ -85,12 +85,17 @@ def off_axis(rng, d, loss):
     def cells():
         return exact.diagonal(axes, bins, profile.eta, profile.marks, profile.knots)
 
-    config, others = {"eta": profile.text.replace("T", t)}, [exact.Law("uniform")] * (d - axes)
-    return _summed(f"off-axis {shape.__name__}", config, m, bins, loss, cells, others)
+    config, others = response.keys(profile.text.replace("T", t)), [exact.Law("uniform")] * (d - axes)
+    return _summed(f"off-axis {shape.__name__}", config, m, bins, response, cells, others)
 
 
-def chequered(rng, d, loss):
-    axes, squares, q, (m, bins) = int(rng.integers(2, min(d, 3) + 1)), int(decades(rng, 0.4, 2.1)), 0.15, _grid(rng, d)
+def chequered(rng, d, response):
+    axes, squares, q, (m, bins) = (
+        int(rng.integers(2, min(d, 3) + 1)),
+        int(decades(rng, 0.4, 2.1)),
+        0.15,
+        _grid(rng, d, response),
+    )
     uniform = exact.Law("uniform")
 
     def cells():
@@ -105,12 +110,15 @@ def chequered(rng, d, loss):
         return board._replace(plus=g * plus, minus=g * minus, square=g * g * board.square)
 
     config = {"problem": {"checkerboard": {"squares": squares, "J": axes, "q": q}}}
-    return _summed("chequered", config, m, bins, loss, cells, [uniform] * (d - axes))
+    if response.name != "binary":
+        steps = " + ".join(f"floor({squares}*x{j + 1})" for j in range(axes))
+        config = response.keys(f"where(({steps}) % 2, {1 - q}, {q})")
+    return _summed("chequered", config, m, bins, response, cells, [uniform] * (d - axes))
 
 
-def island(rng, d, loss):
+def island(rng, d, response):
     """A small box, on a background that may be so near ½ that the box decides its cell's vote."""
-    (marginal, laws), axes, (m, bins) = _laws(rng, d), int(rng.integers(2, min(d, 3) + 1)), _grid(rng, d)
+    (marginal, laws), axes, (m, bins) = _laws(rng, d), int(rng.integers(2, min(d, 3) + 1)), _grid(rng, d, response)
     size = decades(rng, -5, -1.5)
     sides = [law.x.ppf(rng.uniform(0.1, 0.9) + np.array([0, size])) for law in laws[:axes]]
     out = -0.5 if rng.random() < 0.6 else -max(min((size * bins) ** axes * decades(rng, -1, 1), 0.5), 1e-11)
@@ -124,8 +132,8 @@ def island(rng, d, loss):
         return found._replace(plus=0.8 * share, minus=-out * (1 - share), square=0.64 * share + out**2 * (1 - share))
 
     tests = " and ".join(f"{low} < x{j + 1} < {high}" for j, (low, high) in enumerate(sides))
-    config = {"eta": f"where({tests}, 0.9, {(1 + out) / 2})", "marginal": marginal}
-    return _summed("island", config, m, bins, loss, cells, laws[axes:])
+    config = response.keys(f"where({tests}, 0.9, {(1 + out) / 2})") | {"marginal": marginal}
+    return _summed("island", config, m, bins, response, cells, laws[axes:])
 
 
 def _cuts(rng, d, most):
@@ -137,17 +145,20 @@ def _cuts(rng, d, most):
     }
 
 
-def tree(rng, d, loss):
+def tree(rng, d, response):
     """Against whole trees, grown here, whose cells are summed exactly."""
-    (marginal, laws), axis, m = _laws(rng, d), rng.integers(d), int(decades(rng, 1, 18))
+    (marginal, laws), axis, m = _laws(rng, d), rng.integers(d), int(decades(rng, np.log10(response.least_m), 18))
     (kind, text, shape), (rule, size) = _on_axis(rng, laws[axis], axis), _cuts(rng, d, 60)
-    seen = int(m ** rng.uniform(0.4, 0.95)) if rng.random() < 0.25 else m
+    seen = (
+        max(int(m ** rng.uniform(0.4, 0.95)), response.least_m * (not response.forests)) if rng.random() < 0.25 else m
+    )
 
     def expected():
-        return exact.over_trees(laws, axis, *exact.grown(rule, size, d, 2000, rng), *shape, seen, loss)
+        return exact.over_trees(laws, axis, *exact.grown(rule, size, d, 2000, rng), *shape, seen, response)
 
     options = size | {"n_trees": 1} | ({"subsample": seen} if seen < m else {})
-    return Case(f"tree, {kind}", {"eta": text, "marginal": marginal, "m": m, "rules": {rule: options}}, expected)
+    config = response.keys(text) | {"marginal": marginal, "m": m, "rules": {rule: options}}
+    return Case(f"tree, {kind}", config, expected)
 
 
 def _visible(rng, law, axis, unwanted):
@@ -156,44 +167,46 @@ def _visible(rng, law, axis, unwanted):
     return drawn
 
 
-def forest(rng, d, loss):
+def forest(rng, d, response):
     """Against `sample`, where that can see the errors."""
     (marginal, laws), axis, m = _laws(rng, d), rng.integers(d), int(decades(rng, 1, 3.3))
     (kind, text, _), (rule, size) = _visible(rng, laws[axis], axis, ("spiked", "banded", "striped")), _cuts(rng, d, m)
     resample = [{}, {}, {"bootstrap": True}, {"subsample": int(m ** rng.uniform(0.5, 0.95))}][rng.integers(4)]
     options = {"n_trees": int(rng.choice([2, 3, 8, 25])), "combine": str(rng.choice(["vote", "average"]))}
-    config = {"eta": text, "marginal": marginal, "m": m, "rules": {rule: size | options | resample}}
+    options |= {} if response.votes else {"combine": "average"}
+    options |= {} if response.forests else {"n_trees": 1}
+    config = response.keys(text) | {"marginal": marginal, "m": m, "rules": {rule: size | options | resample}}
 
     def expected():
-        row = run(config | {"d": d, "replicates": 300, "test_points": 512, "loss": loss})
+        row = run(config | {"d": d, "replicates": 300, "test_points": 512, "loss": response.loss})
         return row["excess_risk"], row["std_error"]
 
     return Case(f"forest, {kind}", config, expected)
 
 
-def sure_forest(rng, d, loss):
+def sure_forest(rng, d, response):
     """On a line, against whole forests, with so many points that each cell knows its mean."""
     law, n = exact.Law("uniform"), int(rng.choice([2, 3, 8, 25]))
     (kind, text, shape), (rule, size) = _visible(rng, law, 0, ("flat", "touching", "spiked")), _cuts(rng, 1, 60)
-    combine = str(rng.choice(["vote", "average"]))
+    combine = str(rng.choice(["vote", "average"])) if response.votes else "average"
+    n = n if response.forests else 1
 
     def expected():
-        return exact.over_forests(law, *exact.grown(rule, size, 1, 400 * n, rng), n, *shape, combine, loss)
+        trees = exact.grown(rule, size, 1, 400 * n, rng)
+        return response.factor * np.array(exact.over_forests(law, *trees, n, *shape, combine, response.loss))
 
-    config = {"eta": text, "m": 10**18, "rules": {rule: size | {"n_trees": n, "combine": combine}}}
+    config = response.keys(text) | {"m": 10**18, "rules": {rule: size | {"n_trees": n, "combine": combine}}}
     return Case(f"sure forest, {kind}", config, expected)
 
 
-def infinite_forest(rng, d, loss):
+def infinite_forest(rng, d, response):
     """On a line, with so many points that only its bias is left. That hides at the ends, at kinks and at jumps."""
     (kind, text, shape), lifetime = (
         _visible(rng, exact.Law("uniform"), 0, ("striped", "spiked")),
         decades(rng, 1.5, 3.5),
     )
-    config = {"eta": text, "m": 10**18, "rules": {"mondrian_forest": {"lifetime": lifetime, "n_trees": "inf"}}}
-    return Case(
-        f"infinite, {kind}", config | {"loss": "squared"}, lambda: (exact.infinite_mondrian(lifetime, *shape), 0)
-    )
+    config = response.keys(text) | {"m": 10**18, "rules": {"mondrian_forest": {"lifetime": lifetime, "n_trees": "inf"}}}
+    return Case(f"infinite, {kind}", config, lambda: (response.factor * exact.infinite_mondrian(lifetime, *shape), 0))
 
 
 CUTS = [("random_forest", "k")] * 2 + [
@@ -210,10 +223,13 @@ DIMENSIONS = dict.fromkeys((off_axis, chequered, island), (2, 2, 3, 3, 4, 5)) | 
 
 
 def case(n):
-    rng = np.random.default_rng(n)
+    rng, choosing = np.random.default_rng(n), np.random.default_rng([n, 1])
     family = rng.choice(list(FAMILIES), p=list(FAMILIES.values()))
     d = int(rng.choice(DIMENSIONS.get(family, (1, 1, 1, 2, 2, 3, 4, 5))))
-    loss = "squared" if rng.random() < 0.3 else "zero_one"
-    found = family(rng, d, loss)
-    found.config = {"d": d, "engine": "cells", "seed": n, "loss": loss} | found.config
-    return found
+    loss = "squared" if rng.random() < 0.3 or family is infinite_forest else "zero_one"
+    summed = family not in (forest, sure_forest, infinite_forest)
+    while (response := responses.draw(choosing, loss, summed)).loss != "squared" and family is infinite_forest:
+        pass
+    found = family(rng, d, response)
+    config = {"d": d, "engine": "cells", "seed": n, "loss": response.loss} | found.config
+    return Case(f"{response.name}, {found.kind}", config, found.expected)

@@ -184,17 +184,6 @@ def inverse_count(m, p):
     return value
 
 
-def losses(cells, m, loss):
-    """What each kind of cell adds to the excess."""
-    p, g = np.maximum(cells.p, 1e-60), cells.plus - cells.minus
-    if loss == "zero_one":
-        lesser = np.minimum(cells.plus, cells.minus)  # or only the rounding of a jump on a face
-        return cells.count * p * (np.where(lesser > 1e-13 * np.abs(g), lesser, 0) + np.abs(g) * minority(m, p, g))
-    empty = np.exp(float(m) * np.log1p(-np.minimum(p, 1 - 1e-16)))
-    variance = np.where(cells.square - g * g > 1e-15 * cells.square, cells.square - g * g, 0)
-    return cells.count * p * (variance + empty * g * g + (1 - g * g) * inverse_count(m, p)) / 4
-
-
 def grown(rule, size, d, trees, rng):
     """The leaves of whole trees, as (trees, leaves, d) corners in the cube. A Mondrian tree's spare ones are empty."""
     ((name, size),) = size.items()
@@ -219,7 +208,7 @@ def grown(rule, size, d, trees, rng):
     return low, high
 
 
-def over_trees(laws, axis, low, high, eta, marks, knots, m, loss):
+def over_trees(laws, axis, low, high, eta, marks, knots, m, response):
     """The mean excess of these trees, and its standard error."""
     law, trees = laws[axis], len(low)
     ends, place = np.unique(law.from_cube(np.array([low[..., axis], high[..., axis]])), return_inverse=True)
@@ -228,7 +217,7 @@ def over_trees(laws, axis, low, high, eta, marks, knots, m, loss):
     running, place = np.cumsum(np.pad(stretches, ((0, 0), (1, 0))).astype(np.longdouble), axis=1), place.reshape(2, -1)
     sums = (running[:, place[1]] - running[:, place[0]]).astype(float)
     p = math.prod(law.mass(law.from_cube(low[..., j]), law.from_cube(high[..., j])) for j, law in enumerate(laws))
-    values = losses(as_cells(1, p.ravel(), sums), m, loss).reshape(trees, -1).sum(axis=1)
+    values = response.losses(as_cells(1, p.ravel(), sums), m).reshape(trees, -1).sum(axis=1)
     return values.mean(), values.std(ddof=1) / trees**0.5
 
 

@@ -2,6 +2,9 @@
 
 from typing import cast
 
+import numpy as np
+
+from consist.common.arrays import Array
 from consist.engines import diagnostics
 from consist.engines.balls.integrator import BallIntegrator
 from consist.engines.base import Engine
@@ -11,6 +14,7 @@ from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.problems.general import GeneralProblem
 from consist.problems.product import ProductProblem
+from consist.problems.responses import Classes
 from consist.records.measurements import Diagnosis, Measurement
 from consist.records.point_budget import points_for as points_for
 from consist.rules.parts.ball_law import BallLaw
@@ -45,6 +49,15 @@ class CellsEngine(Engine):
     def measure(self, rule: Rule, trial: Trial) -> Measurement:
         problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", rule.identity)
         return _integrator(rule).measure(rule, problem, trial.test_points, rng)
+
+    def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
+        problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", "at", rule.identity)
+        classes = (problem.response.k,) if isinstance(problem.response, Classes) else ()
+        found, budget = np.full((3, *classes, x.shape[1]), np.nan), -(-trial.test_points // x.shape[1])
+        for i in np.flatnonzero(problem.in_support(x)):
+            found[..., i] = _integrator(rule).at_point(rule, problem, x[:, [i]], budget, rng).reshape(3, *classes)
+        bias, squared_bias, variance = found
+        return {"bias": bias, "variance": variance, "squared_error": squared_bias + variance}
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
         problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", "diagnostics", rule.identity)

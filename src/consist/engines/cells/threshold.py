@@ -30,7 +30,7 @@ class Threshold:
         """Return the threshold at which cells vote under this loss."""
         if isinstance(loss, ZeroOne):
             return Threshold(*loss.ratio, (loss.false_positive + loss.false_negative) / 2)
-        return Threshold()
+        return EQUAL_COSTS
 
     @property
     def tau(self) -> float:
@@ -99,3 +99,6 @@ class Threshold:
         sd = np.sqrt(np.maximum(m * p * (1 + self.skew * g - p * g * g), TINY))
         z = (m * p * g + self.step / 2) / sd
         return np.asarray(z + self.skew * (np.clip(z, -1, 1) ** 2 - 1) / (6 * sd))
+
+
+EQUAL_COSTS = Threshold()

@@ -10,7 +10,7 @@ from consist.common.arrays import Array
 from consist.common.sampling import TINY, off_the_faces
 from consist.engines.cells.forest.counts import binomial
 from consist.engines.cells.forest.resampling import Bootstrapped, Subsampled, WholeSample
-from consist.engines.cells.threshold import Threshold
+from consist.engines.cells.threshold import EQUAL_COSTS, Threshold
 from consist.engines.cells.tilts import Tilt, draw_mixed
 from consist.problems.losses import Combine
 from consist.problems.product import ProductProblem
@@ -74,7 +74,7 @@ class Trees:
     sample: WholeSample  # what each tree sees of the training set
     n: float = 1  # which may be infinite
     average: bool = False  # whether the forest averages the trees' η̂, and not their votes
-    threshold: Threshold = Threshold()  # of a vote
+    threshold: Threshold = EQUAL_COSTS  # of a vote
     empty: float = 0.5  # the estimate in an empty cell
 
     @staticmethod
