@@ -98,12 +98,12 @@ def test_thinned_strata_cover_the_cube_once_in_expectation(rng):
 @pytest.mark.parametrize("marginal", ["uniform", {"normal": [0.5, 0.3]}], ids=str)
 def test_the_weights_of_test_points_are_unbiased(rng, monkeypatch, bounder, marginal):
     """η does not read x3, whose tails are stretched. The small budgets make each replicate thin its boxes."""
-    monkeypatch.setattr(points, "_SHARED_BOXES", 128)
-    monkeypatch.setattr(points, "_FEWEST_BOXES", 128)
+    monkeypatch.setattr(points, "_SHARED_BOXES", 16)
+    monkeypatch.setattr(points, "_FEWEST_BOXES", 32)
     (problem,) = planning.load({"eta": OBLIQUE, "d": 3, "marginal": marginal, "m": 10, "rules": "partition"}).problems
     proposal = points.Proposal(bounder(scales_of(problem, lifetime=300)))
     assert not proposal.shared.finished
-    assert all_near_one([features(v) @ weight / 512 for v, weight, *_ in (proposal.draw(512, rng) for _ in range(40))])
+    assert all_near_one([features(v) @ weight / 256 for v, weight, *_ in (proposal.draw(256, rng) for _ in range(40))])
 
 
 @pytest.mark.parametrize("name", allocation.COMPONENTS)
@@ -160,10 +160,10 @@ def test_chosen_pairs_stand_for_all_pairs(rng):
 @pytest.mark.parametrize("d", [1, 2])
 def test_halving_finds_a_spike_without_bias(rng, d):
     problem, box = problem_of("0.1 + 0.8*exp(-((mean(x) - 0.3)/1e-5)^2)", d), (np.zeros((d, 40)), np.ones((d, 40)))
-    means, _ = splitting.split_means(problem, *box, lambda mean, error: error > 1e-8, 32, rng)
+    means, errors = splitting.split_means(problem, *box, lambda mean, error: error > 1e-8, 512, rng)
     area = 0.8e-5 * np.pi**0.5 * (1 if d == 1 else 4 * 0.3)  # times the density of mean(x) there
     assert mean_agrees(means - 0.1, area)
-    assert means.std() < area / 2
+    assert means.std() < min(area / 2, 2 * np.sqrt(np.mean(errors**2)))
 
 
 def test_a_cells_mean_is_exact_only_where_its_vote_is_close(rng):

@@ -15,10 +15,10 @@ ESTIMATED = "mean", "bias", "variance", "squared_error"
 
 
 def close(value, error, expected):
-    return abs(value - expected) <= 4 * error + 1e-9 * abs(expected)
+    return abs(value - expected) <= 4 * error + 1e-9 * abs(expected) + 1e-15  # a sum of 0 has rounding too
 
 
-@pytest.mark.parametrize("engine", ["sample"])
+@pytest.mark.parametrize("engine", ["sample", "cells"])
 @pytest.mark.parametrize("grid", GRIDS)
 def test_a_grid_agrees_with_exact_sums(grid, engine):
     result = run(grid.config | BOTH | {"engine": engine, "replicates": 300 if engine == "sample" else 32})

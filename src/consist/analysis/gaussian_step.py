@@ -13,14 +13,21 @@ _FAR_TAIL = 1e-3  # or if it met no Bayes boundary and the excess itself is belo
 
 
 def notes(records: dict[int, Measurement]) -> list[Note]:
-    """Return no note, or the label that the row is an approximation, or that label and a warning."""
+    """Return no note, or the label that the row is an approximation. A row of format 1 may get a warning too."""
     first, mean = next(iter(records.values())), column(records, "excess").mean()
     if first.sparse_excess is not None:
         return [GAUSSIAN, *_of_format_1(records, mean)]
     if first.gaussian_excess is None or column(records, "gaussian_excess").mean() <= _LABELLED_SHARE * abs(mean):
         return []
-    doubtful = first.gaussian_error is not None and column(records, "gaussian_error").mean() > _DOUBTFUL_ERROR * mean
-    return [GAUSSIAN, note("summary.tails")] if doubtful else [GAUSSIAN]
+    return [GAUSSIAN]
+
+
+def doubtful_error(records: dict[int, Measurement]) -> float:
+    """Return the estimated error of the normal law in a row's excess, if it calls for a warning, and else 0."""
+    if next(iter(records.values())).gaussian_error is None:
+        return 0.0
+    error = float(column(records, "gaussian_error").mean())
+    return error if error > _DOUBTFUL_ERROR * column(records, "excess").mean() else 0.0
 
 
 def _of_format_1(records: dict[int, Measurement], mean: float) -> list[Note]:

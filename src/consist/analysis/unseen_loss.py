@@ -1,9 +1,14 @@
 """Errors of the `cells` engine that the standard error does not show. Each widens the interval, with a note.
 
-Every replicate records what it knows of its own limits: the bias of its quadrature, the loss in features of η that were
-too fine to resolve, and the loss that its search could have missed. docs/cells.md lists the notes and their causes.
+Every replicate records what it knows of its own limits: the bias of its quadrature, the error of a normal law for the
+labels, the loss in features of η that were too fine to resolve, and the loss that its search could have missed.
+docs/cells.md lists the notes and their causes.
 """
 
+import math
+
+from consist.analysis import gaussian_step
+from consist.analysis.bounds import largest_excess
 from consist.analysis.estimates import Estimate
 from consist.analysis.replicates import column
 from consist.analysis.rows import Row
@@ -23,13 +28,20 @@ def allow_for(plan: Plan, curve: Curve, point: Point, records: dict[int, Measure
     first, notes = next(iter(records.values())), []
     if first.integration_error is not None:
         notes += _quadrature_bias(records, row)
+    if size := gaussian_step.doubtful_error(records):
+        _widen(row, 2 * size, 2 * size)
+        notes.append(note("summary.gaussian_error", size=2 * size))
     if first.unresolved is not None:
         notes += _unresolved(float(column(records, "unresolved").mean()), row)
     if first.unseen is not None:
-        return notes + _unsearched(_RULE_OF_THREE * float(column(records, "unseen").mean()) / len(records), row)
-    if plan.problems[curve.problem].constant is None:
+        notes += _unsearched(_RULE_OF_THREE * float(column(records, "unseen").mean()) / len(records), row)
+    elif plan.problems[curve.problem].constant is None:
         defensive = DEFENSIVE_SHARE * points_for(point.values.get("n_trees", 1), plan.test_points) * len(records)
-        notes += _without_enclosure(_RULE_OF_THREE / defensive, records, row)
+        notes += _without_enclosure(
+            _RULE_OF_THREE / defensive, first.squared_range or largest_excess(plan, 0), records, row
+        )
+    if row.get("ci_high") is not None:
+        row["ci_high"] = min(row["ci_high"], max(largest_excess(plan, 0), row["excess_risk"]))
     return notes
 
 
@@ -41,7 +53,7 @@ def _matters(size: float, row: Row) -> bool:
 def _widen(row: Row, below: float, above: float) -> None:
     """Move the ends of the row's interval outwards by these amounts, if it has one."""
     if row.get("ci_high") is not None:
-        row["ci_low"], row["ci_high"] = max(row["ci_low"] - below, 0.0), min(row["ci_high"] + above, 1.0)
+        row["ci_low"], row["ci_high"] = max(row["ci_low"] - below, 0.0), row["ci_high"] + above
 
 
 def _quadrature_bias(records: dict[int, Measurement], row: Row) -> list[Note]:
@@ -62,21 +74,21 @@ def _unresolved(size: float, row: Row) -> list[Note]:
 
 def _unsearched(size: float, row: Row) -> list[Note]:
     """Allow for a loss of this size that a thinned search could have missed, and return a note, if it is noticeable."""
-    if size <= max(2 * row.get("std_error", 1), _NOTICEABLE * row["excess_risk"]):
+    if size <= max(2 * row.get("std_error", math.inf), _NOTICEABLE * row["excess_risk"]):
         return []
     _widen(row, 0, size)
     return [note("summary.unsearched", size=size)]
 
 
-def _without_enclosure(mass: float, records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Return a note if the excess is below the `mass` of a region that all the test points could have missed.
+def _without_enclosure(mass: float, stake: float, records: dict[int, Measurement], row: Row) -> list[Note]:
+    """Return a note if the excess is below a loss of `stake` in a region whose `mass` all test points could miss.
 
     That can happen where η had no enclosure to guide them. If they met no Bayes boundary, the interval allows for it.
     """
-    if row["excess_risk"] >= mass:
+    if row["excess_risk"] >= mass * stake:
         return []
     sides = {record.sides for record in records.values()}
     if sides <= {0, 1} or sides <= {0, 2}:
-        _widen(row, 0, mass)
+        _widen(row, 0, mass * stake)
         return [note("summary.no_boundary")]
     return [note("summary.unseen", mass=mass)]

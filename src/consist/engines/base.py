@@ -33,4 +33,3 @@ class Engine(Protocol):
 
         They are the fitted rule's "estimate", or else unbiased estimates of its "bias", "variance" and "squared_error".
         """
-        raise NotImplementedError

@@ -26,6 +26,7 @@ class Measurement:
     variance: float | None = None
     unresolved: float | None = None  # a bound on the loss that enclosures show to be possible, but too fine to measure
     unseen: float | None = None  # the largest loss that the search could well have missed; None without enclosures
+    squared_range: float | None = None  # of a real f with no enclosure, over the test points
     warnings: list[str] | None = None  # that the user's rule gave
     recorded: dict[str, float] | None = None  # its own measurements
     chosen: float | None = None  # the value that cross-validation gave the rule's parameter

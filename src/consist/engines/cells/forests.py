@@ -123,7 +123,10 @@ class SquaredIntegrator(LossIntegrator):
         totals = [self._means(trees, column, drawn.v, drawn.weight, rng) for column in each]
         _, bias, variance, tree, rested = np.sum(totals, axis=0).tolist()
         found = Measurement(bias + variance, bias + tree, squared_bias=bias, variance=variance, gaussian_excess=rested)
-        return _with_limits(found, each[0], drawn)
+        found = _with_limits(found, each[0], drawn)
+        if problem.noise is not None and found.unseen is None:
+            return replace(found, squared_range=float(np.ptp(eta_at(each[0], drawn.v)) ** 2))
+        return found
 
     def at_point(
         self, trees: Trees, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
