@@ -25,5 +25,6 @@ class Parameter:
     optional: bool = False  # unless it is given, it has no value, and so no part in keys, labels and columns
     choices: tuple[str, ...] = ()  # the only texts that it takes
     infinite: bool = False  # it takes `inf` too, beyond `high`
-    searchable: bool = False  # it takes `best` too, as any number of a rule does
+    searchable: bool = False  # it takes `best` and `cv` too, as any number of a rule does
     search_start: str = ""  # the formula at which the search for `best` starts, if that is not the default
+    never_best: str = ""  # the code of the reason why `best` is refused all the same

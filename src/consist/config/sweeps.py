@@ -71,7 +71,10 @@ def check_size(curves: int) -> None:
 
 def variables_in(chosen: Chosen) -> set[str]:
     """Return the names of the variables that the chosen formulas use."""
-    return set().union(*(formula.variables(c) for c in chosen.values() if values.is_formula(c)))
+    inner = [
+        tree for c in chosen.values() if isinstance(c, values.CrossValidation) for tree in (*c.candidates, c.folds)
+    ]
+    return set().union(*(formula.variables(c) for c in (*chosen.values(), *inner) if values.is_formula(c)))
 
 
 def unswept(params: Mapping[str, list[T]]) -> dict[str, T]:

@@ -7,6 +7,7 @@ A *choice* is one of the values that a parameter is swept over. It is a formula'
 import math
 import re
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 from typing import Any
@@ -70,14 +71,37 @@ def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: 
     """Return the distinct choices in a single value, a list or a range. Formulas may use the variables in `names`."""
     if parameter.kind == "data":
         return [data(node, mistakes)]
-    if isinstance(node.value, Pairs) and parameter.kind in ("count", "real"):
+    if isinstance(node.value, Pairs) and parameter.kind in ("count", "real") and not _is_cv(node, parameter):
         found = _range(node, parameter, mistakes)
     else:
         items = node.value if isinstance(node.value, list) else _dashed_items(node, parameter)
         if not 0 < len(items) <= limits.SWEEP_VALUES:
             raise mistake("values.list_length", count=len(items), limit=limits.SWEEP_VALUES)
-        found = [single(item, parameter, names) for item in items]
+        found = [
+            _cv(item, parameter, names, mistakes) if _is_cv(item, parameter) else single(item, parameter, names)
+            for item in items
+        ]
     return list({spelt(choice): choice for choice in found}.values())
+
+
+def _is_cv(node: Node, parameter: Parameter) -> bool:
+    """Return whether the node is a mapping that asks for cross-validation of a number."""
+    keys = [normal(str(key.value)) for key, _ in node.value.own] if isinstance(node.value, Pairs) else []
+    return parameter.searchable and parameter.kind in ("count", "real") and ("cv" in keys or "folds" in keys)
+
+
+def _cv(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> "CrossValidation":
+    """Return the choice that a mapping {cv: candidates, folds: number} gives."""
+    given = {key: value for key, value in mistakes.keys(node, ["cv", "folds"]).items() if value.value is not None}
+    if "cv" in given and not isinstance(given["cv"].value, list | Pairs):  # scikit-learn's cv=5 counts folds
+        raise mistake("cv.not_a_list", text=text(given["cv"]))
+    number = replace(parameter, searchable=False, nullable=False, infinite=False)
+    candidates = choices(given["cv"], number, names, mistakes) if "cv" in given else []
+    folds = FOLDS.default
+    if "folds" in given:
+        with mistakes.at(given["folds"], "folds"):
+            folds = single(given["folds"], FOLDS, names)
+    return CrossValidation(candidates, folds)
 
 
 def _dashed_items(node: Node, parameter: Parameter) -> list[Node]:
@@ -106,8 +130,8 @@ def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any
     check_word(parameter.name, str(node.value), names)
     if parameter.infinite and text(node) not in names and normal(text(node)) in _INFINITY:
         return math.inf
-    if parameter.searchable and text(node).strip() not in names and normal(text(node)) == BEST:
-        return BEST
+    if parameter.searchable and text(node).strip() not in names and normal(text(node)) in (BEST, "cv"):
+        return BEST if normal(text(node)) == BEST else CrossValidation([], FOLDS.default)
     if node.lines and re.fullmatch(r"[\d.e]+( - ?[\d.e]+)+", plain(" ".join(node.lines))):
         raise mistake("typing.crooked_list", text=node.value)
     tree = formula.parse(text(node), names)
@@ -149,6 +173,23 @@ class Text(str):
 
 
 BEST = Text("best")
+FOLDS = Parameter("folds", "count", Decimal(5), "", low=2)
+
+
+class CrossValidation(Text):
+    """The choice that leaves a number to cross-validation. As text it is what a config would say."""
+
+    candidates: list[Tree]  # none stands for the default range
+    folds: Tree
+    written: Any  # as the resolved config gives it
+
+    def __new__(cls, candidates: list[Tree], folds: Tree) -> "CrossValidation":
+        """Return the choice among these candidates with so many folds."""
+        given = {"cv": [written([one]) for one in candidates] or None}
+        given |= {} if folds == FOLDS.default else {"folds": written([folds])}
+        self = super().__new__(cls, "cv" if given == {"cv": None} else spelt(given))
+        self.candidates, self.folds, self.written = candidates, folds, "cv" if self == "cv" else given
+        return self
 
 
 def is_formula(choice: Any) -> bool:
@@ -185,7 +226,7 @@ def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
         raise mistake("values.range_parts")
     n = int(single(entries["points"], Parameter("points", "count", None, "", 2, limits.SWEEP_VALUES)))
     first, last = (single(entries[end], parameter) for end in ("from", "to"))
-    if first is None or last is None or first is BEST or last is BEST or min(first, last) <= 0:
+    if first is None or last is None or isinstance(first, Text) or isinstance(last, Text) or min(first, last) <= 0:
         raise mistake("values.range_ends")
     steps = [("*", first, ("^", ("/", last, first), ("/", Decimal(i), Decimal(n - 1)))) for i in range(n)]
     if parameter.kind == "count":
@@ -211,6 +252,8 @@ def written(sweep: list[Any]) -> Any:
             return int(choice) if formula.show(choice).lstrip("-").isdigit() else float(choice)
         if isinstance(choice, tuple):
             return formula.show_beyond_doubt(choice)
+        if isinstance(choice, CrossValidation):
+            return choice.written
         return spelt(choice) if isinstance(choice, str) else choice
 
     return simple(sweep[0]) if len(sweep) == 1 else [simple(choice) for choice in sweep]

@@ -37,6 +37,7 @@ class SampleEngine(Engine):
             float(loss.excess(prediction.decision(loss), eta).mean()),
             float(loss.tree_excess(prediction.estimate, *trees, eta).mean()) if trees else None,
             _vote_variance(steady, loss, eta) if steady else None,
+            chosen=prediction.chosen,
         )
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:

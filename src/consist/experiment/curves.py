@@ -102,5 +102,5 @@ def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding
     return Curve(
         label, series, entry.label, entry.recipe.name, draft.number, problem.d, entry.engine, entry.replicates,
         draft.settings(), columns, *verdict, False, first.learner.independent_labels, entry.recipe.caveat, points,
-        draft.best, outlook,
+        draft.best, outlook, cv=draft.cv,
     )  # fmt: skip

@@ -4,9 +4,11 @@ from collections.abc import Iterator, Mapping
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from typing import Any, cast
 
 from consist import formula
 from consist.common import limits
+from consist.common.parameters import Parameter, Values
 from consist.common.streams import digest
 from consist.config import values
 from consist.config.nodes import Mistakes
@@ -19,9 +21,11 @@ from consist.engines import ENGINES
 from consist.formula import Tree
 from consist.messages import ConfigError, mistake
 from consist.problems.losses import loss_for
+from consist.rules.cross_validation import CrossValidated, cross_validated
 from consist.rules.parts.recipe import Rule, Setting
 
 _STARTS = {"bins": "m^(1/(d+2))", "depth": "log2(m)/2"}  # of a search, for parameters that have no default
+_CV_STEPS = 6  # factors of √2 by which plain `cv` goes above and below the default; set by hand
 
 
 @dataclass(eq=False)
@@ -39,6 +43,11 @@ class CurveSpec:
     def best(self) -> str:
         """Return the name of the parameter that is set to `best`, or "" if there is none."""
         return next((name for name, choice in self.chosen.items() if choice is values.BEST), "")
+
+    @property
+    def cv(self) -> str:
+        """Return the name of the parameter that is left to cross-validation, or "" if there is none."""
+        return next((name for name, choice in self.chosen.items() if isinstance(choice, values.CrossValidation)), "")
 
     def settings(self) -> dict[str, str]:
         """Return as text, by name, every value that could tell this curve from another. Labels are made from them."""
@@ -77,22 +86,69 @@ class CurveSpec:
         entry, problem, resolved = self.entry, self.variant.problem, {}
         for name, choice in self._choices(best).items():
             with mistakes.at(entry.sweeps.nodes[name], name) if mistakes else nullcontext():
-                bound = self.params | {"d": problem.d, "m": m}
-                resolved[name] = values.resolve(choice, entry.sweeps.parameters[name], bound)
+                parameter = entry.sweeps.parameters[name]
+                resolved[name] = self._candidates(m) if name == self.cv else self._value(choice, parameter, m)
         if len(resolved) < len(self.chosen):
             raise _AlreadyReported
-        loss = loss_for(options.loss, problem.response, options.costs)
-        rule = entry.recipe.rule(Setting(problem.d, m, loss), resolved)
+        at = Setting(problem.d, m, loss_for(options.loss, problem.response, options.costs))
+        rule = self._cross_validated(at, resolved) if self.cv else entry.recipe.rule(at, resolved)
         if reason := ENGINES[entry.engine].refusal(rule, problem):
             if able := [name for name, engine in ENGINES.items() if not engine.refusal(rule, problem)]:
                 raise mistake("engines.use_another", engine=entry.engine, reason=reason, other=able[0])
             raise mistake("engines.none_can", engine=entry.engine, reason=reason)
         if options.at and options.loss != "squared":
             try:
-                return replace(rule, under_squared_loss=self.rule(m, replace(options, loss="squared"), best))
+                squared = self.rule(m, replace(options, loss="squared"), best)
             except ConfigError:
                 raise mistake("responses.no_estimate", engine=entry.engine) from None
+            if isinstance(rule.learner, CrossValidated):  # the run's own loss still makes the choice
+                squared = replace(squared, learner=replace(cast(CrossValidated, squared.learner), judge=rule.learner))
+            return replace(rule, under_squared_loss=squared)
         return rule
+
+    def _value(self, choice: Any, parameter: Parameter, m: int) -> Any:
+        """Return the value of a choice at this m, or raise a ConfigError if it is out of the parameter's range."""
+        return values.resolve(choice, parameter, self.params | {"d": self.variant.problem.d, "m": m})
+
+    def _candidates(self, m: int) -> list[float]:
+        """Return the values among which cross-validation chooses at this m.
+
+        Unless they are listed, they are the default times powers of √2, which for a count reach down to 1.
+        """
+        parameter = self.entry.sweeps.parameters[self.cv]
+        if listed := self.chosen[self.cv].candidates:
+            return [self._value(choice, parameter, m) for choice in listed]
+        start, whole = self._value(self._start(self.cv), parameter, m), parameter.kind == "count"
+        if start <= 0 and not whole:
+            raise mistake("cv.no_range", name=self.cv, start=start)
+        steps = range(-2 * start.bit_length() if whole else -_CV_STEPS, _CV_STEPS + 1)
+        found = [
+            max(round((start or 1) * 2 ** (i / 2)), 1) if whole else float(f"{start * 2 ** (i / 2):.4g}") for i in steps
+        ]
+        return [value for value in found if parameter.low <= value <= parameter.high]
+
+    def _cross_validated(self, at: Setting, resolved: Values) -> Rule:
+        """Return the rule that chooses among the candidates, which `resolved` holds as the value of their parameter.
+
+        A candidate that does not suit the folds is an error if the config lists it, and is otherwise left out.
+        """
+        name, recipe, asked = self.cv, self.entry.recipe, self.chosen[self.cv]
+        if (folds := self._value(asked.folds, values.FOLDS, at.m)) > at.m:
+            raise mistake("cv.too_many_folds", folds=folds, m=at.m)
+        seen, rules, errors = at.m * (folds - 1) // folds, [], []
+        for value in dict.fromkeys(resolved[name]):
+            rule = None
+            try:
+                rule = recipe.rule(at, {**resolved, name: value})
+                recipe.rule(replace(at, m=seen), {**resolved, name: value})
+                rules.append(rule)
+            except ConfigError as error:
+                errors.append(
+                    mistake("cv.too_large_for_a_fold", m=at.m, seen=seen, name=name, value=value) if rule else error
+                )
+        if errors and (asked.candidates or not rules):
+            raise errors[0]
+        return cross_validated(rules, name, folds)
 
     def key(self, rule: Rule, options: Options) -> str:
         """Return the key under which the rule's replicates are stored: a hash of all that decides their values."""
@@ -103,14 +159,15 @@ class CurveSpec:
         )  # fmt: skip
 
     def _choices(self, best: float | None = None) -> Chosen:
-        """Return the chosen parameters. One that is set to `best` has this value, or else the start of its search."""
-        if not (name := self.best):
-            return self.chosen
+        """Return the chosen parameters. One that is `cv`, or `best` with no value given, is at its start."""
+        chosen = {**self.chosen, **{name: self._start(name) for name in (self.best, self.cv) if name}}
+        return chosen if best is None else chosen | {self.best: Decimal(repr(best))}
+
+    def _start(self, name: str) -> Tree:
+        """Return the formula at which a search for this parameter starts: as a rule, its default."""
         parameter = self.entry.sweeps.parameters[name]
-        default = parameter.default
-        start = parameter.search_start or (_STARTS.get(name, "m^0.5") if default is None else str(default))
-        value = formula.parse(start, ["m", "d", *self.params]) if best is None else Decimal(repr(best))
-        return {**self.chosen, name: value}
+        default = _STARTS.get(name, "m^0.5") if parameter.default is None else str(parameter.default)
+        return formula.parse(parameter.search_start or default, ["m", "d", *self.params])
 
 
 class _AlreadyReported(Exception):
@@ -148,8 +205,17 @@ def _sweep(entry: RuleEntry, settings: Settings) -> Iterator[CurveSpec]:
     """Yield one rule's curves: one for each problem, choice of its parameters, and value of the params that it uses."""
     for number, variant in enumerate(settings.problems):
         for chosen in combinations(entry.sweeps.choices):
-            if len(searched := [name for name, choice in chosen.items() if choice is values.BEST]) > 1:
-                raise mistake("best.only_one", names=", ".join(searched))
+            _check_searches(entry, chosen)
             further = variables_in(chosen) - variant.params.keys()
             for bound in combinations({name: sweep for name, sweep in settings.params.items() if name in further}):
                 yield CurveSpec(entry, number, variant, chosen, unswept(settings.params) | variant.params | bound)
+
+
+def _check_searches(entry: RuleEntry, chosen: Chosen) -> None:
+    """Raise a ConfigError if two parameters are `best`, or two are `cv`, or one is `best` that cannot be."""
+    if len(validated := [name for name, c in chosen.items() if isinstance(c, values.CrossValidation)]) > 1:
+        raise mistake("cv.only_one", names=", ".join(validated))
+    if len(searched := [name for name, choice in chosen.items() if choice is values.BEST]) > 1:
+        raise mistake("best.only_one", names=", ".join(searched))
+    if searched and (reason := entry.sweeps.parameters[searched[0]].never_best):
+        raise mistake(reason)

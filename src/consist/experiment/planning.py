@@ -22,6 +22,7 @@ from consist.plugins.loading import Plugin
 from consist.problems.base import Problem
 from consist.problems.responses import Classes
 from consist.records.plan import Curve, Plan, ProblemInfo
+from consist.rules.cross_validation import candidates_of
 from consist.rules.parts.recipe import Rule
 
 
@@ -103,5 +104,6 @@ def _warnings(settings: Settings, specs: list[CurveSpec], planned: list[Curve]) 
     unused = [name for name, sweep in settings.params.items() if len(sweep) > 1 and name not in in_use]
     yield from (note("advice.unused_param", name=name) for name in unused)
     for spec, curve in zip(specs, planned, strict=True):
-        for warning in spec.entry.recipe.advice(spec.rules, spec.variant.problem):
+        rules = [own for rule in spec.rules for own in candidates_of(rule)]
+        for warning in spec.entry.recipe.advice(rules, spec.variant.problem):
             yield note("common.about", subject=curve.label, note=warning)

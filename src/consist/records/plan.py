@@ -115,6 +115,7 @@ class Curve:
     points: list[Point]
     best: str = ""  # the parameter that is searched at each m
     outlook: Outlook | None = None  # if more is known than the conditions say
+    cv: str = ""  # the parameter that cross-validation chooses in each replicate
 
 
 @dataclass(frozen=True)

@@ -125,7 +125,11 @@ def _with_balls(sites: Array, test: Array, cells: Cells) -> Cells:
 BAGGED_NN = Recipe(
     "bagged_nn",
     "fitting.bagged_nn",
-    (replace(SUBSAMPLE, default="m^(d/(d+4))", nullable=False, optional=False), N_TREES, COMBINE),
+    (
+        replace(SUBSAMPLE, default="m^(d/(d+4))", nullable=False, optional=False),
+        replace(N_TREES, never_best="best.more_trees"),
+        COMBINE,
+    ),
     trees(Voronoi),
     caveat=note("rules.ball"),
 )

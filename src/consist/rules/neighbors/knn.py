@@ -6,8 +6,10 @@ keep that, and on a smooth problem lower the excess by a constant factor (Samwor
 """
 
 import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Self
 
 import numpy as np
 
@@ -31,6 +33,8 @@ from consist.rules.parts.sums import Cells
 from consist.rules.parts.theorems import grows_slowly
 from consist.rules.parts.trial import Trial
 
+_MOST_RANKED = 1024  # neighbours; in a plane or on a line, counting more takes less time than ranking them (measured)
+
 
 @dataclass(frozen=True)
 class Neighbors(Learner):
@@ -43,6 +47,22 @@ class Neighbors(Learner):
 
     def predict(self, trial: Trial) -> Prediction:
         return Prediction(self._search(trial)[0])
+
+    @classmethod
+    def predict_each(cls, learners: Sequence[Self], trial: Trial) -> Iterator[Prediction]:
+        """Yield the predictions from one search, which ranks the neighbours of the largest k.
+
+        A k that is so large that a count of its own is quicker gets one.
+        """
+        from consist.rules.neighbors.search_kernels import weigh_nearest
+
+        d, totals = trial.problem.d, {}
+        if ranked := [one for one in learners if one.weighted or d > 2 or one.neighbors <= _MOST_RANKED]:
+            weights = np.zeros((len(ranked), max(one.neighbors for one in ranked)))
+            for row, one in zip(weights, ranked, strict=True):
+                row[: one.neighbors] = one._weights(d)
+            totals = dict(zip(ranked, weigh_nearest(*search_inputs(trial, ranked[0].norm), weights)[0], strict=True))
+        return (Prediction(one._estimate(totals[one])) if one in totals else one.predict(trial) for one in learners)
 
     def cells(self, trial: Trial) -> list[Cells]:
         k, (estimate, radius) = self.neighbors, self._search(trial)

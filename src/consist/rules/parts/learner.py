@@ -6,9 +6,9 @@ Trees and forests are the learner `Ensemble`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from consist.common.arrays import Array
 from consist.formula import Tree
@@ -58,6 +58,7 @@ class Prediction:
     trees: TreeMeans | None = None  # of a forest
     steady: Leaves | None = None  # of a lone partition whose cells may be the same in every replicate
     majority: Array | None = None  # of the trees, if that decides the label and not the estimate
+    chosen: float | None = None  # the value that cross-validation gave a parameter
 
     def decision(self, loss: Loss) -> Array:
         """Return what the loss scores, in the shape of η: a label, or the estimate itself."""
@@ -77,6 +78,11 @@ class Learner(ABC):
 
         The fit depends on the training set and its random streams alone, never on the test points.
         """
+
+    @classmethod
+    def predict_each(cls, learners: Sequence[Self], trial: Trial) -> Iterator[Prediction]:
+        """Yield the predictions of learners that differ in one number. A rule may share its work among them."""
+        return (learner.predict(trial) for learner in learners)
 
     def cells(self, trial: Trial) -> list[Cells]:
         """Return the test points' cells, once for each partition that the diagnostics describe."""
