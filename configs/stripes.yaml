@@ -1,15 +1,17 @@
 # Can a greedy tree be kept from ever finding the easy part of a problem?
 #
-# The labels have no noise: two squares hold ever thinner stripes, and a checkerboard lies between them (after Biau,
-# Devroye and Lugosi). Cutting off a stripe gains something, and a first cut in the checkerboard gains nothing. So a tree
-# with few cuts spends them all on stripes, and it and its bagged forest sink only towards 1/6, although k -> infinity
-# and k/m -> 0. A sample holds finitely many stripes, however: a fully grown tree runs out of them, and then solves the
-# checkerboard. Random coordinates let a forest escape too. No finite run proves a limit, and all five still fall.
+# The labels have no noise. Two squares hold stripes that get ever thinner towards a checkerboard between them (Biau,
+# Devroye and Lugosi 2008). Cutting off a stripe gains something, and a first cut in the checkerboard gains nothing. The
+# paper shows that trees which minimise the true error never cut it, and so err on at least 1/6. Our trees see only a
+# sample. With few cuts, CART and its bagged forest spend them all on stripes and stay above 1/6, although k -> infinity
+# and k/m -> 0. With random coordinates, some forests get below it at the largest m. A sample holds finitely many
+# stripes, so a fully grown tree runs out of them, and then solves the checkerboard. No finite run proves a limit, and
+# all five still fall.
 # Figures: excess_risk cells
 
 title: Stripes that keep greedy trees from a checkerboard
 marginal: {x1: (floor(3*u3) + u1)/3, x2: (floor(3*u3) + u2)/3}
-eta: where(x1 < 1/3, floor(2/sqrt(3*x1)) % 2, where(x1 < 2/3, (x1 < 0.5) != (x2 < 0.5), floor(2/sqrt(3 - 3*x2)) % 2))
+eta: where(x1 < 1/3, floor(2/sqrt(max(1 - 3*x1, 1e-30))) % 2, where(x1 < 2/3, (x1 < 0.5) != (x2 < 0.5), floor(2/sqrt(max(3*x2 - 2, 1e-30))) % 2))
 d: 2
 m: [1000, 3000, 1e4, 3e4, 1e5]
 k: m^0.25

@@ -45,12 +45,13 @@ def has_density(problem: Problem) -> bool:
     """Return whether X is known to have a density.
 
     An analytic map whose Jacobian has full rank at one point has it almost everywhere, so its image has a density.
+    Steps that are added to it, as in floor(3·u2) + u1, only move parts of that image.
     """
     if (coordinates := _formulas(problem)) is None:
         return knows_density(problem)
     trees = [law for law in coordinates if not isinstance(law, Marginal)]
     names = tuple(sorted(set().union(*map(variables, trees))))
-    if len(names) < len(trees) or not all(map(_is_analytic, trees)):
+    if len(names) < len(trees) or not all(map(_is_shifted, trees)):
         return False
     u, steps = stream("density").uniform(0.2, 0.8, (len(names), 1)), _STEP * np.eye(len(names))
     jacobian = np.array([evaluate(tree, names, u + steps) - evaluate(tree, names, u - steps) for tree in trees])
@@ -72,6 +73,14 @@ def _formulas(problem: Problem) -> list[Coordinate] | None:
     if isinstance(problem, GeneralProblem) and isinstance(problem.law, Formulas):
         return list(problem.law.coordinates)
     return None
+
+
+def _is_shifted(tree: Tree) -> bool:
+    """Return True if a formula in uniforms is a sum of multiples of analytic formulas and of steps."""
+    if not isinstance(tree, tuple) or _is_step(tree):
+        return True
+    scaled = tree[0] in ("*", "/") and not (variables(tree[2]) and (variables(tree[1]) or tree[0] == "/"))
+    return all(map(_is_shifted, tree[1:])) if scaled or tree[0] in ("+", "-", "neg") else _is_analytic(tree)
 
 
 def _is_analytic(tree: Tree) -> bool:
