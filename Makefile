@@ -7,7 +7,7 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins verify bench bench-explorer calibrate
+.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins estimators verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
@@ -42,6 +42,9 @@ wine: $(READY)
 
 tex: $(READY)
 	$(BIN)/python scripts/check_tex.py
+
+estimators: $(READY)
+	SCIPY_ARRAY_API=1 $(BIN)/python scripts/check_estimators.py
 
 sweep: $(RUNS)
 

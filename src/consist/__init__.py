@@ -3,6 +3,7 @@
 TYPE_CHECKING = False  # the command starts here, and imports nothing until it can take a Ctrl-C
 if TYPE_CHECKING:
     from consist.api import Result, load, report, simulate, verify
+    from consist.estimators import estimator
     from consist.messages import ConfigError, RunError
     from consist.plugins.decorators import classifier_rule, eta_problem, partition_rule
     from consist.plugins.recording import record
@@ -13,6 +14,7 @@ __all__ = [
     "Result",
     "RunError",
     "classifier_rule",
+    "estimator",
     "eta_problem",
     "load",
     "partition_rule",
@@ -27,7 +29,7 @@ def __getattr__(name: str) -> object:
     """Return a name of the public API, importing its module only now, so that `import consist` is quick."""
     from importlib import import_module
 
-    for home in ("messages", "api", "plugins.decorators", "plugins.recording") if name in __all__ else ():
+    for home in ("messages", "api", "plugins.decorators", "plugins.recording", "estimators") if name in __all__ else ():
         if hasattr(module := import_module(f"consist.{home}"), name):
             return getattr(module, name)
     raise AttributeError(name)
