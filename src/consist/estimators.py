@@ -70,11 +70,12 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         config = {**response, "m": len(X), "d": X.shape[1], "loss": "squared"}
         spec = read_settings(config, [("rules", rules)], (), ENGINES, _only_curve)
         (rule,), problem = spec.rules, replace(cast(ProductProblem, spec.variant.problem), marginal=_Clipped())
-        self.parameters_, self._scaler = dict(rule.values), MinMaxScaler().set_output(transform="default").fit(X)
+        self._scaler = MinMaxScaler().set_output(transform="default").fit(X)
         sample = Sample(problem, len(X), seed, 0)
         sample.kept_trees = math.inf
         self._fitted = rule.learner.fit(sample.holding(self._scaled(X), y))
-        self._fitted.predict(self._scaled(X[:1]))  # grows the trees that follow the data
+        first = self._fitted.predict(self._scaled(X[:1]))  # grows the trees that follow the data, and cross-validates
+        self.parameters_ = {**rule.values, spec.cv: first.chosen} if spec.cv else dict(rule.values)
         return self
 
     def _estimate(self, X: Any) -> Array:
