@@ -170,6 +170,7 @@ SKLEARN = Recipe(
     _build_sklearn,
     complete=_merged,
     identity=lambda values: {n: yaml.safe_dump(values[n]) for n in _OWN if n in values},  # JSON cannot sort mixed keys
+    version=2,
     code=version("scikit-learn"),
     has_cells=False,
     warnings=lambda rules: [note("advice.random_state")] if "random_state" in rules[0].values["params"] else [],
