@@ -59,8 +59,9 @@ def test_neighbours_and_greedy_trees_are_those_of_scikit_learn_on_the_scaled_dat
     assert ours.predict(X) == pytest.approx(theirs.predict(X) + 1e6, abs=1e-8)
 
 
-def test_a_grid_spans_the_training_set_and_an_empty_cell_knows_nothing():
-    x, new = [[10], [11], [12], [19]], [[-1e9], [12.9], [14], [17], [1e9]]
+@pytest.mark.parametrize("unit", [1, 1e-30])
+def test_a_grid_spans_the_training_set_and_an_empty_cell_knows_nothing(unit):
+    x, new = ([[unit * value, 7] for value in values] for values in ([10, 11, 12, 19], [-1e9, 12.9, 14, 17, 1e9]))
     regressor = consist.estimator("partition", regression=True, bins=3).fit(x, [1, 2, 3, 14])
     assert regressor.predict(new).tolist() == [2, 2, 5, 14, 14]
     classifier = consist.estimator("partition", bins=3).fit(x, list("abbc"))

@@ -12,7 +12,6 @@ from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.preprocessing import MinMaxScaler
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -27,6 +26,7 @@ from consist.experiment.drafts import CurveSpec, curve_specs
 from consist.messages import mistake, unknown
 from consist.problems.marginals import Marginal
 from consist.problems.product import ProductProblem
+from consist.rules.cross_validation import candidates_of
 from consist.rules.parts.trial import Sample
 
 
@@ -70,7 +70,7 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         config = {**response, "m": len(X), "d": X.shape[1], "loss": "squared"}
         spec = read_settings(config, [("rules", rules)], (), ENGINES, _only_curve)
         (rule,), problem = spec.rules, replace(cast(ProductProblem, spec.variant.problem), marginal=_Clipped())
-        self._scaler = MinMaxScaler().set_output(transform="default").fit(X)
+        self._low, self._span = X.min(axis=0), np.ptp(X, axis=0)
         sample = Sample(problem, len(X), seed, 0)
         sample.kept_trees = math.inf
         self._fitted = rule.learner.fit(sample.holding(self._scaled(X), y))
@@ -85,7 +85,7 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
 
     def _scaled(self, X: Array) -> Array:
         """Return the rows of X as (d, n) points, on the scale on which the training set just fills the unit cube."""
-        return np.ascontiguousarray(self._scaler.transform(X).T)
+        return np.ascontiguousarray(((X - self._low) / np.where(self._span > 0, self._span, 1)).T)
 
 
 def _only_curve(settings: Settings) -> CurveSpec:
@@ -94,7 +94,7 @@ def _only_curve(settings: Settings) -> CurveSpec:
     mistakes.check()
     if others or spec.best:
         raise mistake("plugins.one_value")
-    for warning in *settings.warnings, *spec.entry.recipe.warnings(spec.rules):
+    for warning in *settings.warnings, *spec.entry.recipe.warnings(candidates_of(spec.rules[0])):
         warnings.warn(str(warning), stacklevel=1)
     return spec
 
