@@ -33,11 +33,17 @@ def main() -> None:
 @click.option("--scheduler", metavar="ADDRESS", help="help.scheduler")
 @click.option("--plugin", "plugins", multiple=True, metavar="FILE", help="help.plugin")
 @click.option("--debug", nargs=3, metavar="CURVE M REPLICATE", help="help.debug")
-def simulate(paths: tuple[Path, ...], **options: Any) -> None:
+def simulate(paths: tuple[Path, ...], jobs: int | None, **options: Any) -> None:
     """Check all the configs, and then run each in turn. Exit with status 1 if any replicate failed."""
-    from consist.commands import simulate as command
+    from consist.experiment import workers
 
-    sys.exit(0 if command.simulate(paths, command.Flags(**options)) else 1)
+    with workers.local(jobs) as local:
+        # The workers start while this process imports. But they must inherit any environment that a plugin sets.
+        if not any(options[name] for name in ("dry_run", "debug", "scheduler", "plugins")):
+            local.warm_up("consist.experiment.tasks", "scipy.special", "consist.common.jit")
+        from consist.commands import simulate as command
+
+        sys.exit(0 if command.simulate(paths, local, **options) else 1)
 
 
 @main.command(help="help.report")

@@ -1,30 +1,12 @@
-"""How much memory a run needs and how much there is, so that a run which cannot fit is refused before it starts."""
+"""How much memory a run needs, so that a run which cannot fit is refused before it starts."""
 
-import psutil
-
-from consist.experiment import memory_limit, tasks
+from consist.experiment import tasks
 from consist.experiment.measures import measures
+from consist.experiment.memory_limit import WORKER
 from consist.experiment.planning import Experiment
 from consist.messages import mistake
 from consist.records.plan import Curve, Point
 from consist.records.stored import plan_points
-
-WORKER = 250e6  # bytes of a Python process with our libraries loaded, rounded up
-_USABLE = 0.9  # of the free memory, since the estimates are rough; set by hand
-
-
-def available() -> float:
-    """Return the bytes that the whole run may use. This process counts as one of its workers."""
-    own = min(WORKER, psutil.Process().memory_info().rss)
-    return _USABLE * min(float(psutil.virtual_memory().available), memory_limit.in_cgroup() + own)
-
-
-def largest(here: bool) -> float:
-    """Return the bytes that one task and its worker may use.
-
-    The worker is this process if `here`, or else a new one.
-    """
-    return min(available(), WORKER + memory_limit.in_process(here))
 
 
 def needed(experiment: Experiment, curve: Curve, point: Point) -> float:

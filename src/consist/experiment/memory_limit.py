@@ -1,4 +1,4 @@
-"""The memory that the system allows this process: a container's or a Slurm job's cgroup, and `ulimit -v`."""
+"""How much memory there is: what is free, within a container's or a Slurm job's cgroup and `ulimit -v`."""
 
 import math
 import re
@@ -13,6 +13,22 @@ import psutil
 _FILES = {"cgroup2": ("memory.max", "anon"), "cgroup": ("memory.limit_in_bytes", "total_rss")}
 # Bytes that a worker maps before its first task, most of them never touched: in all, and as data.
 _MAPPED, _MAPPED_DATA = 700e6, 300e6
+WORKER = 250e6  # bytes of a Python process with our libraries loaded, rounded up
+_USABLE = 0.9  # of the free memory, since the estimates are rough; set by hand
+
+
+def available() -> float:
+    """Return the bytes that the whole run may use. This process counts as one of its workers."""
+    own = min(WORKER, psutil.Process().memory_info().rss)
+    return _USABLE * min(float(psutil.virtual_memory().available), in_cgroup() + own)
+
+
+def largest(here: bool) -> float:
+    """Return the bytes that one task and its worker may use.
+
+    The worker is this process if `here`, or else a new one.
+    """
+    return min(available(), WORKER + in_process(here))
 
 
 def in_cgroup(proc: Path = Path("/proc/self")) -> float:

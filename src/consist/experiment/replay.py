@@ -3,7 +3,7 @@
 from dataclasses import replace
 from decimal import Decimal
 
-from consist.experiment import memory
+from consist.experiment import memory, memory_limit
 from consist.experiment.driver import request
 from consist.experiment.measures import store_keys
 from consist.experiment.planning import Experiment
@@ -23,7 +23,7 @@ def replay(experiment: Experiment, label: str, m: object, replicate: object) -> 
     number = int(str(replicate))
     # A failure of the Bayes risk names no curve.
     plan = _narrowed(experiment.plan, label, m) if label else experiment.plan
-    memory.check(replace(experiment, plan=plan), memory.largest(here=True))
+    memory.check(replace(experiment, plan=plan), memory_limit.largest(here=True))
     stored = StoredRun(plan, {}, wanted={(curve.label, point.m): number + 1 for curve, point in plan_points(plan)})
     for entry in store_keys(plan):
         own = number if entry.measure.replicates(stored, entry.curve, entry.point) else 0

@@ -2,25 +2,24 @@
 
 import pickle
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 import cloudpickle
 
-from consist.experiment.tasks import Outcome, Task
 from consist.messages import mistake
 from consist.plugins import numba_cache
 from consist.plugins.libraries import is_installed
 
 
-def run(task: bytes) -> list[Outcome]:
+def run(task: bytes) -> Any:
     """On a worker, unpickle a task and return its outcomes."""
     numba_cache.ignore_disk_cache()
-    return list(pickle.loads(task)())
+    return pickle.loads(task)()
 
 
-def pack(task: Task) -> Any:
+def pack(task: Callable[[], Any]) -> Any:
     """Return the task as bytes, with any functions of the user's that it holds."""
     try:
         return cloudpickle.dumps(task)

@@ -1,4 +1,7 @@
-"""Workers on this computer: a thread, or processes. `cluster.py` has those of a Dask cluster."""
+"""Workers on this computer: a thread, or processes. `cluster.py` has those of a Dask cluster.
+
+This module imports nothing slow, so that the command can start the processes before it does anything else.
+"""
 
 import ctypes
 import multiprocessing
@@ -17,7 +20,7 @@ import loky
 import loky.backend.resource_tracker
 
 from consist.common import compiling
-from consist.experiment import memory, serialization, worker_process
+from consist.experiment import memory_limit, serialization, worker_process
 from consist.experiment.pool import Workers
 from consist.messages import mistake
 
@@ -34,8 +37,8 @@ def local(jobs: int | None) -> AbstractContextManager[Workers]:
     jobs = loky.cpu_count() if jobs is None else jobs
     if jobs < 1:
         raise mistake("workers.jobs", jobs=jobs)
-    free = memory.available()
-    jobs = min(jobs, int(free / (2 * memory.WORKER)))
+    free = memory_limit.available()
+    jobs = min(jobs, int(free / (2 * memory_limit.WORKER)))
     if jobs <= 1 or multiprocessing.current_process().daemon:  # a Pool's worker may have no children
         return _thread(free)
     return _processes(jobs, free)
@@ -65,8 +68,8 @@ def _thread(free: float) -> Iterator[Workers]:
     compilations = _Compilations(SimpleQueue())
     compiling.listeners.append(compilations.queue.put)
     try:
-        largest = memory.largest(here=True)
-        yield Workers(thread.submit, lambda: 1, free - memory.WORKER, largest, compiling=compilations)
+        largest = memory_limit.largest(here=True)
+        yield Workers(thread.submit, lambda: 1, free - memory_limit.WORKER, largest, compiling=compilations)
     finally:
         compiling.listeners.remove(compilations.queue.put)
         thread.shutdown(wait=False, cancel_futures=True)
@@ -103,8 +106,9 @@ def _processes(jobs: int, free: float) -> Iterator[Workers]:
 
     try:
         yield Workers(
-            lambda task: call(serialization.run, serialization.pack(task)), lambda: jobs, free - jobs * memory.WORKER,
-            memory.largest(here=False), compiling=compilations, warm_up=warm_up, map=spread,
+            lambda task: call(serialization.run, serialization.pack(task)), lambda: jobs,
+            free - jobs * memory_limit.WORKER, memory_limit.largest(here=False), compiling=compilations,
+            warm_up=warm_up, map=spread,
         )  # fmt: skip
     finally:
         pool.shutdown(kill_workers=True)

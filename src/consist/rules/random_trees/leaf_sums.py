@@ -25,7 +25,7 @@ def label_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, r
     """Yield for each tree the number of points and of each label in every node."""
     from consist.rules.random_trees.tree_kernels import count
 
-    chunks = sample.cached(_packed_labels)
+    chunks, binary = sample.cached(_packed_labels), sample.problem.response == BINARY
     tallies = [np.zeros((len(chunks[0][2]), len(tree.axis), 2), np.int64) for tree in trees]
     for coordinates, present, labels in chunks:
         for tree, tally in zip(trees, tallies, strict=True):
@@ -33,12 +33,15 @@ def label_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, r
                 count(tree, coordinates, present, masks, None, tally[label])
     for tally, rng in zip(tallies, rngs, strict=True):
         points, later = tally[0, :, 0], tally[..., 1]
+        if binary and not rng:  # the usual forest has no need of the table, which takes a tenth of a small tree's time
+            yield LocalSums(points, later[0])
+            continue
         table = np.vstack([points - later.sum(axis=0), later])  # (labels, nodes)
         if rng:
             occupied = table.T > 0
             table.T[occupied] = resampler.totals(table.T[occupied], rng)
             points = table.sum(axis=0)
-        yield LocalSums(points, table[1] if sample.problem.response == BINARY else table)
+        yield LocalSums(points, table[1] if binary else table)
 
 
 def _packed_labels(sample: Sample) -> list[tuple[Array, Array, list[Array]]]:
