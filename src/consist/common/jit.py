@@ -12,11 +12,12 @@ import numba
 from consist.common.jit_cache import Cache
 
 F = TypeVar("F", bound=Callable[..., Any])
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}  # no C code calls a kernel
 
 
 def kernel(function: F) -> F:
     """Return the function compiled at its first call and cached on disk. Dividing by 0 gives inf or NaN in it."""
-    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True)(function)
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     with suppress(RuntimeError):  # nowhere to write a cache
         compiled._cache = Cache(function)
     return cast(F, compiled)
@@ -24,4 +25,4 @@ def kernel(function: F) -> F:
 
 def inlined(function: F) -> F:
     """Return a helper that is compiled into its caller's loop, where a real call would count its arrays' references."""
-    return cast(F, numba.njit(_nrt=False, error_model="numpy", forceinline=True, no_cfunc_wrapper=True)(function))
+    return cast(F, numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

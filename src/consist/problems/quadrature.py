@@ -32,7 +32,9 @@ def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
 def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
     """Return the least and the greatest of the values whose (d, n) points lie in each box, with shape (boxes, 2)."""
     d, n = low.shape
-    least, greatest, inside = np.full(n, np.inf), np.full(n, -np.inf), np.empty(n, np.bool_)
+    ends, inside = np.empty((2, n)), np.empty(n, np.bool_)
+    least, greatest = ends[0], ends[1]
+    least[:], greatest[:] = np.inf, -np.inf
     for point, value in enumerate(values):
         inside[:] = True
         for j in range(d):
@@ -41,7 +43,7 @@ def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
         for i in range(n):
             least[i] = min(least[i], value if inside[i] else np.inf)
             greatest[i] = max(greatest[i], value if inside[i] else -np.inf)
-    return np.column_stack((least, greatest))
+    return ends.T.copy()
 
 
 @kernel
@@ -63,7 +65,9 @@ def summarise(values: Array, known: Array) -> tuple[Array, Array, Array]:
         probes = (centre - mean[i]) ** 2 + ((values[i, -2] + values[i, -1]) / 2 - mean[i]) ** 2
         deviation[i] = np.sqrt((max(squares - total * total / pairs, 0.0) + probes) / pairs)
         if known[i, 0] <= known[i, 1]:
-            least, greatest = values[i].min(), values[i].max()
+            least = greatest = centre
+            for node in range(values.shape[1]):  # an array's min and max are slow to compile
+                least, greatest = min(least, values[i, node]), max(greatest, values[i, node])
             stray = max(stray, max(known[i, 1] - greatest, least - known[i, 0]) - (greatest - least))
         largest[i] = stray
     return mean, deviation, largest

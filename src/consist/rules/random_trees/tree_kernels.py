@@ -85,7 +85,9 @@ def pack(u: Array) -> tuple[Array, Array, Array]:
     starts = np.zeros(2**_ORDER_BITS, np.uint32)
     for i in range(n):
         starts[key[i]] += 1
-    starts = (np.cumsum(starts) - starts).astype(np.uint32)
+    before = 0
+    for i in range(len(starts)):  # np.cumsum is slow to compile
+        starts[i], before = before, before + starts[i]
     order = np.empty(n, np.uint32)
     for i in range(n):
         order[starts[key[i]]] = i
@@ -99,7 +101,8 @@ def pack(u: Array) -> tuple[Array, Array, Array]:
         for i in range(n):
             value = exact[j, order[i]]
             coordinates[j, 0, i], coordinates[j, 1, i] = value >> 16, value
-    present = np.full(blocks, ~_U(0))
+    present = np.empty(blocks, _U)
+    present[:] = ~_U(0)
     present[-1] >>= _U(64 * blocks - n)
     return coordinates, present, order
 
@@ -146,16 +149,19 @@ def _lists(present: Array, levels: int) -> tuple[Array, Array]:
 
 
 @kernel
-def _hash(seed: Any, index: int) -> Any:
-    """Return output number `index` of the SplitMix64 generator with this seed."""
-    z = seed + _U(index) * _U(0x9E3779B97F4A7C15)
+def _hash(seed: Any, index: Any) -> Any:
+    """Return output number `index` of the SplitMix64 generator with this seed.
+
+    Both are uint64. Numba would compile the function again for each literal index.
+    """
+    z = seed + index * _U(0x9E3779B97F4A7C15)
     z = (z ^ (z >> _U(30))) * _U(0xBF58476D1CE4E5B9)
     z = (z ^ (z >> _U(27))) * _U(0x94D049BB133111EB)
     return z ^ (z >> _U(31))
 
 
 @kernel
-def _uniform(seed: Any, index: int) -> float:
+def _uniform(seed: Any, index: Any) -> float:
     """Return uniform number `index`, in the open interval (0, 1), of the stream with this seed."""
     return (float(np.int64(_hash(seed, index) >> _U(12))) + 0.5) * 2.0**-52
 
@@ -171,21 +177,21 @@ def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[
         total = 0.0
         for j in range(d):
             total += box[top, 1, j] - box[top, 0, j]
-        left = right = budget + np.log(_uniform(seed, 1)) / total
-        j, along = 0, _uniform(seed, 2) * total
+        left = right = budget + np.log(_uniform(seed, _U(1))) / total
+        j, along = 0, _uniform(seed, _U(2)) * total
         while j < d - 1 and along >= box[top, 1, j] - box[top, 0, j]:
             along -= box[top, 1, j] - box[top, 0, j]
             j += 1
     elif kind == BALANCED:
         left = right = budget - 1
-        j = int(_uniform(seed, 2) * d)
+        j = int(_uniform(seed, _U(2)) * d)
     else:
-        left = np.floor(_uniform(seed, 1) * budget)
+        left = np.floor(_uniform(seed, _U(1)) * budget)
         right = budget - 1 - left
-        j = int(_uniform(seed, 2) * d)
+        j = int(_uniform(seed, _U(2)) * d)
     if right < 0:
         return LEAF, 0.0, 0.0, 0.0
-    share = 0.5 if kind in (CENTERED, BALANCED) else _uniform(seed, 3)
+    share = 0.5 if kind in (CENTERED, BALANCED) else _uniform(seed, _U(3))
     return j, box[top, 0, j] + share * (box[top, 1, j] - box[top, 0, j]), left, right
 
 
@@ -202,9 +208,9 @@ def _grow(
     leaf = np.empty(coordinates.shape[2], np.uint32)
     blocks, masks = _lists(present, levels)
     stack, box = np.zeros((levels, 4), np.int64), np.zeros((levels, 2, d))  # node, start, stop, depth
-    seeds, budgets = np.full(levels, seed), np.full(levels, budget)
-    stack[0, 2], box[0, 1] = len(present), 1.0
-    top, nodes, deepest = 0, 1, 0
+    seeds, budgets = np.empty(levels, _U), np.empty(levels)
+    stack[0, 2], box[0, 1], seeds[0], budgets[0] = len(present), 1.0, seed, budget
+    top, nodes, deepest = np.int64(0), 1, 0  # for a plain 0, numba would compile `_choose` once more
     while top >= 0:
         node, start, stop, depth = stack[top, 0], stack[top, 1], stack[top, 2], stack[top, 3]
         deepest = max(deepest, depth)
@@ -229,7 +235,7 @@ def _grow(
         box[up, 1, j] = box[top, 0, j] = position
         stack[up, 0], stack[up, 1], stack[up, 2], stack[up, 3] = nodes, stop, left_stop, depth + 1
         stack[top, 0], stack[top, 2], stack[top, 3] = nodes + 1, right_stop, depth + 1
-        seeds[up], seeds[top] = _hash(seeds[top], 4), _hash(seeds[top], 5)
+        seeds[up], seeds[top] = _hash(seeds[top], _U(4)), _hash(seeds[top], _U(5))
         budgets[up], budgets[top] = left, right
         top, nodes = up, nodes + 2
     return deepest, axis[:nodes], cut[:nodes], child[:nodes], leaf
@@ -295,7 +301,8 @@ def boxes(axis: Array, cut: Array, left: Array, right: Array, leaf: Array, d: in
     for node in range(len(axis)):
         if axis[node] >= 0:
             parent[left[node]] = parent[right[node]] = node
-    low, high, depth = np.zeros((d, len(leaf))), np.ones((d, len(leaf))), np.zeros(len(leaf))
+    low, high, depth = np.empty((d, len(leaf))), np.empty((d, len(leaf))), np.empty(len(leaf))
+    low[:], high[:], depth[:] = 0, 1, 0
     for i in range(len(leaf)):
         node = int(leaf[i])
         while node:
