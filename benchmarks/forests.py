@@ -103,7 +103,7 @@ def gaussian(seeds: range = range(40)) -> bool:
             exact = consist.simulate(source, jobs=1, quiet=True)
         values, truths = (np.array([one["excess_risk"] for one in run.replicates]) for run in (ours, exact))
         gaps = (values - truths) / truths.mean()
-        gap, error, warned = gaps.mean(), gaps.std(ddof=1) / len(gaps) ** 0.5, "outside" in row["note"]
+        gap, error, warned = gaps.mean(), gaps.std(ddof=1) / len(gaps) ** 0.5, "tails" in row["note"]
         figure = f"{truths.mean():.3g}, the step {gap:+.1%} ± {error:.1%}" + ", warned" * warned
         met &= show(str(source), figure, "within 5%, or warned", warned or abs(gap) <= 0.05 + 3 * error)
     return met

@@ -6,13 +6,13 @@ import naive_forests as naive
 import numpy as np
 import pytest
 from helpers import mean_agrees
-from scipy import stats
+from scipy import special, stats
 
 from consist import formula
-from consist.engines.cells.forest import counts, squared, tallies, zero_one
+from consist.engines.cells.forest import counts, plurality, squared, tallies, zero_one
 from consist.engines.cells.forest.resampling import Bootstrapped, Subsampled, WholeSample
 from consist.engines.cells.forest.trees import CellsAround, Trees
-from consist.engines.cells.threshold import Threshold
+from consist.engines.cells.threshold import EQUAL_COSTS, Threshold
 from consist.problems.marginals import Marginal
 from consist.problems.product import from_formula
 from consist.rules.random_trees.uniform import UniformCutsLaw
@@ -24,6 +24,9 @@ LOW = np.array([[0.42, 0.3, 0.3, 0.1, 0.4], [0.57, 0.5, 0.5, 0.2, 0.1]])
 HIGH = np.array([[0.47, 0.55, 0.55, 0.85, 0.75], [0.63, 0.8, 0.8, 1.0, 0.65]])
 MEANS = 0.1 + 0.4 * (LOW[0] + HIGH[0])
 RESAMPLES = [None, "bootstrap", 12]
+THRESHOLDS = pytest.mark.parametrize(
+    "threshold", [EQUAL_COSTS, Threshold(1, 5), Threshold(7, 10)], ids=["1/2", "1/5", "7/10"]
+)
 
 
 @pytest.fixture
@@ -42,6 +45,17 @@ def sites(n):
 
 def brute_force(rng, m, resample, repeats):
     return naive.tallies(rng, lambda x: 0.1 + 0.8 * x[0], m, LOW, HIGH, resample, repeats)
+
+
+def lead(threshold, count, sums):
+    """A whole number with the sign of the share of +1 labels less the threshold, from a sum of ±1 labels."""
+    return threshold.denominator * (count + sums) / 2 - threshold.numerator * count
+
+
+def upset_by_sum(m, p, eta, threshold):
+    n = np.arange(m + 1)
+    most = (n * int(threshold.numerator) - 1) // int(threshold.denominator)  # +1 labels, in a vote for −1
+    return stats.binom.pmf(n, m, p) @ (stats.binom.cdf if eta >= threshold.tau else stats.binom.sf)(most, n, eta)
 
 
 def close(ours, theirs):
@@ -68,12 +82,16 @@ def test_pushed_tallies_have_the_moments_of_whole_training_sets(rng, m, affordab
     assert close(ours, moments(*brute_force(rng, m, resample, 5000)))
 
 
-@pytest.mark.parametrize("resample", RESAMPLES)
+@pytest.mark.parametrize(
+    ("resample", "threshold"),
+    [*((r, EQUAL_COSTS) for r in RESAMPLES), (None, Threshold(1, 5)), ("bootstrap", Threshold(2, 3))],
+)
 @pytest.mark.parametrize("average", [False, True])
-def test_a_forests_verdict_matches_whole_training_sets(rng, resample, average):
-    n, trees = 4000, Trees(UniformCutsLaw(2, 5), sample_of(30, resample), 5, average)
+def test_a_forests_verdict_matches_whole_training_sets(rng, resample, average, threshold):
+    n, trees = 4000, Trees(UniformCutsLaw(2, 5), sample_of(30, resample), 5, average, threshold)
     found = zero_one.error_chance(trees, RAMP, sites(n), np.tile(MEANS, (n, 1)), np.full(n, -0.08), np.ones(n), rng)
     count, sums = brute_force(rng, 30, resample, 20_000)
+    sums = lead(threshold, count, sums)
     plus = np.sum(sums / np.maximum(count, 1), axis=1) > -1e-9 if average else np.sum(sums >= 0, axis=1) >= 3
     assert close(found.chance, plus)
     assert not found.gaussian.any()
@@ -95,7 +113,9 @@ def test_one_trees_vote_and_noise_match_whole_training_sets(rng, resample):
     for eta in 0.2, 0.7, 1.0:
         box = np.zeros((1, 1)), np.full((1, 1), 0.1)
         count, sums = (part[:, 0] for part in naive.tallies(rng, lambda x, e=eta: e, 25, *box, resample, 20_000))
-        assert close(sample.upset_chance(p, np.full(len(p), eta), Threshold(), rng), (sums >= 0) != (eta >= 0.5))
+        for threshold in EQUAL_COSTS, Threshold(1, 3), Threshold(9, 10):
+            upset = (lead(threshold, count, sums) >= 0) != (eta >= threshold.tau)
+            assert close(sample.upset_chance(p, np.full(len(p), eta), threshold, rng), upset)
         assert close(sample.empty_chance(p, rng), count == 0)
         deviation = (count > 0) * (sums / np.maximum(count, 1) + 1 - 2 * eta) / 2
         assert close(sample.variance_factor(p, rng) * eta * (1 - eta), deviation**2)
@@ -104,22 +124,41 @@ def test_one_trees_vote_and_noise_match_whole_training_sets(rng, resample):
 @pytest.mark.parametrize(
     ("m", "p", "eta"), [(9, 0.5, 0.3), (200, 0.2, 0.9), (60, 0.5, 1.0), (60, 0.5, 0.0), (7, 1, 0.5)]
 )
-def test_the_vote_in_one_cell_matches_a_finite_sum(rng, m, p, eta):
-    n = np.arange(m + 1)
-    minus = stats.binom.cdf(np.ceil(n / 2) - 1, n, eta)
-    expected = stats.binom.pmf(n, m, p) @ (minus if eta >= 0.5 else 1 - minus)
-    found = WholeSample(m).upset_chance(np.full(20_000, float(p)), np.full(20_000, eta), Threshold(), rng)
+@THRESHOLDS
+def test_the_vote_in_one_cell_matches_a_finite_sum(rng, m, p, eta, threshold):
+    expected = upset_by_sum(m, p, eta, threshold)
+    found = WholeSample(m).upset_chance(np.full(20_000, float(p)), np.full(20_000, eta), threshold, rng)
     assert abs(found.mean() - expected) <= 4 * found.std() / 20_000**0.5 + 1e-12 * expected
 
 
-@pytest.mark.parametrize(("m", "p", "eta"), [(1000, 0.3, 0.3), (1000, 1, 0.3), (1001, 1, 0.3), (400, 0.1, 0.9)])
-def test_a_gaussian_cells_own_vote_is_right_far_in_its_tail(m, p, eta):
-    """The saddlepoint's relative error is of order 1/N. A plain normal law is off by factors of 1.5 to 10⁴."""
-    n = np.arange(m + 1)
-    half = np.ceil(n / 2) - 1
-    expected = stats.binom.pmf(n, m, p) @ (stats.binom.cdf if eta > 0.5 else stats.binom.sf)(half, n, eta)
-    (z,) = tallies.sign_score(m, np.array([float(p)]), np.array([2 * eta - 1]), Threshold())
-    assert stats.norm.sf(abs(z)) / expected == pytest.approx(1, rel=1 / (m * p))
+@pytest.mark.parametrize(("m", "p", "eta"), [(1000, 0.3, 0.3), (1000, 1, 0.3), (1001, 1, 0.3), (500, 0.1, 0.9)])
+@THRESHOLDS
+def test_a_gaussian_cells_own_vote_is_right_far_in_its_tail(m, p, eta, threshold):
+    """The saddlepoint's relative error is of order one over the count of the rarer label at the threshold.
+
+    A plain normal law is off by factors of 1.5 to 10⁴.
+    """
+    (z,) = tallies.sign_score(m, np.array([float(p)]), threshold.margin(np.array([eta])), threshold)
+    assert stats.norm.sf(abs(z)) / upset_by_sum(m, p, eta, threshold) == pytest.approx(
+        1, rel=threshold.rarity / (m * p)
+    )
+
+
+@pytest.mark.parametrize("bootstrap", [False, True])
+@pytest.mark.parametrize("eta", [(0.3, 0.4, 0.3), (0.9, 0.08, 0.02), (0.6, 0.4, 0)])
+def test_the_vote_among_classes_matches_a_finite_sum(rng, eta, bootstrap):
+    """The sum is over the counts of three classes and of the points outside the cell, and over their resamples."""
+    m, p, n, costs = 12, 0.4, 20_000, np.array([0, 1, 10.0])
+    ways = np.array([(*way, m - sum(way)) for way in np.ndindex(m + 1, m + 1, m + 1) if sum(way) <= m])
+    orders = special.factorial(m) / special.factorial(ways).prod(axis=1)
+    chances = orders * np.prod(np.r_[p * np.array(eta), 1 - p] ** ways, axis=1)
+    if bootstrap:
+        chances = chances @ np.prod((ways[:, None] / m) ** ways, axis=2) * orders
+    expected = chances @ costs[2 - ways[:, 2::-1].argmax(axis=1)]
+    sample, each = sample_of(m, "bootstrap" * bootstrap), np.ones(n)
+    assert mean_agrees(
+        plurality.expected_cost(sample, p * each, np.outer(eta, each), np.outer(costs, each), rng), expected
+    )
 
 
 def test_counts_beyond_numpys_samplers(rng):

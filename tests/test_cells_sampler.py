@@ -19,7 +19,7 @@ from consist.engines.cells.heuristics.scales import CellScales
 from consist.engines.cells.heuristics.squared import SquaredBounder
 from consist.engines.cells.heuristics.zero_one import ZeroOneBounder
 from consist.engines.cells.means import USUAL, CellMeans
-from consist.engines.cells.strata import Boxes, Strata
+from consist.engines.cells.strata import Boxes, Strata, SummedBounder
 from consist.engines.cells.tails import Tails
 from consist.engines.cells.tolerances import Votes
 from consist.experiment import planning
@@ -60,6 +60,10 @@ class Misleading:
         return Boxes(*boxes[:3], *guesses, boxes.axis), gain
 
 
+def both_losses(scales):
+    return SummedBounder([ZeroOneBounder(scales), SquaredBounder(scales)])
+
+
 def features(v):
     """Functions of uniform quantiles, each scaled to have the mean 1."""
     return np.array([v[0] ** 0, 3 * v[0] ** 2, 4 * v[0] * v[-1], (v[0] > 0.8) / 0.2, (v[0] + v[-1] < 0.5) * 8])
@@ -94,7 +98,7 @@ def test_thinned_strata_cover_the_cube_once_in_expectation(rng):
     assert all_near_one(covers)
 
 
-@pytest.mark.parametrize("bounder", [ZeroOneBounder, SquaredBounder, Misleading])
+@pytest.mark.parametrize("bounder", [ZeroOneBounder, SquaredBounder, Misleading, both_losses])
 @pytest.mark.parametrize("marginal", ["uniform", {"normal": [0.5, 0.3]}], ids=str)
 def test_the_weights_of_test_points_are_unbiased(rng, monkeypatch, bounder, marginal):
     """η does not read x3, whose tails are stretched. The small budgets make each replicate thin its boxes."""

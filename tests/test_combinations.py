@@ -1,9 +1,10 @@
-"""Every rule × engine × law of X × loss runs with diagnostics, or is refused for a reason. The engines agree.
+"""Every rule × engine × law of X × response runs with diagnostics, or is refused for a reason. The engines agree.
 
-The rules, engines and losses come from their registries, and each rule's variants from its declared parameters.
+The rules and engines come from their registries, and each rule's variants from its declared parameters.
 """
 
 import math
+from itertools import cycle
 
 import pytest
 from helpers import run
@@ -14,9 +15,16 @@ from consist.config.registry import RULES
 from consist.engines import ENGINES
 from consist.experiment import planning
 from consist.problems import general, risks
-from consist.problems.losses import LOSSES
 
-ETA = {"eta": "0.1 + 0.8*sigmoid(4*x1 - x2 - 1.3)", "d": 2}
+ETA = "0.1 + 0.8*sigmoid(4*x1 - x2 - 1.3)"
+CLASSES = [ETA, f"1 - ({ETA})", "0.2 + sigmoid(x2)/3"]
+BINARY = {"zero_one": {"eta": ETA}, "squared": {"eta": ETA, "loss": "squared"}}
+RESPONSES = BINARY | {
+    "costs": {"eta": ETA, "costs": {"false_negative": 3}},
+    "real": {"f": f"5*({ETA}) - 1", "noise": "sigmoid(x2)", "noise_df": 9},
+    "classes": {"classes": CLASSES},
+    "classes, squared": {"classes": CLASSES, "loss": "squared"},
+}
 INDEPENDENT = {
     "uniform": "uniform",
     "beta": {"beta": [2, 3]},
@@ -31,9 +39,13 @@ OTHERS = {
     "one point": {"x1": 0.2, "x2": 7},
     "sampler": lambda rng, n: rng.standard_t(3, (n, 2)),
 }
-LAWS = {name: ETA | {"marginal": marginal} for name, marginal in (INDEPENDENT | OTHERS).items()}
-LAWS["mixture"] = {"problem": "ripley"}
-REQUIRED = {"sklearn": {"estimator": "DecisionTreeClassifier"}}
+LAWS = INDEPENDENT | OTHERS
+# Each binary loss meets every law. The other responses meet one law of each kind.
+PROBLEMS = {
+    (law, name): keys | {"marginal": LAWS[law], "d": 2}
+    for name, keys in RESPONSES.items()
+    for law in (LAWS if name in BINARY else ["a law each", "circle"])
+} | {("mixture", loss): {"problem": "ripley", "loss": loss} for loss in BINARY}
 SET = {"subsample": "m/2", "depth": 2}  # values for what is off by default
 
 
@@ -46,28 +58,32 @@ def variants(recipe):
         yield from ({p.name: value} for value in others if value != p.default)
 
 
-ENTRIES = [
-    {name: REQUIRED.get(name, {}) | own | {"label": f"{name} {own}"}}
-    for name, recipe in RULES.items()
-    for own in variants(recipe)
-]
+def entries(source):
+    """A real response has no votes, and takes a regressor."""
+    real = "f" in source
+    required = {"sklearn": {"estimator": "DecisionTreeRegressor" if real else "DecisionTreeClassifier"}}
+    return [
+        {name: required.get(name, {}) | own | {"label": f"{name} {own}"}}
+        for name, recipe in RULES.items()
+        for own in variants(recipe)
+        if not (real and own.get("combine") == "vote")
+    ]
 
 
 def admitted(source, engine):
-    experiment = planning.load(source | {"rules": ENTRIES, "m": 60, "diagnostics": False})
+    experiment = planning.load(source | {"rules": entries(source), "m": 60, "diagnostics": False})
     refusals = [ENGINES[engine].refusal(draft.rules[0], experiment.problems[0]) for draft in experiment.drafts]
-    return [entry for entry, refusal in zip(ENTRIES, refusals, strict=True) if not refusal]
+    return [entry for entry, refusal in zip(entries(source), refusals, strict=True) if not refusal]
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("law", LAWS)
+@pytest.mark.parametrize(("law", "response"), PROBLEMS)
 @pytest.mark.parametrize("engine", ENGINES)
-def test_every_combination(engine, law, loss, monkeypatch):
+def test_every_combination(engine, law, response, monkeypatch):
     monkeypatch.setattr(general, "PROBES", 2**15)  # these two only cost time here
     monkeypatch.setattr(risks, "_points", lambda problem: 2**8)
     m = [2, 60] if law in ("uniform", "atoms and a constant") else [60]  # 3 bins, whose faces are rounded
-    source = LAWS[law] | {"loss": loss, "m": m, "n_trees": 2, "replicates": 1, "test_points": 16, "outlook": False}
-    rules = ENTRIES if engine == "sample" else admitted(source, engine)
+    source = PROBLEMS[law, response] | {"m": m, "n_trees": 2, "replicates": 1, "test_points": 16, "outlook": False}
+    rules = entries(source) if engine == "sample" else admitted(source, engine)
     assert bool(rules) == (engine == "sample" or law in INDEPENDENT)
     if not rules:
         with pytest.raises(ConfigError, match=f"engine: {engine}"):
@@ -82,11 +98,11 @@ def test_every_combination(engine, law, loss, monkeypatch):
     assert counted == {(row["curve"], row["m"]) for row in result.summary if RULES[row["rule"]].has_cells}
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-@pytest.mark.parametrize("law", INDEPENDENT)
-def test_the_engines_agree_on_every_rule_that_both_take(law, loss):
-    """The limit is Student's quantile for a chance of 10⁻⁵, so that all of some 200 rows should pass with any seed."""
-    source = LAWS[law] | {"loss": loss, "m": 60, "n_trees": 3, "test_points": 64}
+@pytest.mark.parametrize(("response", "law"), zip(RESPONSES, cycle(INDEPENDENT)))
+def test_the_engines_agree_on_every_rule_that_both_take(response, law):
+    """The limit is Student's quantile for a chance of 10⁻⁵, so that all of some 150 rows should pass with any seed."""
+    source = RESPONSES[response] | {"marginal": LAWS[law], "d": 2, "m": 60, "test_points": 64}
+    source["n_trees"] = 1 if response == "classes" else 3  # `cells` takes no forest's vote among classes
     source["rules"] = admitted(source, "cells")
     sampled = run(source | {"replicates": 128}).summary
     integrated = run(source | {"engine": "cells", "replicates": 16}).summary

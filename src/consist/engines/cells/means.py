@@ -93,7 +93,7 @@ class CellMeans:
             return unsettled(cells)
 
         todo = unsettled(np.arange(self.n)) if effort.screened else np.arange(self.n)
-        pairs = tuple(level for level in effort.pairs if enclosed or level > _FIRST_PAIRS)
+        pairs = tuple(level for level in effort.pairs if enclosed or level > _FIRST_PAIRS) or effort.pairs[-1:]
         if self.n <= _FEW_CELLS:
             pairs = (*pairs, _EXTRA_LEVEL * pairs[-1])
         on_a_line, spiky = enclosed and len(self.low) == 1, np.zeros(self.n, bool)

@@ -20,7 +20,7 @@ from consist.problems.product import ProductProblem
 NO_CHANCE = 1e-120  # A smaller chance or loss counts as 0. It keeps their logarithms finite.
 _THINNEST_RIM = 1 / 64  # As a share of the box's width.
 _JUMPY = 1 / 4  # η may jump in a box where it can stray from a plane by this share of its range.
-_UNBOUNDED = 10  # Where a formula has no finite bound, so many times its largest probed value stands in.
+_NO_BOUND, _STAND_IN = 1e50, 10  # A bound so large says nothing, and so many times the largest probed value stands in.
 _PROBE_PAIRS = 2  # So many pairs of points in one cell are tried in each box.
 # A point is moved off a box's face by the larger of these shares of its own value and of the box's width.
 _OFF_FACE_BY_VALUE, _OFF_FACE_BY_WIDTH = 1e-15, 1e-9
@@ -43,10 +43,10 @@ class Surroundings(NamedTuple):
 def enclose(problem: ProductProblem, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
     """Return the problem's enclosures on these boxes, made finite where a real f such as log(x1) has no bound."""
     found = problem.enclose(low, high, rng)
-    if all(np.isfinite(field).all() for field in found):
+    if all((np.abs(field) < _NO_BOUND).all() for field in found):
         return found
-    size = _UNBOUNDED * float(np.abs(Problem.probe(problem)).max())
-    return Enclosure(*(np.nan_to_num(field, nan=size, posinf=size, neginf=-size) for field in found))
+    size = _STAND_IN * float(np.abs(Problem.probe(problem)).max())
+    return Enclosure(*(np.where(np.abs(field) < _NO_BOUND, field, np.copysign(size, field)) for field in found))
 
 
 def surroundings(scales: CellScales, boxes: Boxes, rng: np.random.Generator) -> Surroundings:
