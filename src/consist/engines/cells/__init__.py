@@ -15,6 +15,7 @@ What makes the estimate unbiased. These weights are exact, whatever the heuristi
     tails.py       does the same for the tails of a beta or normal coordinate
     tilts.py       draws the cells of x from a mixture of tilted laws, with their weight
     forest/        gives the expected loss at x, given its cells
+    threshold.py   holds all that unequal costs change in a vote
 
 What makes it efficient. A mistake here costs precision, and adds no bias:
 

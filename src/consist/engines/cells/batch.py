@@ -24,6 +24,7 @@ from consist.engines.cells.means import FINER, ROUGH, USUAL, CellMeans, Effort
 from consist.engines.cells.tolerances import SAFETY, Votes
 from consist.problems.integration import Means
 from consist.problems.product import ProductProblem
+from consist.problems.responses import Classes
 
 # These were set by hand, and `make gauntlet` checks them.
 _RECHECKED = 1 / 128  # This share of the points is integrated again at random, and as many where the vote is close.
@@ -51,6 +52,17 @@ class Batch:
         self.trees, self.problem, self.cells, self.extremes, self.rng = trees, problem, drawn.cells, extremes, rng
         self.costs, self.n_trees = costs * drawn.weight.prod(axis=1), drawn.cells.p.shape[1]
         self.noise = 0.5 / np.sqrt(1 + trees.sample.m * drawn.cells.p)  # about the standard deviation of η̂ at ½
+
+    @staticmethod
+    def contests(problem: ProductProblem) -> list[ProductProblem]:
+        """Return the binary problems near whose errors the test points should lie."""
+        return [problem]
+
+    @staticmethod
+    def stakes(trees: Trees, eta: Array) -> Array:
+        """Return the excess of a vote for each label, (labels, points), at points where η is `eta`."""
+        g = trees.threshold.stake(eta) * trees.threshold.unit
+        return np.maximum([g, -g], 0)
 
     def means(self, rechecked: Array | None = None, *, together: bool = True) -> tuple[Means, Array]:
         """Return η̄ in the cells, and how far an unresolved spike could move it. The arrays are (points, trees).
@@ -94,7 +106,7 @@ class Batch:
         g, cost, (found, unresolved) = self.trees.threshold.stake(eta), self.costs.sum(axis=0), self.means()
         doubts = self._doubts(g, cost, found, unresolved, lambda again: self.means(again)[0].mean)
         wrong = zero_one.error_chance(self.trees, self.problem, self.cells, found.mean, g, cost, self.rng)
-        return np.r_[np.array(wrong) @ cost, doubts]
+        return np.array([*(cost @ part for part in wrong), *doubts])
 
     def _doubts(
         self, g: Array, cost: Array, found: Means, unresolved: Array, finer: Callable[[Array], Array]
@@ -128,6 +140,14 @@ class Batch:
 
 class PluralityBatch(Batch):
     """The same for one tree and K classes. The arrays of its means have a first axis for the classes."""
+
+    @staticmethod
+    def contests(problem: ProductProblem) -> list[ProductProblem]:
+        return [problem.contest(j) for j in range(cast(Classes, problem.response).k)]
+
+    @staticmethod
+    def stakes(trees: Trees, eta: Array) -> Array:
+        return np.asarray(eta.max(axis=0) - eta)
 
     def _integrated(self, low: Array, width: Array, votes: Votes, effort: Effort) -> Array:
         """Return a (4, K, cells) array. The threshold for each class is the range in which its best rival may lie."""
@@ -163,4 +183,4 @@ class PluralityBatch(Batch):
         found = Means(duel(slice(None), mean), error, error)
         doubts = self._doubts(g, np.abs(cost), found, unresolved, lambda again: duel(again, self.means(again)[0].mean))
         loss = plurality.expected_cost(self.trees.sample, self.cells.p[:, 0], mean[..., 0], self.costs, self.rng)
-        return np.r_[loss.sum(), 0, 0, doubts]
+        return np.array([loss.sum(), 0, 0, *doubts])

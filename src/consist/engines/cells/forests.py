@@ -1,8 +1,7 @@
 """The integrator for grids, trees and forests: one replicate of each loss, from weighted points and their cells."""
 
 import math
-from dataclasses import replace
-from typing import Protocol, cast
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -31,37 +30,31 @@ _COST_RATIO = 100  # With costs that differ more, a forest's vote needs too many
 _START_SECONDS, _START_BYTES, _COORDINATE_BYTES, _CLASS_BYTES = 2e-3, 5e7, 60, 200
 
 
-class LossIntegrator(Protocol):
-    """Integrates one loss for trees. Its methods return what those of `Integrator` do."""
-
-    def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
-        """Return the reason why it cannot take these trees, or None if it can."""
-
-    def cost(self, trees: Trees, test_points: int) -> Cost:
-        """Return the rough seconds and bytes of one replicate."""
-
-    def measure(self, trees: Trees, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
-        """Return one replicate's estimate of the expected excess, with that of a single tree if they are a forest."""
-
-
-class ZeroOneIntegrator(LossIntegrator):
+@dataclass
+class ZeroOneIntegrator:
     """The 0-1 loss, as the mean over x of the stake, such as |2η − 1|, times the chance of a wrong vote."""
 
-    def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
+    batch: type[Batch]  # for the kind of label
+
+    def refusal(self, rule: Rule, trees: Trees) -> Note | None:
+        """Return the reason why it cannot take these trees, or None if it can."""
+        if trees.n > 1 and isinstance(rule.loss.response, Classes):
+            return note("engines.vote_among_classes")
         if (n_trees := forest_law(rule).n_trees) > limits.N_TREES_INTEGRATED:
             code = "engines.infinite_vote" if n_trees == math.inf else "engines.too_many_trees"
             return note(code, limit=limits.N_TREES_INTEGRATED)
-        if trees.n > 1 and round(2 * trees.threshold.rarity - 1, 6) > _COST_RATIO:
-            return note("engines.cost_ratio", limit=_COST_RATIO)
-        return None
+        cost_ratio = round(2 * trees.threshold.rarity - 1, 6)
+        return note("engines.cost_ratio", limit=_COST_RATIO) if trees.n > 1 and cost_ratio > _COST_RATIO else None
 
     def cost(self, trees: Trees, test_points: int) -> Cost:
+        """Return the rough seconds and bytes of one replicate."""
         n, d, points = trees.n, trees.law.d, points_for(trees.n, test_points)
         cell = 5e-7 * d + 5e-8 * trees.law.cuts + 5e-11 * n * n  # to integrate, to draw, and to factor n × n
         memory = 8 * n * n + points * (_COORDINATE_BYTES * d + 1000)
         return Cost(_START_SECONDS + points * n * cell, _START_BYTES + memory)
 
     def measure(self, trees: Trees, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
+        """Return one replicate's estimate of the expected excess, with that of a single tree."""
         points = points_for(trees.n, test_points)
         found = self._excess(trees, problem, points, rng)
         alone = found if trees.n == 1 else self._excess(trees.alone, problem, points, rng)
@@ -69,64 +62,44 @@ class ZeroOneIntegrator(LossIntegrator):
 
     def _excess(self, trees: Trees, problem: ProductProblem, points: int, rng: np.random.Generator) -> Measurement:
         """Return the estimate from so many test points, with what is known of its approximations."""
-        drawn, threshold = draw_points([problem], trees, ZeroOneBounder, points, rng), trees.threshold
-        g = threshold.stake(eta := eta_at(problem, drawn.v)) * threshold.unit
-        found = _voted(Batch, trees, problem, drawn, eta, np.maximum([g, -g], 0), rng)
-        return _with_limits(found, problem, drawn, threshold.unit)
+        contests, n, threshold = self.batch.contests(problem), int(trees.n), trees.threshold
+        drawn = draw_points(contests, trees, ZeroOneBounder, points, rng)
+        eta = eta_at(problem, drawn.v)
+        stakes, extremes, totals = self.batch.stakes(trees, eta), extremes_of(problem, drawn.v, eta), []
+        wrong = [bool(stake.any()) for stake in stakes]  # every label is wrong somewhere, if there is a boundary
+        for part in slices(points, int(_BATCH / (n * problem.d * (threshold.rarity if n > 1 else 1)))):
+            cells = trees.draw(problem, drawn.v[:, part], n, *zero_one.tilts(trees, not all(wrong)), rng)
+            costs = stakes[:, part] * drawn.weight[part]
+            totals.append(self.batch(trees, problem, cells, costs, extremes, rng).losses(eta[..., part]))
+        excess, gaussian, gaussian_error, bias, unresolved = (np.sum(totals, axis=0) / points).tolist()
+        sides = 3 if all(wrong) else 1 if wrong[0] else 2 * any(wrong)
+        found = Measurement(excess, integration_error=bias, sides=sides, unresolved=unresolved)
+        found = replace(found, gaussian_excess=gaussian, gaussian_error=gaussian_error)
+        return _with_limits(found, contests[0], drawn, threshold.unit)
 
 
-class PluralityIntegrator(ZeroOneIntegrator):
-    """The 0-1 loss among several classes, for one tree. Its errors lie where some class's lead changes sign."""
-
-    def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
-        return note("engines.vote_among_classes") if trees.n > 1 else None
-
-    def _excess(self, trees: Trees, problem: ProductProblem, points: int, rng: np.random.Generator) -> Measurement:
-        contests = [problem.contest(j) for j in range(cast(Classes, problem.response).k)]
-        eta = eta_at(problem, (drawn := draw_points(contests, trees, ZeroOneBounder, points, rng)).v)
-        found = _voted(PluralityBatch, trees, problem, drawn, eta, eta.max(axis=0) - eta, rng)
-        return _with_limits(found, contests[0], drawn)
-
-
-def _voted(
-    batch: type[Batch], trees: Trees, problem: ProductProblem, drawn: WeightedPoints, eta: Array, stakes: Array,
-    rng: np.random.Generator,
-) -> Measurement:  # fmt: skip
-    """Return the estimate of a 0-1 loss. `stakes` is (labels, points): the excess of a vote for each label."""
-    points, n, extremes = len(drawn.weight), int(trees.n), extremes_of(problem, drawn.v, eta)
-    wrong = (stakes > 0).any(axis=1)  # all labels are, somewhere, if the points lie on two sides of a boundary
-    sides, totals = 3 if wrong.all() else 1 if wrong[0] else 2 * bool(wrong.any()), []
-    for part in slices(points, int(_BATCH / (n * problem.d * (trees.threshold.rarity if n > 1 else 1)))):
-        cells = trees.draw(problem, drawn.v[:, part], n, *zero_one.tilts(trees, not wrong.all()), rng)
-        costs = stakes[:, part] * drawn.weight[part]
-        totals.append(batch(trees, problem, cells, costs, extremes, rng).losses(eta[..., part]))
-    excess, gaussian, gaussian_error, bias, unresolved = (np.sum(totals, axis=0) / points).tolist()
-    found = Measurement(excess, integration_error=bias, sides=sides, unresolved=unresolved)
-    return replace(found, gaussian_excess=gaussian, gaussian_error=gaussian_error)
-
-
-class SquaredIntegrator(LossIntegrator):
+class SquaredIntegrator:
     """The squared loss, as the mean over x of a squared bias and a variance. Only pairs of trees matter."""
 
     def cost(self, trees: Trees, test_points: int) -> Cost:
+        """Return the rough seconds and bytes of one replicate."""
         d = trees.law.d
         cell = 2e-7 * d + 1e-7 * trees.law.cuts  # to evaluate η, and to draw
         return Cost(_START_SECONDS + 2 * test_points * cell, _START_BYTES + test_points * _COORDINATE_BYTES * d)
 
-    def refusal(self, rule: Rule, trees: Trees, problem: ProductProblem) -> Note | None:
-        voting = isinstance(problem.response, Classes) and not trees.average
+    def refusal(self, rule: Rule, trees: Trees) -> Note | None:
+        """Return the reason why it cannot take these trees, or None if it can."""
+        voting = isinstance(rule.loss.response, Classes) and not trees.average
         return note("engines.vote_among_classes") if voting else None
 
     def measure(self, trees: Trees, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
+        """Return one replicate's estimate of the expected excess and its two parts, with that of a single tree."""
         trees, each = replace(trees, empty=trees.empty - problem.level), columns(problem)
         drawn = draw_points(each, trees, SquaredBounder, _squared_points(trees, test_points), rng)
         totals = [self._means(trees, column, drawn.v, drawn.weight, rng) for column in each]
         _, bias, variance, tree, rested = np.sum(totals, axis=0).tolist()
         found = Measurement(bias + variance, bias + tree, squared_bias=bias, variance=variance, gaussian_excess=rested)
-        found = _with_limits(found, each[0], drawn)
-        if problem.noise is not None and found.unseen is None:
-            return replace(found, squared_range=float(np.ptp(eta_at(each[0], drawn.v)) ** 2))
-        return found
+        return _with_limits(found, each[0], drawn)
 
     def at_point(
         self, trees: Trees, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
@@ -171,9 +144,9 @@ def _squared_points(trees: Trees, test_points: int) -> int:
     return max(2 * test_points // _cells(trees), min(test_points, FEWEST_POINTS))
 
 
-LOSSES: dict[type, LossIntegrator] = {
-    ZeroOne: ZeroOneIntegrator(),
-    Plurality: PluralityIntegrator(),
+LOSSES: dict[type, ZeroOneIntegrator | SquaredIntegrator] = {
+    ZeroOne: ZeroOneIntegrator(Batch),
+    Plurality: ZeroOneIntegrator(PluralityBatch),
     Squared: SquaredIntegrator(),
 }
 
@@ -184,7 +157,7 @@ class ForestIntegrator(Integrator):
     def refusal(self, rule: Rule, problem: ProductProblem) -> Note | None:
         if type(rule.loss) not in LOSSES:
             return note("engines.unknown_loss", loss=rule.loss.name)
-        return LOSSES[type(rule.loss)].refusal(rule, Trees.of(rule), problem)
+        return LOSSES[type(rule.loss)].refusal(rule, Trees.of(rule))
 
     def cost(self, rule: Rule, test_points: int) -> Cost:
         seconds, memory = LOSSES[type(rule.loss)].cost(Trees.of(rule), test_points)
@@ -209,6 +182,7 @@ def _with_limits(found: Measurement, problem: ProductProblem, drawn: WeightedPoi
 
     The points' bounder measured loss in this `unit`.
     """
-    enclosed = problem.tree is not None and (problem.noise is None or problem.noise.tree is not None)
-    unseen = unit * drawn.unseen if enclosed else None
-    return replace(found, unresolved=(found.unresolved or 0.0) + unit * drawn.unresolved, unseen=unseen)
+    found = replace(found, unresolved=(found.unresolved or 0.0) + unit * drawn.unresolved)
+    if problem.tree is not None and (problem.noise is None or problem.noise.tree is not None):
+        return replace(found, unseen=unit * drawn.unseen)
+    return replace(found, squared_range=float(np.ptp(eta_at(problem, drawn.v)) ** 2)) if problem.noise else found

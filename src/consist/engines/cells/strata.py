@@ -79,8 +79,8 @@ class SummedBounder:
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
         """Return the boxes with the summed losses and the nearest and highest feature, and the summed gains."""
         found, gains = zip(*(term.bound(boxes, rng) for term in self.terms), strict=True)
-        *losses, distance, height = np.array([own[3:-1] for own in found]).swapaxes(0, 1)
-        summed = Boxes(*boxes[:3], *np.sum(losses, axis=1), distance.min(axis=0), height.max(axis=0), boxes.axis)
+        fields = np.array([own[3:-1] for own in found])  # (terms, four losses and the two features, n)
+        summed = Boxes._make([*boxes[:3], *fields[:, :4].sum(0), fields[:, 4].min(0), fields[:, 5].max(0), boxes.axis])
         return summed, np.sum(gains, axis=0)
 
 

@@ -107,7 +107,7 @@ def _variance_of_y(problem: ProductProblem, v: Array, mean: Array, other: Array,
     may be the one from which `mean` came.
     """
     if problem.noise is None:
-        return mean * (1 - other)
+        return np.asarray(mean * (1 - other))
     here = v[..., None]
     z, level = (here, mean) if node is None else (here + node, eta_at(problem, here))
     f = eta_at(problem, z)
