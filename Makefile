@@ -73,13 +73,16 @@ bench: $(READY)
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer
 
-calibrate: calibrate-paths $(addprefix calibrate-,coverage trend precision engines forests best differences verify)
+calibrate: calibrate-paths calibrate-points $(addprefix calibrate-,coverage trend precision engines forests best differences verify)
 
 calibrate-forests: $(READY)
 	$(BIN)/python -m benchmarks.forests
 
 calibrate-paths: $(READY)
 	$(BIN)/python -m benchmarks.paths
+
+calibrate-points: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m benchmarks.points
 
 calibrate-%: $(READY)
 	$(BIN)/python -m benchmarks.calibrate $*

@@ -2,7 +2,7 @@
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, RandomForestClassifier, RandomForestRegressor
 from sklearn.neighbors import KNeighborsClassifier
 
 BAYES_RISK = 19 / 60
@@ -62,3 +62,9 @@ def bagged_neighbors(rng: np.random.Generator, x: Points, y: Labels, test: Point
 def greedy_forest(x: Points, y: Labels, test: Points, n_trees: int) -> Labels:
     """(f) Breiman's fully grown forest."""
     return RandomForestClassifier(n_trees).fit(x.T, y).predict(test.T)
+
+
+def regression_forest(x: Points, y: Points, test: Points, n_trees: int, min_leaf: int, max_features: int) -> Points:
+    """(g) Breiman's forest for a real response."""
+    model = RandomForestRegressor(n_trees, min_samples_leaf=min_leaf, max_features=max_features)
+    return model.fit(x.T, y).predict(test.T)

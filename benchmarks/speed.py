@@ -16,6 +16,7 @@ from typing import Any
 
 import numpy as np
 import yaml
+from sklearn.datasets import make_friedman1
 from threadpoolctl import threadpool_limits
 
 from benchmarks import peers
@@ -94,6 +95,21 @@ def greedy() -> bool:
         )
         show(f"breiman_forest d={d} m=1e5", f"{own:.2f} s, {theirs / own:.1f}× RandomForestClassifier ({theirs:.1f} s)")
     return True
+
+
+def regression() -> bool:
+    """Friedman's first problem, with the defaults of scikit-learn and with those of R's randomForest."""
+    met, (x, y), test = True, make_friedman1(10**5, noise=1, random_state=0), RNG.random((10, 2**14))
+    for m, n_trees in (10**3, 100), (10**5, 4):
+        for min_leaf, max_features in (1, 10), (5, 3):
+            settings = {"n_trees": n_trees, "min_leaf": min_leaf, "max_features": max_features}
+            own, theirs = race(
+                ours({"problem": "friedman1", "d": 10, "m": m, "rules": {"breiman_forest": settings | {"k": None}}}),
+                partial(peers.regression_forest, x[:m].T, y[:m], test, **settings),
+            )
+            figure = f"{own:.2f} s, {theirs / own:.1f}× RandomForestRegressor ({theirs:.1f} s)"
+            met &= show(f"regression forest m={m} {settings}", figure, "≥ 5×", theirs / own >= 5)
+    return met
 
 
 def equal_error() -> bool:
@@ -182,6 +198,5 @@ def best() -> bool:
 if __name__ == "__main__":
     print(f"{platform.platform()}, {os.cpu_count()} cores, Python {platform.python_version()}")
     with threadpool_limits(1):
-        run_sections(
-            {f.__name__: f for f in (forests, neighbors, greedy, equal_error, scaling, cores, diagnostics, cells, best)}
-        )
+        sections = forests, neighbors, greedy, regression, equal_error, scaling, cores, diagnostics, cells, best
+        run_sections({section.__name__: section for section in sections})

@@ -124,3 +124,14 @@ def test_recorded_values_are_columns_of_the_replicates():
     assert means["variance"] == pytest.approx(np.mean([row["variance"] for row in result.replicates[4:]]))
     both = {row["quantity"]: row["value"] for row in run(config | {"bias_variance": True}).diagnostics}
     assert both["own_variance"] == means["variance"] != both["variance"]
+
+
+@pytest.mark.parametrize(("m", "missed"), [(20, False), (200, True), (2000, False)])
+def test_an_interval_allows_for_empty_cells_that_are_too_rare_to_be_met(m, missed):
+    grid = Grid(1e6, 20, 10, 3, m, noise=20)
+    (row,) = run(grid.config | {"test_points": 4096, "replicates": 64}).summary
+    assert ("empty cell" in (row["note"] or "")) == missed
+    exact = sum(grid.parts().values())
+    assert close(row["excess_risk"], row["std_error"], exact) != missed
+    if missed:
+        assert row["ci_high"] == pytest.approx(exact, rel=0.2)

@@ -71,6 +71,7 @@ def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
         if next(iter(records.values())).variance is not None:  # noise can put an estimate of a tiny part below 0
             row |= {name: max(float(column(records, name).mean()), 0.0) for name in ERROR_PARTS}
         row |= choices.chosen(records)
+        notes += unseen_loss.empty_cells(records, row)
         if curve.engine == "cells":
             notes += unseen_loss.allow_for(plan, curve, point, records, row)
     return row | {"note": (*notes, *choices.notes(curve, point))}

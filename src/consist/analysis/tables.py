@@ -20,6 +20,7 @@ from consist.records.stored import StoredRun
 
 USUAL_FILES = ("summary.csv", "replicates.csv", "diagnostics.csv", "rates.csv", "differences.csv")
 FILES = (*USUAL_FILES, "points.csv", "estimates.csv")  # the last two are of a run with `at`
+_MOST_NAMED = 4  # curves in one warning
 
 
 @dataclass(eq=False)
@@ -73,8 +74,9 @@ def _places(sizes: dict[str, list[str]]) -> Note:
         note("summary.place", curve=curve, m=", ".join(m)) if m else note("common.verbatim", text=curve)
         for curve, m in sizes.items()
     ]
-    more = [note("summary.more_curves", n=len(named) - 3)] if len(named) > 3 else []
-    return joined("common.semicolons", named[:3] + more)
+    if len(named) > _MOST_NAMED:
+        named[_MOST_NAMED - 1 :] = [note("summary.more_curves", n=len(named) - _MOST_NAMED + 1)]
+    return joined("common.semicolons", named)
 
 
 def as_csv(rows: list[Row]) -> str:

@@ -1,4 +1,4 @@
-"""Errors of the `cells` engine that the standard error does not show. Each widens the interval, with a note.
+"""Errors that the standard error does not show, nearly all of `cells`. Each widens the interval, with a note.
 
 Every replicate records what it knows of its own limits: the bias of its quadrature, the error of a normal law for the
 labels, the loss in features of η that were too fine to resolve, and the loss that its search could have missed.
@@ -43,6 +43,15 @@ def allow_for(plan: Plan, curve: Curve, point: Point, records: dict[int, Measure
     if row.get("ci_high") is not None:
         row["ci_high"] = min(row["ci_high"], max(largest_excess(plan, 0), row["excess_risk"]))
     return notes
+
+
+def empty_cells(records: dict[int, Measurement], row: Row) -> list[Note]:
+    """Under `sample`, allow for the loss of empty cells if no replicate met one, and return a note if it matters."""
+    size = float(column(records, "empty_loss").mean())  # NaN if any replicate lacks it
+    if not _matters(size, row):
+        return []
+    _widen(row, 0, size)
+    return [note("summary.empty_cells", size=size)]
 
 
 def _matters(size: float, row: Row) -> bool:

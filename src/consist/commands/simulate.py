@@ -18,6 +18,8 @@ from consist.messages import mistake, note
 from consist.output import terminal
 from consist.plugins import loading
 
+_MOST_SENT = 50_000  # records; each figure's worker gets them all, and to send more takes longer than to draw
+
 
 def simulate(
     paths: Sequence[Path], local: Workers, *, out: Path | None, changes: Sequence[str], dry_run: bool, quiet: bool,
@@ -30,11 +32,13 @@ def simulate(
 
     def before_drawing(tables: Tables) -> Any:
         """Print the numbers, and return the `map` that spreads the figures over the idle workers."""
-        local.warm_up("consist.output.figures")
+        spread = not scheduler and sum(map(len, tables.stored.records.values())) <= _MOST_SENT
+        if spread:
+            local.warm_up("consist.output.figures")
         if not quiet:
             with suppress(OSError):  # the files are wanted even if nobody reads on, as with `| head`
                 click.echo(f"{terminal.numbers(tables)}\n\n{note('progress.drawing')}")
-        return local.map
+        return local.map if spread else map
 
     configs, several, succeeded = batch.configs(paths), len(paths) > 1 or paths[0].is_dir(), True
     if debug and len(configs) > 1:

@@ -32,11 +32,12 @@ class SampleEngine(Engine):
 
     def measure(self, rule: Rule, trial: Trial) -> Measurement:
         eta, loss, prediction = trial.eta, rule.loss, rule.learner.predict(trial)
-        trees, steady = prediction.trees, prediction.steady
+        trees, steady, real = prediction.trees, prediction.steady, isinstance(loss.response, Real)
         return Measurement(
             float(loss.excess(prediction.decision(loss), eta).mean()),
             float(loss.tree_excess(prediction.estimate, *trees, eta).mean()) if trees else None,
             _vote_variance(steady, loss, eta) if steady else None,
+            empty_loss=_empty_loss(steady, eta) if steady and real and rule.learner.independent_labels else None,
             chosen=prediction.chosen,
         )
 
@@ -75,6 +76,18 @@ def _vote_variance(leaves: Leaves, loss: Loss, eta: Array) -> float | None:
     (gap, variance), n = call, leaves.count[met]
     flip = ndtr(-gap * np.sqrt(n / np.maximum(variance, 1e-12)))
     return float(np.sum(flip * (1 - flip) * (n > 0) * (gap * points[met] / len(leaf)) ** 2))
+
+
+def _empty_loss(leaves: Leaves, f: Array) -> float | None:
+    """Return roughly the expected loss from empty cells of a fixed partition, or None if this replicate has one.
+
+    An empty cell predicts 0 and costs f², so one that is too rare to be seen can still make up most of the excess. A
+    cell's mass is taken to be its share of the test points.
+    """
+    leaf = leaves.in_order(leaves.leaf)
+    mass = np.bincount(leaf) / len(leaf)
+    counts = leaves.count[np.flatnonzero(mass)]
+    return float(np.mean((1 - mass[leaf]) ** counts.sum() * f**2)) if counts.all() else None
 
 
 def _diagnosed(trial: Trial) -> Trial:

@@ -29,6 +29,7 @@ class Measurement:
     squared_range: float | None = None  # of a real f with no enclosure, over the test points
     warnings: list[str] | None = None  # that the user's rule gave
     recorded: dict[str, float] | None = None  # its own measurements
+    empty_loss: float | None = None  # of a grid none of whose cells was empty: what empty cells cost on average
     chosen: float | None = None  # the value that cross-validation gave the rule's parameter
 
 
