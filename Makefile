@@ -7,7 +7,7 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet twins estimators verify bench bench-explorer calibrate
+.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
@@ -60,6 +60,9 @@ gallery: $(RUNS)
 gauntlet: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m gauntlet
 
+gauntlet-verdicts: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m verdict_gauntlet
+
 twins: $(READY)
 	CONSIST_TWIN_ROUNDS=20 $(BIN)/pytest -n auto tests/test_literal_twins.py
 
@@ -69,6 +72,7 @@ verify: $(READY)
 bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.first_run
+	$(BIN)/python -m benchmarks.verdicts
 
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer

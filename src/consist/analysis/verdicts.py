@@ -20,7 +20,7 @@ _WORDS = {
 # By the code of a reason. The figure `conditions` shows whether the cells shrink and whether they fill.
 _FIGURES = dict.fromkeys(
     ["outlook.theorem", "outlook.shrink_and_fill", "outlook.same_cells", "outlook.end_empty", "outlook.full_or_empty",
-     "outlook.few_points", "outlook.swings"],
+     "outlook.few_points", "outlook.swings", "outlook.windows"],
     "conditions",
 )  # fmt: skip
 _LEAST_LEVEL = 1e-30  # sums over the law of N(x) leave out tails of this size

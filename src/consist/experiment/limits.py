@@ -177,8 +177,9 @@ def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
     level = Estimate.of(np.array([record.excess for record in found]))
     points = _scrambles(problem, rule.loss, _POINTS_FOR_SUMS)[0]
     chance = _CHANCE * float(points.variance.mean() + points.eta.var(axis=-1).sum())
-    if level.mean > max(chance, 4 * level.std_error):
-        return Outlook(Limit.LEVELS_OFF, reason, level.mean, level.std_error)
+    bias = fmean((one.unresolved or 0) + abs(one.integration_error or 0) + (one.gaussian_error or 0) for one in found)
+    if level.mean > max(chance, 4 * level.std_error + bias):
+        return Outlook(Limit.LEVELS_OFF, reason, level.mean, math.hypot(level.std_error, bias))
     missed = fmean((one.unresolved or 0) + (math.inf if one.unseen is None else one.unseen) for one in found)
     if abs(level.mean) <= chance and missed <= _SLIVER and ending.cells ** (1 / problem.d) <= _MOST_CELLS:
         return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=reason))

@@ -24,7 +24,7 @@ from consist.rules.parts.ball_law import DistanceWeights
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import NO_DERIVATION, NO_LIMIT, AtInfinity, Ending, Integral
 from consist.rules.parts.learner import Cost, Learner, Prediction, Schedule
-from consist.rules.parts.limits import END_EMPTY, FULL, NO_DENSITY, SHRINK_AND_FILL, few_points
+from consist.rules.parts.limits import FULL, NO_DENSITY, SHRINK_AND_FILL
 from consist.rules.parts.recipe import Recipe, Setting
 from consist.rules.parts.schedules import asks, bounds, grows, limit, vanishes
 from consist.rules.parts.sums import Cells, LocalSums
@@ -104,14 +104,13 @@ class Kernel(Learner):
         low, high = bounds(("*", "m", ("^", h, Decimal(d))))
         if not has_density(problem):
             return NO_DENSITY
+        empty, tiny = self.shape != GAUSSIAN, replace(self, bandwidth=1 / _TINY)
         if high == 0:  # a Gaussian is never empty, and gives all its weight to the nearest point
-            return as_neighbors(1) if self.shape == GAUSSIAN else END_EMPTY
+            return Integral(note("outlook.end_empty"), lambda at: at.excess(at.empty())) if empty else as_neighbors(1)
         if not 0 < low <= high < math.inf:
             return NO_LIMIT
-        tiny = replace(self, bandwidth=1 / _TINY)
         far = [AtInfinity(tiny, int(Decimal(c) * _TINY**d), math.inf) for c in sorted({low, high})]
-        empty = self.shape != GAUSSIAN
-        return Integral(few_points(low, high), lambda at: at.of_neighbors(1) + empty * END_EMPTY.excess(at), far)
+        return Integral(note("outlook.windows"), lambda at: at.of_neighbors(1) + empty * at.excess(at.empty()), far)
 
 
 def _kernel(at: Setting, bandwidth: float, shape: str, norm: str = distances.EUCLIDEAN) -> Kernel:

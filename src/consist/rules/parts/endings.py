@@ -13,7 +13,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.base import Problem
-from consist.problems.losses import TIE, Combine, Loss
+from consist.problems.losses import TIE, Combine, Loss, Plurality
 from consist.records.plan import Limit, Outlook
 from consist.rules.parts.trial import Trial
 
@@ -60,7 +60,12 @@ class TestPoints:
         return np.asarray(np.abs(gap) <= TIE)
 
     def of_neighbors(self, n: Array | int) -> Array:
-        """Return the expected excess of the mean of n responses drawn at the point itself."""
+        """Return the expected excess of the mean of n responses drawn at the point itself.
+
+        A vote among several classes has no short sum, so its labels are drawn once.
+        """
+        if isinstance(self.loss, Plurality) and np.any(n != 1):
+            return self.excess(self.rng.multinomial(np.asarray(n, np.int64), self.eta.T).T)
         return self.loss.knn_limit_excess(n, self.eta, self.variance)
 
     def of_weights(self, weights: Array) -> Array:

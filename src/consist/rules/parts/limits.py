@@ -19,7 +19,7 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.formula import Tree
-from consist.messages import Note, note
+from consist.messages import note
 from consist.problems import densities
 from consist.problems.base import Problem
 from consist.problems.losses import Combine
@@ -45,7 +45,6 @@ _MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses it
 _FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 64
 NO_DENSITY = unknown(note("outlook.no_density"))
 SHRINK_AND_FILL = Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
-END_EMPTY = Integral(note("outlook.end_empty"), lambda at: at.excess(at.empty()))
 
 
 def trees_and_share(schedule: Schedule) -> tuple[float | None, float | None]:
@@ -167,6 +166,7 @@ def poisson_counts(
     (n, share), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
     if n is None or share is None:
         return NO_LIMIT
+    reason = note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
     votes, resampled = squared and forest.combine is Combine.VOTE, forest.resampler == Bootstrap()
     share = 0 if apart and not resampled else share
     inner = np.geomspace(low, high, min(1 + round(2 * math.log2(high / low)), 7))[1:-1]  # about two for each doubling
@@ -182,7 +182,7 @@ def poisson_counts(
         side = 10 ** min(max(200 // problem.d, 12), 30)  # as far as floats allow
         tiny, count = replace(forest, partitioner=with_side(side)), side**problem.d
         far = [_at_infinity(tiny, n, share, int(Decimal(c) * count), math.inf) for c in ratios]
-        return Integral(few_points(low, high), possible, far)
+        return Integral(reason, possible, far)
 
     def level(c: float, at: TestPoints) -> Array:
         """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
@@ -197,12 +197,7 @@ def poisson_counts(
         tree = empty + sum(p * at.of_neighbors(np.maximum(j, 1)) for j, p in zip(counts, chances, strict=True))
         return np.asarray(weight * (tree / n + (1 - 1 / n) * empty * np.exp(-other_mean) * other_weight))
 
-    return Integral(few_points(low, high), possible, [partial(level, c) for c in ratios], on_all_axes=True)
-
-
-def few_points(low: float, high: float) -> Note:
-    """Return the reason for a limit in which the points per cell end between these two numbers."""
-    return note("outlook.few_points", c=low) if low == high else note("outlook.swings", low=low, high=high)
+    return Integral(reason, possible, [partial(level, c) for c in ratios], on_all_axes=True)
 
 
 def _counts(mean: Array, sd: Array | float, rng: np.random.Generator) -> tuple[Array, Array]:
