@@ -6,7 +6,7 @@ quasi-Monte Carlo, or a few replicates of the `cells` engine at m = ∞. Nothing
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import nullcontext
 from dataclasses import replace
 from statistics import fmean
@@ -31,7 +31,7 @@ from consist.problems.responses import Classes
 from consist.problems.risks import SCRAMBLES
 from consist.records.measurements import Measurement
 from consist.records.plan import Conditions, Curve, Limit, Outlook, Plan
-from consist.rules.parts.endings import NO_DERIVATION, AtInfinity, Integral, TestPoints, unknown
+from consist.rules.parts.endings import NO_DERIVATION, TOO_CLOSE, AtInfinity, Integral, TestPoints, unknown
 from consist.rules.parts.learner import NO_THEOREM
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Sample, Trial
@@ -49,7 +49,6 @@ _LARGEST_M = 1e250
 _SLIVER = 1e-9  # the most excess that the `cells` engine may have missed, if its 0 is to count
 
 _MEASURED_FAR = ("outlook.zero_far", "outlook.falls_far", "outlook.flat_far", "outlook.undecided")  # in old plans
-_TOO_CLOSE = unknown(note("outlook.too_close"))
 
 
 def derived(experiment: Experiment) -> Experiment:
@@ -119,14 +118,17 @@ def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
         return unknown(note("outlook.not_everywhere", reason=ending.reason))
     if not excess.max() > _ROUNDING:
         if excess.any() or any(ending.excess(replace(sets[0], x=x)).any() for x in _rare_points(reduced)):
-            return _TOO_CLOSE
+            return TOO_CLOSE
         return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=ending.reason))
     sets = _scrambles(problem, loss, _POINTS_FOR_SUMS) if ending.on_all_axes else sets
-    found = [
-        [one.excess for one in _measured(level, problem, rule)] if isinstance(level, AtInfinity)
-        else [level(at).mean() for at in sets] for level in ending.levels
-    ]  # fmt: skip
-    if not all(found):
+
+    def replicates(level: Callable[[TestPoints], Array] | AtInfinity) -> list[float]:
+        """Return independent estimates of one level, or none if it cannot be computed."""
+        if isinstance(level, AtInfinity):
+            return [one.excess for one in _measured(level, problem, rule)]
+        return [level(at).mean() for at in sets]
+
+    if not all(found := [replicates(level) for level in ending.levels]):
         return unknown(note("outlook.beyond_cells", reason=ending.reason))
     levels = sorted((Estimate.of(np.array(row)) for row in found or [excess.mean(axis=1)]), key=lambda e: e.mean)
     # A wrong label goes unseen if it is rarer than one in all the draws, or in an exact sum than rounding.
@@ -183,4 +185,4 @@ def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
     missed = fmean((one.unresolved or 0) + (math.inf if one.unseen is None else one.unseen) for one in found)
     if abs(level.mean) <= chance and missed <= _SLIVER and ending.cells ** (1 / problem.d) <= _MOST_CELLS:
         return Outlook(Limit.VANISHES, note("outlook.costs_nothing", reason=reason))
-    return _TOO_CLOSE
+    return TOO_CLOSE

@@ -113,3 +113,4 @@ def unknown(reason: Note) -> Outlook:
 
 
 NO_DERIVATION, NO_LIMIT = unknown(note("outlook.no_derivation")), unknown(note("outlook.no_limit"))
+TOO_CLOSE = unknown(note("outlook.too_close"))

@@ -24,7 +24,7 @@ from consist.problems import densities
 from consist.problems.base import Problem
 from consist.problems.losses import Combine
 from consist.records.plan import Limit, Outlook
-from consist.rules.parts.endings import NO_LIMIT, AtInfinity, Ending, Integral, TestPoints, unknown
+from consist.rules.parts.endings import NO_LIMIT, TOO_CLOSE, AtInfinity, Ending, Integral, TestPoints, unknown
 from consist.rules.parts.learner import Schedule
 from consist.rules.parts.resamplers import ALL_POINTS, Bootstrap, Subsample
 from consist.rules.parts.schedules import bounds, limit
@@ -43,6 +43,7 @@ _NODES = 24  # counts at which a sum over the law of a count is taken: then they
 _MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses its digits
 # For the quadrature of full cells, set by hand: a cell gets hundreds of points, and the whole takes about a second.
 _FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 64
+_TRACE = 1e-10  # of the noise: in a cell's mean it is far above rounding, and its square is far below any level
 NO_DENSITY = unknown(note("outlook.no_density"))
 SHRINK_AND_FILL = Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
 
@@ -85,7 +86,7 @@ def _over_test_points(forest: "Ensemble", n: int, trial: Trial) -> float:
     problem, votes = trial.problem, forest.combine is Combine.VOTE
     at = TestPoints(problem, forest.loss, trial.test, trial.stream("ties"))
     first, noise = at.eta[..., :1], problem.response.columns(problem.draw_y(at.rng, at.x)) - at.eta
-    rows, forests = np.atleast_2d(at.eta - first + FULL**-0.4 * noise), math.ceil(_TREES_IN_A_TRIAL / n)
+    rows, forests = np.atleast_2d(at.eta - first + _TRACE * noise), math.ceil(_TREES_IN_A_TRIAL / n)
 
     def said(leaves: Leaves) -> Array:
         """Return what one tree reports at each test point. A trace of the noise lets chance break a tie."""
@@ -161,6 +162,8 @@ def poisson_counts(
         return full_or_empty(forest, schedule, problem, float(high == 0))
     if not 0 < low <= high < math.inf:
         return NO_LIMIT
+    if high > _MOST_POINTS / 1000:  # room for a large density, or a large cell
+        return TOO_CLOSE
     if not densities.knows_density(problem):
         return NO_DENSITY
     (n, share), squared = trees_and_share(schedule), forest.loss.combine is Combine.AVERAGE
