@@ -100,7 +100,7 @@ def greedy() -> bool:
 def regression() -> bool:
     """Friedman's first problem, with the defaults of scikit-learn and with those of R's randomForest."""
     met, (x, y), test = True, make_friedman1(10**5, noise=1, random_state=0), RNG.random((10, 2**14))
-    for m, n_trees in (10**3, 100), (10**5, 4):
+    for m, n_trees in (10**4, 100), (10**5, 20):
         for min_leaf, max_features in (1, 10), (5, 3):
             settings = {"n_trees": n_trees, "min_leaf": min_leaf, "max_features": max_features}
             own, theirs = race(

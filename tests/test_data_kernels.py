@@ -121,3 +121,10 @@ def test_a_full_median_tree_parts_all_points_that_differ(law):
     just_above = np.nextafter(tree.cut, np.inf)  # the twin sends a point at a cut to the right
     walked = [naive.walk(tree.axis, just_above, tree.child, point)[0] for point in test.T]
     assert tree_kernels.leaves_of(tree, test).tolist() == walked
+
+
+@pytest.mark.parametrize("n", [1, 17, 50])
+def test_the_lists_of_chosen_points_are_those_that_sorting_them_gives(n):
+    rng = np.random.default_rng(n)
+    x, chosen = rng.random((3, 50)), rng.permutation(50)[:n]
+    assert np.array_equal(tree_kernels.sublists(lists(x), chosen), lists(x[:, chosen]))

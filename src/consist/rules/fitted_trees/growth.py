@@ -27,6 +27,8 @@ from consist.rules.parts.trial import DESCRIBED_TREES, Sample, Trial
 if TYPE_CHECKING:
     from consist.rules.fitted_trees.tree_kernels import FittedTree
 
+_SORT_OVER_SIFT = 4  # to sort a point takes at least so many times as long as to look it up in a sorted list; measured
+
 
 @dataclass(frozen=True)
 class TrainingPoints:
@@ -35,15 +37,21 @@ class TrainingPoints:
     x: Array  # (d, n)
     y: Array  # (n,) responses
     times: Array  # how often each counts
+    source: "tuple[TrainingPoints, Array] | None" = None  # the points that these were chosen from, and their indices
 
     @cached_property
     def lists(self) -> Array:
         """Return the (d, n) indices that sort the points along each coordinate."""
+        from consist.rules.fitted_trees.tree_kernels import sublists
+
+        if self.source and _SORT_OVER_SIFT * len(self.y) > len(self.source[0].y):
+            return sublists(self.source[0].lists, self.source[1])
         return np.argsort(self.x, axis=1).astype(np.uint32, order="C")
 
     def only(self, chosen: Array, times: Array) -> "TrainingPoints":
         """Return the points with the indices `chosen`, each counted so many times."""
-        return TrainingPoints(self.x.take(chosen, axis=1), self.y[chosen], times)
+        source = (self.source[0], self.source[1][chosen]) if self.source else (self, chosen)
+        return TrainingPoints(self.x.take(chosen, axis=1), self.y[chosen], times, source)
 
 
 def _all_points(sample: Sample) -> TrainingPoints:

@@ -52,6 +52,21 @@ def _begin(x: Array, lists: Array, leaves: int) -> _Growth:
     )  # fmt: skip
 
 
+@kernel
+def sublists(lists: Array, chosen: Array) -> Array:
+    """Return the (d, n) sorted lists of n distinct `chosen` points, numbered as they are chosen, from those of all."""
+    n = len(chosen)
+    number, kept = np.full(lists.shape[1], n, np.uint32), np.empty((len(lists), n + 1), np.uint32)
+    for i in range(n):
+        number[chosen[i]] = i
+    for j in range(len(lists)):
+        place = _U(0)
+        for point in lists[j]:
+            kept[j, place] = own = number[point]
+            place += _U(own < n)
+    return kept[:, :n]
+
+
 def _end(growth: _Growth, nodes: int) -> FittedTree:
     """Return the first `nodes` nodes as a finished tree."""
     return FittedTree(growth.axis[:nodes].copy(), growth.cut[:nodes].copy(), growth.child[:nodes].copy())
@@ -83,15 +98,18 @@ def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.ra
 
 
 @inlined
-def _divide(growth: _Growth, node: int, j: int, middle: int, child: int) -> None:
-    """Cut the node along coordinate j just before place `middle` of that list, into the nodes child and child + 1."""
+def _divide(growth: _Growth, node: int, j: int, middle: int, child: int, least: int) -> None:
+    """Cut the node along coordinate j just before place `middle` of that list, into the nodes child and child + 1.
+
+    A node of fewer than `least` points is never cut, so two such children need no lists.
+    """
     start, stop, lists = growth.start[node], growth.stop[node], growth.lists
     below, above = growth.x[j, lists[j, middle - 1]], growth.x[j, lists[j, middle]]
     cut = below / 2 + above / 2
     growth.axis[node], growth.cut[node], growth.child[node] = j, cut if below <= cut < above else below, child
     growth.start[child], growth.stop[child] = start, middle
     growth.start[child + 1], growth.stop[child + 1] = middle, stop
-    if len(lists) == 1:
+    if len(lists) == 1 or max(middle - start, stop - middle) < least:
         return
     for place in range(start, stop):
         growth.goes_left[lists[j, _U(place)]] = place < middle
@@ -137,18 +155,23 @@ def _grow_greedy(
     while nodes < 2 * leaves - 1:
         for node in range(judged, nodes):
             start, stop = growth.start[node], growth.stop[node]
+            if stop - start < 2 * min_leaf:
+                continue
             level, n, total, mixed = y[growth.lists[0, start]] * 1.0, 0, 0.0, False  # sums about a level keep digits
             for point in growth.lists[0, start:stop]:
                 n, total = n + weight[point], total + weight[point] * (y[point] - level)
                 mixed |= y[point] != level
             best, axis, middle = -1.0, LEAF, 0
             tried, varied = 0, False
-            while mixed and stop - start >= 2 * min_leaf and tried < d and (tried < max_features or not varied):
+            while mixed and tried < d and (tried < max_features or not varied):
                 j = _next_axis(growth.axes, tried, rng.random())
                 tried += 1
                 if _varies(growth, j, start, stop - 1):
                     varied = True
-                    gain, before = _best_cut(growth, y, weight, classes, j, node, min_leaf, (level, n, total))
+                    for ties in (False, True):  # to look for them is slow, and needless unless the best cut parts one
+                        gain, before = _best_cut(growth, y, weight, classes, j, node, min_leaf, (level, n, total), ties)
+                        if not before or _varies(growth, j, before - 1, before):
+                            break
                     if gain > best * margin:
                         best, axis, middle = gain, j, before
             if axis != LEAF:
@@ -156,7 +179,7 @@ def _grow_greedy(
         if not waiting:
             break
         _, node, axis, middle = heapq.heappop(waiting)
-        _divide(growth, node, axis, middle, nodes)
+        _divide(growth, node, axis, middle, nodes, 2 * min_leaf)
         judged, nodes = nodes, nodes + 2
     return nodes
 
@@ -164,12 +187,13 @@ def _grow_greedy(
 @inlined
 def _best_cut(
     growth: _Growth, y: Array, weight: Array, classes: Array | None, j: int, node: int, min_leaf: int,
-    sums: tuple[float, int, float],
+    sums: tuple[float, int, float], ties: bool,
 ) -> tuple[float, int]:  # fmt: skip
     """Return the greatest fall in the sum of squares from a cut along coordinate j, and the first place that gives it.
 
     The fall is −1 if no cut is allowed. `sums` holds a level, the node's count n, and its total T of y − level. With a
     count L and a total S on the left, the fall is (S·n − T·L)² / (n·L·(n − L)). Classes add one such term each.
+    Only with `ties` does it skip the places between equal values.
     """
     (level, n, total), start, stop = sums, growth.start[node], growth.stop[node]
     best, middle, left, left_total = -1.0, 0, 0, 0.0
@@ -188,8 +212,9 @@ def _best_cut(
             for c in range(classes.shape[1]):
                 squares += (classes[1, c] * n - classes[0, c] * left) ** 2
         gain = squares / float(left * (n - left))
-        if gain > best and place + 1 - start >= min_leaf and _varies(growth, j, place, place + 1):
-            best, middle = gain, place + 1
+        if place + 1 - start >= min_leaf and (not ties or _varies(growth, j, place, place + 1)):
+            middle += (place + 1 - middle) * (gain > best)  # a branch here would often be mispredicted
+            best = max(best, gain)
     return best / n if middle else -1.0, middle
 
 
@@ -214,7 +239,7 @@ def _grow_by_medians(growth: _Growth, depth: float, rng: np.random.Generator) ->
         if j != LEAF:
             start, stop = growth.start[node], growth.stop[node]
             rank = (stop - start + (rng.random() < 0.5)) // 2  # a coin places the middle point of an odd number
-            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes)
+            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes, 2)
             waiting += [(nodes + 1, depth - 1), (nodes, depth - 1)]
             nodes += 2
     return nodes
@@ -239,7 +264,7 @@ def _grow_by_turns(growth: _Growth, turns: float, rng: np.random.Generator) -> i
         if j != LEAF:
             start, stop = growth.start[node], growth.stop[node]
             rank = 1 + int(rng.random() * (stop - start - 1))
-            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes)
+            _divide(growth, node, j, _nearest_gap(growth, j, start, stop, start + rank), nodes, 2)
             uncut += [nodes, nodes + 1]
             nodes += 2
     return nodes
