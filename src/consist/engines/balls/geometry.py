@@ -18,11 +18,14 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.sampling import TINY, off_the_faces
+from consist.common.sobol import sobol
+from consist.common.streams import stream
 from consist.problems.marginals import Beta, Marginal, Normal
 
 _EVEN = 0.4  # On an even axis, the density at the ball's ends is within this factor of that at x. Any factor is valid.
 _LONGEST_STEP = 3  # A step of the root finder changes the logarithm of its unknown by at most so much.
-_MASS_TOLERANCE = 1e-4  # A ball's mass is solved for to this relative error, which moves a loss by at most 4 times it.
+_MASS_TOLERANCE = 3e-3  # The root finder's last step for a radius starts within this relative error of the ball's odds.
+_ALL_BUT = 1e-4  # Added to the mass outside a ball, so that the odds of the whole space are finite.
 
 
 def solve(
@@ -32,7 +35,8 @@ def solve(
     """Return the (n,) positive t at which n increasing functions equal `target`, to a relative `tolerance`.
 
     `function(i, t)` gives the values of the functions with the indices i, which grow about as t^power. This is the
-    secant method in logarithms. It bisects wherever it would leave the bracket that it has found.
+    secant method in logarithms. It bisects wherever it would leave the bracket that it has found. One more step
+    follows the value that meets the tolerance, so the error is usually far smaller.
     """
     found, i = np.log(start), np.arange(len(start))
     low, high, last, last_gap = (np.full(len(i), value) for value in (-np.inf, np.inf, np.nan, np.nan))
@@ -43,10 +47,9 @@ def solve(
         with np.errstate(all="ignore"):
             slope = np.maximum(np.nan_to_num((gap - last_gap) / (here - last), nan=power), TINY)
             step = here - np.clip(gap / slope, -_LONGEST_STEP, _LONGEST_STEP)
-            step = np.where((low < step) & (step < high), step, (low + high) / 2)
-        wanted = (np.abs(gap) > tolerance) & (high - low > tolerance / power)
+            step = np.where((low <= step) & (step <= high), step, (low + high) / 2)
+        found[i], wanted = step, (np.abs(gap) > tolerance) & (high - low > tolerance / power)
         i, low, high, last, last_gap = (part[wanted] for part in (i, low, high, here, gap))
-        found[i] = step[wanted]
         if not len(i):
             break
     return np.asarray(np.exp(found))
@@ -61,7 +64,9 @@ def density(law: Marginal, x: Array) -> Array:
 
 def quantile(law: Marginal, x: Array) -> Array:
     """Return the mass below the values x, which may lie outside the law's support."""
-    return law.quantile_of(np.clip(law.cube(x), 0, 1))
+    from scipy.special import ndtr
+
+    return ndtr((x - law.mean) / law.sd) if isinstance(law, Normal) else law.quantile_of(np.clip(law.cube(x), 0, 1))
 
 
 def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:
@@ -75,10 +80,8 @@ def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:
 
 @cache
 def _net(d: int, n: int) -> Array:
-    """Return the first n Sobol points, shape (d, n)."""
-    from scipy.stats import qmc
-
-    return np.asarray(qmc.Sobol(d, scramble=False).random(n).T)
+    """Return n Sobol points, shape (d, n), rounded so that each coordinate is evenly spaced."""
+    return np.floor(n * sobol(stream("net"), d, n)) / n
 
 
 class Nodes(NamedTuple):
@@ -128,13 +131,16 @@ class Space:
         start = np.minimum(mass / (self.unit_volume(d) * self.densities(x).prod(axis=0) + TINY), 1) ** (1 / d)
         return solve(lambda i, r: self.rough_mass(x[:, i], r), np.minimum(mass, share), start + TINY, d, 0.1)
 
-    def radius(self, x: Array, mass: Array, u: Array, focus: int) -> Array:
-        """Return the (n,) radii at which the `nodes` of the balls around x have these total masses."""
+    def radius(self, x: Array, mass: Array, start: Array, u: Array, focus: int) -> Array:
+        """Return the (n,) radii, near `start`, at which the `nodes` of the balls around x have these total masses."""
 
-        def mass_at(i: Array, radius: Array) -> Array:
-            return np.asarray(self.nodes(x[:, i], radius, u, focus).mass.sum(axis=(0, 2)))
+        def odds(mass: Array) -> Array:
+            return np.asarray(mass / (np.maximum(1 - mass, 0) + _ALL_BUT))
 
-        return solve(mass_at, mass, self.rough_radius(x, mass), len(x), _MASS_TOLERANCE)
+        def odds_at(i: Array, radius: Array) -> Array:
+            return odds(self.nodes(x[:, i], radius, u, focus).mass.sum(axis=(0, 2)))
+
+        return solve(odds_at, odds(mass), start, len(x), _MASS_TOLERANCE)
 
     def nodes(self, x: Array, radius: Array, u: Array, focus: int) -> Nodes:
         """Return nodes in the balls around x, from the `lattice` u.

@@ -16,7 +16,7 @@ from consist.engines.balls.geometry import solve
 from consist.engines.balls.shells import Shells, shares
 from consist.engines.balls.weights import ByDistance, Groups, Weights
 from consist.engines.cells.forest.counts import binomial
-from consist.problems.losses import TIE
+from consist.problems.losses import TIE, Loss, ZeroOne
 
 _STRONGEST_TILT = 30  # In the logit of a label's chance. Any tilt is valid, and a stronger one would lose its digits.
 _TILT_TOLERANCE, _TILT_STEPS = 0.02, 8  # The tilt is solved for roughly, since it affects only the variance.
@@ -46,17 +46,16 @@ class Summary(NamedTuple):
         spread, nodes = np.sqrt(np.sum(share * between, axis=1)), 1 / np.maximum(np.sum(share**2, axis=1), TINY)
         return Summary(weights.occupied(shells.mass.sum(axis=1)), offset, variance, error, spread, nodes)
 
-    def squared_error(self, empty: Array) -> Array:
-        """Return about the squared error, if an empty ball's estimate is off by `empty`."""
-        full = self.offset**2 - self.error**2 + self.variance
-        return np.asarray(self.occupied * full + (1 - self.occupied) * empty**2)
-
-    def wrong_vote(self, margin: Array, shift: Array | float = 0) -> Array:
-        """Return about the chance of a wrong vote where η less the threshold is `margin`, if η̄ moved by `shift`."""
+    def loss(self, loss: Loss, eta: Array, empty: float = 0) -> Array:
+        """Return the expected excess if the estimate were normal. `empty` is needed only under squared loss."""
         from scipy.special import ndtr
 
-        z = np.sign(margin) * (margin + self.offset + shift) / np.sqrt(self.variance + TINY)
-        return np.asarray(self.occupied * ndtr(-z) + (1 - self.occupied) * (margin < 0))
+        if isinstance(loss, ZeroOne):
+            stake = loss.stake(eta)
+            z = np.sign(stake) * (eta - loss.threshold + self.offset) / np.sqrt(self.variance + TINY)
+            return np.asarray(np.abs(stake) * (self.occupied * ndtr(-z) + (1 - self.occupied) * (stake < 0)))
+        full = self.offset**2 - self.error**2 + self.variance
+        return np.asarray(self.occupied * full + (1 - self.occupied) * (empty - eta) ** 2)
 
 
 def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -64,6 +63,7 @@ def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Gener
 
     `empty` is that error in an empty ball.
     """
+    shells = shells.pooled() if weights.law.flat else shells
     groups, occupied = weights.draw(shells, rng), weights.occupied(shells.mass.sum(axis=1))
     held = shells.take(groups.shell)
     mean, variance = (np.sum(groups.share * part, axis=1) for part in (held.offset, groups.each * held.variance))

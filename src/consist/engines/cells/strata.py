@@ -16,8 +16,8 @@ import numpy as np
 
 from consist.common.arrays import Array
 from consist.common.sampling import shares, systematic_sample
-from consist.engines.cells.heuristics.scales import CellScales
 from consist.engines.cells.tails import Tails
+from consist.problems.product import ProductProblem
 from consist.problems.splitting import axis_to_halve, halves
 
 # These limits were set by hand, and `make gauntlet` checks them.
@@ -58,10 +58,23 @@ class Boxes(NamedTuple):
         return Boxes(*(np.concatenate(field, axis=-1) for field in zip(*parts, strict=True)))
 
 
+class Scales(Protocol):
+    """What the halving and the drawing of points need to know of a rule on a problem."""
+
+    problem: ProductProblem
+    tails: Tails  # of the coordinates that η reads
+    other_tails: Tails
+
+    def middle(self, axis: Array, low: Array, high: Array) -> Array:
+        """Return the quantiles at which to halve n sides, which run from `low` to `high` on these axes."""
+
+
 class LossBounder(Protocol):
     """Estimates one loss in boxes, from enclosures of η around them and the scales of the rule's cells."""
 
-    scales: CellScales
+    @property
+    def scales(self) -> Scales:
+        """Return the scales of the rule on the problem."""
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
         """Return the boxes with their losses and features filled in, and the gain from halving each side, (axes, n).

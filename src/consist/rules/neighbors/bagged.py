@@ -71,8 +71,8 @@ class Voronoi(Partitioner):
     def has_pure_leaves(self, problem: Problem) -> bool:
         return True  # of equal points, only the first is copied
 
-    def neighborhood_law(self, d: int) -> BaggedRanks | Note:
-        return BaggedRanks(False, self.resampler) if self.n_trees == np.inf else note("balls.finite_bagging")
+    def infinite_forest(self, resampler: Resampler) -> BaggedRanks:
+        return BaggedRanks(False, resampler)
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:

@@ -47,6 +47,9 @@ class BaggedRanks(RankWeights):
 
     subsample: Resampler
 
+    def core(self, d: int) -> float:
+        return float((3 / _BAGGED_RANKS) ** (1 / d))
+
     def last_rank(self, m: int) -> int:
         a = self.subsample.size(m)
         return min(m - a + 1, _BAGGED_RANKS * m // a)
@@ -88,6 +91,9 @@ class Gaussian(DistanceWeights):
     """The weight exp(−u²/2) at u bandwidths, relative to that of the nearest point."""
 
     reach, never_empty = 6, True  # For d ≤ 5, under 10⁻⁵ of the weight and of its second moment lies farther out.
+
+    def core(self, d: int) -> float:
+        return float((d + 3) ** 0.5 / self.reach)
 
     def weight(self, distance: Array, nearest: Array) -> Array:
         return np.asarray(np.exp(np.minimum(nearest**2 - distance**2, 0) / (2 * self.bandwidth**2)))

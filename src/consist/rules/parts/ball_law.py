@@ -19,6 +19,10 @@ class BallLaw(NeighborhoodLaw):
     max_norm: bool  # or else the Euclidean norm
     flat: ClassVar[bool] = False  # all points of the ball weigh the same
 
+    def core(self, d: int) -> float:
+        """Return about the share of the ball's radius within which most of the weight lies, to guide the sampler."""
+        return 1
+
 
 @dataclass(frozen=True)
 class RankWeights(BallLaw, ABC):

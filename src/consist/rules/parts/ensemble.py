@@ -82,6 +82,8 @@ class Ensemble(Learner):
     def neighborhood_law(self, d: int) -> NeighborhoodLaw | Note:
         if cells := self.partitioner.law(d):
             return ForestLaw(cells, self.resampler, self.n_trees, self.combine, self.forest)
+        if weights := self.partitioner.infinite_forest(self.resampler):
+            return weights if self.n_trees == math.inf else note("balls.finite_bagging")
         known_to_look = not (self.partitioner.data_independent or self.partitioner.steady)
         return note("engines.follows_the_data" if known_to_look else "engines.no_cell_law")
 

@@ -15,7 +15,7 @@ from consist.records.plan import TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
 from consist.rules.parts.digits import Crowding
 from consist.rules.parts.endings import NO_DERIVATION, Ending
-from consist.rules.parts.learner import NO_THEOREM, Cost, Schedule
+from consist.rules.parts.learner import NO_THEOREM, Cost, NeighborhoodLaw, Schedule
 from consist.rules.parts.resamplers import Resampler
 from consist.rules.parts.sums import Leaves
 from consist.rules.parts.trial import Trial
@@ -39,6 +39,10 @@ class Partitioner(ABC):
 
     def law(self, d: int) -> CellLaw | None:
         """Return the law of the cell of a point in d dimensions, or None if that is not known."""
+        return None
+
+    def infinite_forest(self, resampler: Resampler) -> NeighborhoodLaw | None:
+        """Return the law of the weights that infinitely many trees give, if it is known though `law` is not."""
         return None
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:

@@ -1,0 +1,171 @@
+"""One rule's balls on one problem, and the sum of their losses over weighted test points.
+
+The only approximation is the quadrature of each ball. A ball gets more nodes, level by level, while its error could
+move the excess. If too many balls want more, a random subset goes on, with Horvitz–Thompson weights. A few settled
+balls are integrated once more at the next level, and the changes estimate the bias that is left.
+"""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, cast
+
+import numpy as np
+
+from consist.common.arrays import Array, slices
+from consist.common.sampling import TINY, shares, systematic_sample
+from consist.engines.balls import losses
+from consist.engines.balls.bounders import BallScales
+from consist.engines.balls.geometry import Space, lattice
+from consist.engines.balls.losses import Summary
+from consist.engines.balls.shells import Shells
+from consist.engines.balls.weights import Weights
+from consist.problems.losses import Loss, ZeroOne
+from consist.problems.product import ProductProblem
+
+# These were set by hand, and `make gauntlet-balls` checks them.
+SCREENING = 8  # One test point in so many is kept, after a look at its ball with so many times fewer nodes.
+_EVEN_SHARE = 0.25  # This share of them is kept evenly, whatever that look showed.
+_FLAT_PAIRS, _WEIGHTED_PAIRS = 64, 128  # The pairs of nodes in a ball at the first level.
+_LEVELS, _GROWTH = 5, 4  # Each level has so many times the nodes of the one before,
+FEWEST_BALLS = 16  # and so many times fewer balls at most, but room for this many.
+_FOCUS = 3  # Under unequal weights the nodes crowd towards x, as `Space.nodes` explains.
+_BATCH = 2**14  # So many pairs are made at a time. They stay in the processor's cache, and share one lattice.
+_FLAT_DRAWS = 4  # Under equal weights a vote is cheap to draw, so each ball gets so many.
+_TOLERANCE = 0.03  # A ball is settled if its doubt is under this share of the mean loss. Doubts are generous.
+_SAFETY = 3  # A mean may be wrong by so many times its estimated error.
+_FEW_NODES = 8  # With an effective number n of shells, the doubt includes this many times the loss over n².
+_RECHECKED = 1 / 64  # This share of the settled balls is integrated again at random, and as many by their doubt.
+_SAME_MASS = 1e-4  # Balls whose masses differ by a smaller share count as one ball.
+
+
+class Scores(NamedTuple):
+    """What one level of nodes gives at n points. Each array has shape (n,), but `parts` is (any, n)."""
+
+    parts: Array  # estimates that would be unbiased if the quadrature were exact
+    rough: Array  # the loss from a `Summary`, which draws nothing and so shows what more nodes change
+    doubt: Array  # a generous guess at the bias of the quadrature
+    hidden: Array  # the part of that guess which comes from features that no node may have met
+
+
+@dataclass(frozen=True)
+class Balls:
+    """The balls of one rule on one problem, with the loss that scores them."""
+
+    problem: ProductProblem = field(compare=False)  # of Y less its level, so that 1e6 + sin(x1) keeps its digits
+    name: tuple[str, str]  # of the problem, of which each task brings its own copy
+    weights: Weights
+    loss: Loss
+    empty: float  # the estimate of an empty ball, less the level
+
+    @cached_property
+    def scales(self) -> BallScales:
+        """Return the sizes of the balls, with the space that they lie in."""
+        laws = tuple(self.problem.marginal.on([j]) for j in range(self.problem.d))
+        return BallScales(self.problem, Space(laws, self.weights.law.max_norm), self.weights)
+
+    @property
+    def pairs(self) -> int:
+        """Return the pairs of nodes in a ball at the first level."""
+        return _FLAT_PAIRS if self.weights.law.flat else _WEIGHTED_PAIRS
+
+    def shells(self, x: Array, mass: Array, u: Array, exact: bool = True) -> tuple[Shells, Array]:
+        """Return the shells around the (d, n) points x and the balls' radii, from `draw_mass` and a `lattice`."""
+        space, flat = self.scales.space, self.weights.law.flat
+        radius, focus = self.scales.radius(x, mass), 1 if flat else _FOCUS
+        if exact and not self.weights.reach:
+            radius = space.radius(x, mass, radius, u, focus)
+        found = Shells.of(self.problem, space.nodes(x, radius, u, focus), self.problem.eta(x))
+        return found if flat else found.take(np.argsort(found.distance, axis=1)), radius
+
+    def screened(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
+        """Return a random subset of the weighted (d, n) points, which favours a large loss, with its new weights."""
+        n, pairs, eta = len(weight), self.pairs // SCREENING, self.problem.eta(x)
+        mass, guess = np.full(n, self.weights.least_mass), np.empty(n)
+        for i in slices(n, _BATCH // pairs):
+            found = Summary.of(self.weights, self.shells(x[:, i], mass[i], lattice(len(x), pairs, rng), False)[0])
+            found = found._replace(variance=found.variance + found.spread**2 / found.nodes, error=0 * found.error)
+            guess[i] = found.loss(self.loss, eta[i], self.empty)
+        most = max(n / SCREENING, FEWEST_BALLS)
+        chance = np.minimum(most * (_EVEN_SHARE / n + (1 - _EVEN_SHARE) * shares(weight * guess)), 1)
+        kept = _subset(chance, rng)
+        return x[:, kept], weight[kept] / chance[kept]
+
+    def integrate(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, float, float]:
+        """Return the weighted sums of the parts at the (d, n) points x, the quadrature's bias, and the hidden loss."""
+        n, mass = len(weight), self.weights.draw_mass((2, len(weight)), rng)
+        sums, settled_loss, bias = np.zeros(1), 0.0, 0.0
+        for level in range(1, _LEVELS + 1):
+            found = self._scores(x, mass, level, rng)
+            doubt = weight * found.doubt
+            doubtful = doubt > _TOLERANCE * abs(settled_loss + weight @ found.rough) / n
+            settled = ~doubtful | (level == _LEVELS)
+            sums, settled_loss = (
+                sums + found.parts @ (weight * settled),
+                settled_loss + found.rough @ (weight * settled),
+            )
+
+            chance = np.minimum(_RECHECKED * (settled + settled.sum() * shares(doubt * settled)), 1)
+            if len(again := _subset(chance, rng)):
+                finer = self._scores(x[:, again], mass[:, again], level + 1, rng).rough
+                bias += float((weight[again] / chance[again]) @ (found.rough[again] - finer))
+            if settled.all():
+                break
+            size, most = (doubt + weight * np.abs(found.rough)) * doubtful, max(n / _GROWTH**level, FEWEST_BALLS)
+            chance = doubtful if doubtful.sum() <= most else np.minimum(most * shares(size), 1)
+            kept = _subset(chance, rng)
+            x, mass, weight = x[:, kept], mass[:, kept], weight[kept] / chance[kept]
+        return sums, bias, float((weight * doubtful) @ found.hidden)
+
+    def _scores(self, x: Array, mass: Array, level: int, rng: np.random.Generator) -> Scores:
+        """Return the scores at the (d, n) points x at one level, in balls of the (2, n) masses."""
+        method = self._zero_one if isinstance(self.loss, ZeroOne) else self._squared
+        pairs = self.pairs * _GROWTH ** (level - 1)
+        found = [
+            method(x[:, i], mass[:, i], lattice(len(x), pairs, rng), rng) for i in slices(x.shape[1], _BATCH // pairs)
+        ]
+        return Scores(*(np.concatenate(part, axis=-1) for part in zip(*found, strict=True)))
+
+    def _zero_one(self, x: Array, mass: Array, u: Array, rng: np.random.Generator) -> Scores:
+        """Return the scores under 0-1 loss. The one part is the excess."""
+        loss, eta, (shells, radius) = cast(ZeroOne, self.loss), self.problem.eta(x), self.shells(x, mass[0], u)
+        found = Summary.of(self.weights, shells)
+
+        def doubt(error: Array) -> Array:
+            """Return the effect of this error in η̄. One that is small beside the noise acts only by its square."""
+            up, down = (found._replace(offset=found.offset + t * error).loss(loss, eta) for t in (_SAFETY, -_SAFETY))
+            return np.asarray(np.abs(up - down) * error / (error + np.sqrt(found.variance) + TINY))
+
+        # What the enclosure allows beyond a plane counts as if one node more or less had fallen on it.
+        unmet = self.scales.enclose(x - radius, x + radius, rng).remainder.sum(axis=0) / (2 * u.shape[1])
+        # A net resolves a jump in the plane at the rate n^(−3/4), and the two halves can agree by chance.
+        error, rough = np.max([found.error, found.spread / found.nodes**0.75, unmet], axis=0), found.loss(loss, eta)
+        shells, draws = (shells.pooled(), _FLAT_DRAWS) if self.weights.law.flat else (shells, 1)
+        copies = Shells(*(np.repeat(part, draws, axis=0) for part in shells))
+        wrong = losses.wrong_vote(self.weights, copies, np.repeat(eta, draws), loss.threshold, rng)
+        excess = np.abs(loss.stake(eta)) * wrong.reshape(1, -1, draws).mean(axis=2)
+        return Scores(excess, rough, doubt(error) + _FEW_NODES * rough / found.nodes**2, doubt(unmet))
+
+    def _squared(self, x: Array, mass: Array, u: Array, rng: np.random.Generator) -> Scores:
+        """Return the scores under squared loss. The parts are the bias, the squared bias and the variance.
+
+        Two independent training sets give the last two without bias. The square of the quadrature's error is known
+        from the two halves of the nodes, and is taken off.
+        """
+        eta, first = self.problem.eta(x), self.shells(x, mass[0], u)[0]
+        second = first if np.allclose(mass[0], mass[1], rtol=_SAME_MASS, atol=0) else self.shells(x, mass[1], u)[0]
+        found = Summary.of(self.weights, first)
+        (a, b), within = zip(
+            *(losses.moments(self.weights, s, self.empty - eta, rng) for s in (first, second)), strict=True
+        )
+        parts = (a + b) / 2, a * b - found.occupied * found.error**2, (sum(within) + (a - b) ** 2) / 2
+        rough = found.loss(self.loss, eta, self.empty)
+        return Scores(np.array(parts), rough, _FEW_NODES * found.occupied * np.abs(rough) / found.nodes**2, 0 * rough)
+
+
+def _subset(chance: Array, rng: np.random.Generator) -> Array:
+    """Return the indices of a random subset with these chances, spread evenly from the least chance to the greatest.
+
+    The points' own order will not do, since every eighth Sobol point lies in the same eighth of an axis.
+    """
+    order = np.lexsort([rng.random(len(chance)), chance])
+    return np.asarray(order[systematic_sample(chance[order], rng)])
