@@ -7,7 +7,7 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
+.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-balls gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
@@ -60,6 +60,9 @@ gallery: $(RUNS)
 gauntlet: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m gauntlet
 
+gauntlet-balls: $(READY)
+	PYTHONPATH=tests $(BIN)/python -m gauntlet.balls
+
 gauntlet-verdicts: $(READY)
 	PYTHONPATH=tests $(BIN)/python -m verdict_gauntlet
 
@@ -73,14 +76,18 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.speed
 	$(BIN)/python -m benchmarks.first_run
 	$(BIN)/python -m benchmarks.verdicts
+	$(BIN)/python -m benchmarks.balls speed
 
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer
 
-calibrate: calibrate-paths calibrate-points $(addprefix calibrate-,coverage trend precision engines forests best differences verify)
+calibrate: calibrate-balls calibrate-paths calibrate-points $(addprefix calibrate-,coverage trend precision engines forests best differences verify)
 
 calibrate-forests: $(READY)
 	$(BIN)/python -m benchmarks.forests
+
+calibrate-balls: $(READY)
+	$(BIN)/python -m benchmarks.balls slopes constants
 
 calibrate-paths: $(READY)
 	$(BIN)/python -m benchmarks.paths
