@@ -11,7 +11,7 @@ import matplotlib
 import numpy as np
 import openpyxl
 import pytest
-from helpers import SMALL, invoke, run
+from helpers import ROOT, SMALL, invoke, run
 from matplotlib.backends.backend_pdf import PdfPages
 from matplotlib.text import Text
 from PIL import Image
@@ -350,3 +350,20 @@ def test_bias_and_variance_are_drawn_against_a_sweep_and_against_m(only, engine)
     assert bias == pytest.approx(1 / (12 * bins**2), abs=4 * max(errors))
     assert list(total) == [row["excess_risk"] for row in result.summary if row["m"] == 5000][::-1]
     assert (lowest.get_title(), list(lowest.lines[0].get_xdata())) == ("partition bins=4", [500, 5000])
+
+
+def test_cross_validations_choices_are_drawn_beside_the_best_value(only):
+    only("best", "excess_by_k")
+    rules = [{"knn": {"neighbors": [{"cv": [1, 5, 15]}, "best"]}}, {"partition": {"k": [1, 3, "cv"]}}]
+    result = run(SMALL | {"d": 1, "rules": rules, "replicates": 5})
+    chosen = [[row["chosen"] for row in result.replicates[start : start + 5]] for start in (0, 5)]
+    by_cv, by_search, _ = (line for line in result.figures["best"].axes[1].lines if line.get_marker() != "x")
+    assert list(by_search.get_ydata()) == [row["neighbors"] for row in result.summary[2:4]]
+    assert list(by_cv.get_ydata()) == list(np.median(chosen, axis=1))
+    assert f"median neighbors={np.median(chosen[0]):g} " in repr(result)
+    assert list(result.figures["excess_by_k"].axes[0].lines[0].get_xdata()) == [1, 3]
+
+
+def test_the_manual_lists_every_figure():
+    page = (ROOT / "docs/figures.md").read_text("utf-8")
+    assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) == set(figures.FIGURES)

@@ -1,26 +1,36 @@
 """report.html in a real browser: what its first screen holds, on a laptop and on a phone."""
 
+import re
 from pathlib import Path
 
 import pytest
 from chromium import PHONE, PROJECTOR
+from helpers import run
 from playwright.sync_api import expect
 
 import consist
 from consist.commands.catalogue import examples
+from consist.output import figures
 
 QUICK = {"m": [30, 100, 300], "n_trees": 5, "test_points": 128, "replicates": 32}
 
 
 @pytest.fixture(scope="module")
 def reports(tmp_path_factory):
-    """The example with a few small m, in both languages, and a homework's three schedules for one rule."""
+    """The example with a few small m, a homework's three schedules, and a Chinese run whose five curves are in doubt.
+
+    On a checkerboard, a grid of 4 × 4 makes no mistake in any replicate.
+    """
     folder = tmp_path_factory.mktemp("reports")
     (config := folder / "config.yaml").write_text(examples()["main"], "utf-8")
-    homework = {"k": ["m^0.5", 5, "m^2"], "rules": "partition"}
-    for name, changes in {"en": {}, "homework": homework}.items():
-        consist.simulate(config, out=folder / name, overrides=QUICK | changes, jobs=1, quiet=True)
-    consist.report(folder / "en", out=folder / "zh", lang="zh")
+    consist.simulate(config, out=folder / "en", overrides=QUICK, jobs=1, quiet=True)
+    homework = QUICK | {"k": ["m^0.5", 5, "m^2"], "rules": "partition"}
+    doubts = {"problem": "checkerboard", "d": 2, "m": [30, 3000], "k": [15, 3, 8, 24, 35], "rules": "partition"}
+    with pytest.MonkeyPatch.context() as patch:  # drawing is slow
+        patch.setattr(figures, "FIGURES", {name: figures.FIGURES[name] for name in ("excess_risk", "conditions")})
+        consist.simulate(config, out=folder / "homework", overrides=homework, jobs=1, quiet=True)
+        consist.report(folder / "en", out=folder / "zh", lang="zh")
+        run(doubts | {"replicates": 4, "test_points": 128}, out=folder / "doubts", lang="zh")
     return folder
 
 
@@ -65,14 +75,25 @@ def test_the_proof_is_folded_and_each_reason_leads_to_its_picture(opened):
         expect(page.locator(link.get_attribute("href")).locator("img")).to_be_in_viewport()
 
 
-@pytest.mark.parametrize("name", ["homework", "zh"])
-def test_nothing_overflows_a_narrow_screen_and_a_doubts_reason_needs_no_scrolling(opened, name):
-    page = opened(name, (320, 640))
-    page.evaluate("document.querySelectorAll('details').forEach((part) => { part.open = true; })")
-    assert page.evaluate("document.documentElement.scrollWidth") <= 320
-    edges = page.locator("td .doubt").evaluate_all("(all) => all.map((one) => one.getBoundingClientRect().right)")
-    assert all(edge <= 320 for edge in edges)
-    assert len(edges) == page.locator("tr.doubtful").count() / 2
+@pytest.mark.parametrize("width", [320, 600, 900, 1280])
+def test_nothing_overflows_and_a_doubtful_row_has_its_reason_in_view(opened, width):
+    for name in "en", "doubts":
+        page = opened(name, (width, 640))
+        page.evaluate("document.querySelectorAll('details').forEach((part) => { part.open = true; })")
+        assert page.evaluate("document.documentElement.scrollWidth") <= width
+    summary = page.locator("table").first
+    edges = summary.locator("td .doubt").evaluate_all("(all) => all.map((one) => one.getBoundingClientRect().right)")
+    assert len(edges) == 10  # one for each row
+    assert max(edges) <= width
+
+
+def test_every_curves_doubts_are_named_beside_its_values(opened):
+    page = opened("doubts", PROJECTOR)
+    rows = page.locator("#verdicts li")
+    assert [row.locator("p .doubt[href]:visible").count() for row in rows.all()] == [1] * 5
+    assert re.search(r"⚠ 0（m = 3000）.*每次重复都是 0", rows.first.inner_text(), re.S)
+    assert "0（m = 3000）（⚠ 每次重复都是 0" in page.locator("dl").inner_text()
+    assert not re.search("partition|bins", page.locator("header").inner_text() + page.locator("dl").inner_text())
 
 
 def test_the_examples_report_is_small(reports):

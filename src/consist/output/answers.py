@@ -98,7 +98,7 @@ def _fewer_cells(curve: Curve) -> list[Note]:
     """Return a remark if a grid has fewer cells than the k + 1 that were asked for, at the largest m where it has."""
     for point in reversed(curve.points):
         k, bins = point.values.get("k"), point.values.get("bins")
-        if curve.rule == "partition" and k and bins and (cells := int(bins) ** curve.d) != int(k) + 1:
+        if curve.rule == "partition" and k and bins and brief(cells := int(bins) ** curve.d) != brief(int(k) + 1):
             remark = note("answers.fewer_cells", k=brief(k), asked=brief(int(k) + 1), cells=brief(cells))
             steady = all(other.values.get("k") == k for other in curve.points)
             return [remark if steady else note("answers.at_sizes", note=remark, m=brief(point.m))]

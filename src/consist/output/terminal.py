@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Callable
 from itertools import groupby
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.tables import Tables, aligned, brief, headings
@@ -59,17 +59,24 @@ def _summary_table(tables: Tables) -> Table:
     shown = tables.summary
     if cut := len(shown) > _MOST_ROWS:
         shown = list({row["curve"]: row for row in shown}.values())
-    header, rows = headings("terminal.summary"), []
+    header, rows = headings("terminal.summary"), list[list[Any]]()
     for row in shown:
         interval = "" if row["ci_low"] is None else f"[{brief(row['ci_low'])}, {brief(row['ci_high'])}]"
         excess = brief(row["excess_risk"]) + f" {_DOUBT}" * in_doubt(row)
         why = in_a_row(doubts_of(row) + [note("terminal.approximation")] * (GAUSSIAN in row["note"]))
         rows.append([row["curve"], row["m"], row["replicates"], excess, interval, row["risk"], why])
-    if any((best := {curve.label: curve.best for curve in tables.plan.curves}).values()):
-        header.insert(2, str(note("terminal.best")))
-        for row, cells in zip(shown, rows, strict=True):
-            cells.insert(2, (name := best[row["curve"]]) and f"{name}={brief(row[name])}")
+    curves = {curve.label: curve for curve in tables.plan.curves}
+    if any(chosen := [_chosen(curves[row["curve"]], row) for row in shown]):
+        for cells, text in zip([header, *rows], [note("terminal.chosen"), *chosen], strict=True):
+            cells.insert(2, str(text))
     return Table(header, rows, str(note("terminal.largest_only")) * cut)
+
+
+def _chosen(curve: Curve, row: Row) -> str:
+    """Return the value that a search found best, or the median of those that cross-validation chose, if any."""
+    if curve.cv:
+        return str(note("terminal.median_choice", name=curve.cv, value=brief(row.get("chosen_median"))))
+    return curve.best and f"{curve.best}={brief(row[curve.best])}"
 
 
 def verdicts(tables: Tables) -> str:
@@ -99,7 +106,8 @@ def _values(curve: Curve, point: Point) -> str:
     """Return a point's parameters as `name=value` pairs."""
     if curve.best:  # the other values may follow from it
         return f"{curve.best}=best"
-    return " ".join(f"{name}={v if type(v) is int else brief(v) or 'null'}" for name, v in point.values.items())
+    values = {**point.values, curve.cv: "cv"} if curve.cv else point.values
+    return " ".join(f"{name}={v if type(v) is int else brief(v) or 'null'}" for name, v in values.items())
 
 
 def failures(failed: list[Row]) -> Note:

@@ -4,12 +4,10 @@ To add a figure, write a function from the tables and their series to a `Drawing
 for it, and list it in `FIGURES`. Its words go in `messages/words/figures.toml` and `captions.toml`.
 """
 
-from collections.abc import Callable, Collection, Iterable
-from functools import partial
-from typing import Any, NamedTuple
+from collections.abc import Callable, Collection
 
 from consist.analysis.tables import Tables
-from consist.messages import Note, language, speaking
+from consist.messages import Note, speaking
 from consist.output.display_names import display_names
 from consist.output.figures import backend  # noqa: F401
 
@@ -22,8 +20,8 @@ from consist.output.figures import (
     curves,
     paths,
     points,
+    quantities,
     rates,
-    recorded,
     sweeps,
     theorem_6_4,
     theorem_6_5,
@@ -50,21 +48,14 @@ FIGURES: dict[str, Callable[[Tables, list[Series]], Drawing | None]] = {
     "excess_by_d": sweeps.by_d,
     "excess_by_ratio": curves.by_ratio,
     "conditions": theorem_6_4.conditions,
+    "stone": quantities.stone,
     "error_split": theorem_6_4.error_split,
     "lemma_6_4": theorem_6_4.lemma_6_4,
     "cell_counts": theorem_6_5.cell_counts,
     "depth_and_side": theorem_6_5.depth_and_side,
-    "measurements": recorded.measurements,
+    "measurements": quantities.measurements,
     "cells": cells.cells,
 }
-
-
-class Rendered(NamedTuple):
-    """A finished figure, as plain data that a worker can send back."""
-
-    name: str
-    caption: Note
-    contents: dict[str, bytes]  # of its files, by their format
 
 
 def draw(tables: Tables, style: Style = PLAIN, names: Collection[str] = ()) -> dict[str, Drawing]:
@@ -83,17 +74,15 @@ def draw(tables: Tables, style: Style = PLAIN, names: Collection[str] = ()) -> d
     return drawings
 
 
-def _render_one(tables: Tables, formats: Iterable[str], style: Style, lang: str, name: str) -> Rendered | None:
-    """Return the named figure as a PNG and in each of `formats`, or None if the run has no data for it."""
+def rendered(
+    tables: Tables, formats: Collection[str], style: Style, lang: str, name: str
+) -> tuple[Note, dict[str, bytes]] | None:
+    """Return the named figure's caption and its files by format, a PNG among them, or None if it has no data.
+
+    The arguments and the result are plain data, so a worker can be asked for it.
+    """
     with speaking(lang):
         if not (drawing := draw(tables, style, [name]).get(name)):
             return None
-    contents = {"png": drawing.figure.finish()}
-    contents |= {kind: render(drawing.figure, kind) for kind in sorted(set(formats) - {"png"})}
-    return Rendered(name, drawing.caption, contents)
-
-
-def rendered(tables: Tables, formats: Collection[str], style: Style, map: Any = map) -> list[Rendered]:
-    """Return every figure that the run has data for. `map` works like the builtin, and may call on other processes."""
-    names = list(FIGURES)[::-1]  # `cells` is the slowest, so it starts first
-    return list(filter(None, map(partial(_render_one, tables, formats, style, language()), names)))[::-1]
+    png = drawing.figure.finish()
+    return drawing.caption, {"png": png} | {kind: render(drawing.figure, kind) for kind in sorted({*formats} - {"png"})}

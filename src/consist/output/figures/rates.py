@@ -1,4 +1,4 @@
-"""Figures of rates of convergence: the slope as it changes with m, and what a search for the best parameter found."""
+"""Figures of rates of convergence: the slope as it changes with m, and the values of a parameter that are chosen."""
 
 import numpy as np
 
@@ -45,36 +45,36 @@ def local_slope(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def best(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the least excess and of the value that gives it, or None if no parameter is `best`."""
-    if not (series := [one for one in series if one.curve.best and len(one.rows) > 1]):
+    """Return the figure of the curves whose parameter is `best` or `cv`: their excess, and the values chosen."""
+    if not (series := [one for one in series if (one.curve.best or one.curve.cv) and len(one.rows) > 1]):
         return None
-    least, chosen = grid = canvas.panels(tables.plan.title, [note("best.least"), note("best.chosen")], sharex=True)
-    rates = {row["curve"]: row for row in tables.rates}
-    plot, names = ExcessPlot(), []
-    depths_only = all(one.curve.best == "depth" for one in series)
+    any_cv = any(one.curve.cv for one in series)
+    titles = ("figures.excess_of_choice", "figures.choice") if any_cv else ("best.least", "best.chosen")
+    least, chosen = grid = canvas.panels(tables.plan.title, [note(code) for code in titles], sharex=True)
+    plot, rates = ExcessPlot(), {row["curve"]: row for row in tables.rates}
+    names = dict.fromkeys(one.curve.best or one.curve.cv for one in series)
+    depths_only = list(names) == ["depth"]
     for one in in_one_panel(series):
-        m, value = numbers(one.rows, "m"), np.array([float(p.values[one.curve.best]) for p in one.curve.points])
+        m, name = numbers(one.rows, "m"), one.curve.best or one.curve.cv
         plot.add(least, m, one.rows, one.look, _name_with_slopes(one, rates[one.curve.label]))
-        as_cells = one.curve.best == "depth" and not depths_only  # to share an axis with k
-        value = 2**value if as_cells else value
-        names.append("2^depth" if as_cells else one.curve.best)
-        chosen.plot(m, value, **one.look)
+        columns = ("chosen_median", "chosen_q25", "chosen_q75") if one.curve.cv else (name,) * 3
+        values = np.array([[row.get(column) for row in one.rows] for column in columns], float)
+        value, low, high = 2**values if name == "depth" and not depths_only else values  # to share an axis with k
+        band(chosen, m, value, low, high, one.look)
         if (edge := np.array([bool(point.choice and point.choice.at_edge) for point in one.curve.points])).any():
             chosen.plot(m[edge], value[edge], **markers_only("x", 2, one.look["color"]))
             plot.last_entries[say("best.edge")] = legend_key(markers_only("x", 1.5))
-    positive = all((np.asarray(line.get_ydata()) > 0).all() for line in chosen.lines)
-    if plot.finish([least]):
-        canvas.logarithmic([least], "y")
-    if positive and not depths_only:
-        canvas.logarithmic([chosen], "y")
-    labels = [excess_label(tables.plan), ", ".join(dict.fromkeys(names))]
-    return Drawing(canvas.finish(grid, "x", SIZE, labels, plot.entries), note("best.caption"))
+    canvas.logarithmic([least], "y" * plot.finish([least]))
+    canvas.logarithmic([chosen], "y" if chosen.dataLim.y0 > 0 and not depths_only else "")
+    y_label = ", ".join("2^depth" if name == "depth" and not depths_only else name for name in names)
+    figure = canvas.finish(grid, "x", SIZE, [excess_label(tables.plan), y_label], plot.entries)
+    return Drawing(figure, note("captions.cross_validated" if any_cv else "best.caption"))
 
 
 def _name_with_slopes(one: Series, rate: Row) -> str:
     """Return the curve's name, with the slope of its excess and the exponent of its best value if they were fitted."""
     name = one.name + one.curve.label.removeprefix(one.curve.series)
-    if rate["exponent"] is None:
+    if rate.get("exponent") is None:
         return name
     slope, exponent = (plus_minus(rate[column], rate[f"{column}_high"]) for column in ("slope", "exponent"))
     name = say("best.with_slopes", curve=name, slope=slope, exponent=exponent)

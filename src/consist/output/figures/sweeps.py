@@ -39,7 +39,7 @@ def _sweeps(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
     """Return the groups of curves that differ only in the setting `name` and those in `also`, by a panel's title."""
     groups: dict[tuple[object, ...], list[Series]] = {}
     for one in series:
-        if one.curve.settings.get(name, "null") != "null":
+        if one.curve.settings.get(name, "null") != "null" and one.curve.cv != name:
             others = tuple(pair for pair in one.curve.settings.items() if pair[0] not in (name, *also))
             groups.setdefault((one.curve.base, one.curve.rule, others), []).append(one)
     titled = {}

@@ -52,8 +52,8 @@ class PageTable(NamedTuple):
     rows: list[tuple[Row, Note | None]]  # each with the reasons to doubt it
 
 
-def page(tables: Tables, figures: Mapping[str, tuple[Note, bytes]], config: str) -> str:
-    """Return report.html. `figures` holds each figure's caption and PNG by name, and `config` is the config's file."""
+def page(tables: Tables, figures: Mapping[str, tuple[Note, dict[str, bytes]]], config: str) -> str:
+    """Return report.html. `figures` holds each figure's caption and files by name. `config` names the config's file."""
     plan, names = tables.plan, display_names(tables.plan)
     folded = {code: [name for name in group if name in figures] for code, group in _FOLDED.items()}
     unfolded = [name for name in figures if name != "excess_risk" and not any(name in g for g in folded.values())]
