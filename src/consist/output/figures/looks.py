@@ -11,7 +11,7 @@ from consist.analysis.rows import Row
 from consist.common.arrays import Array
 from consist.output.figures import canvas
 
-MARKERS = "os^DvPX<>*h"
+MARKERS = "os^DPX<>ph*"  # with no v, which marks a 0
 DASHES: list[Any] = ["-", (0, (3, 1.8)), (0, (1, 1.3)), (0, (5, 1.5, 1, 1.5)), (0, (9, 2))]
 _GUIDE_DASHES = [(0, (6, 3)), (0, (1, 2)), (0, (5, 2, 1, 2)), (0, (2, 2))]
 
