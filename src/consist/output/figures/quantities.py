@@ -18,7 +18,11 @@ from consist.output.figures.sheet import Sheet
 from consist.records.stored import plan_points
 
 _LOGARITHMIC_RANGE = 8  # positive values that differ by a larger factor get a logarithmic axis
-_STONE = {"stone_ratio": "E Σ Wᵢ f(Xᵢ) / E f(X)", "weighted_distance": "E Σ Wᵢ ‖Xᵢ − X‖", "largest_weight": "E max Wᵢ"}
+_STONE = {
+    "stone_ratio": "E Σ Wᵢ g(Xᵢ) / E g(X)",
+    "weighted_distance": "E Σ Wᵢ min(‖Xᵢ − X‖, 1)",
+    "largest_weight": "E max Wᵢ",
+}
 
 
 def stone(tables: Tables, series: list[Series]) -> Drawing | None:
@@ -26,7 +30,10 @@ def stone(tables: Tables, series: list[Series]) -> Drawing | None:
     if not any(_STONE.keys() <= one.quantities.keys() for one in series) or len(tables.plan.m) < 2:
         return None
     titles = {quantity: note(f"figures.{quantity}") for quantity in _STONE}
-    return Drawing(_against_m(tables, series, titles, list(_STONE.values())), note("captions.stone"))
+    figure = _against_m(tables, series, titles, list(_STONE.values()))
+    for axes in (axes for axes in figure.axes if axes.get_yscale() == "linear"):
+        axes.set_ylim(0, 1.1 * axes.dataLim.y1)  # or noise about a constant would fill the panel
+    return Drawing(figure, note("captions.stone"))
 
 
 def measurements(tables: Tables, series: list[Series]) -> Drawing | None:

@@ -133,7 +133,7 @@ def _mark_lowest(line: SweepSlice, plot: ExcessPlot) -> None:
     star = markers_only("*", 3.1) | {"markeredgecolor": line.axes.get_facecolor(), "markeredgewidth": canvas.thin() / 2}
     for code, which, look in ("figures.lowest", [best], star), ("figures.tied", tied, ring):
         line.axes.plot(line.x[which], y[which], zorder=4, **look | {"color": line.colour})
-        plot.last_entries[say(code)] = legend_key(look)
+        plot.last_entries |= {say(code): legend_key(look)} if len(y[which]) else {}
 
 
 def by_k(tables: Tables, series: list[Series]) -> Drawing | None:
