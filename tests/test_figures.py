@@ -340,9 +340,10 @@ def test_the_error_at_a_point_has_its_slope_and_its_quantiles(only):
 @pytest.mark.parametrize("engine", ["sample", "cells"])
 def test_bias_and_variance_are_drawn_against_a_sweep_and_against_m(only, engine):
     """On η = x1 a grid of b bins has the squared bias 1/(12b²)."""
-    only("bias_variance")
+    only("bias_variance", "points")
     source = {"eta": "x1", "d": 1, "m": [500, 5000], "loss": "squared", "engine": engine, "bias_variance": True}
-    result = run(SMALL | source | {"rules": {"partition": {"bins": [4, 2]}}, "replicates": 16})
+    result = run(SMALL | source | {"rules": {"partition": {"bins": [4, 2]}}, "replicates": 16, "at": [[0.3]]})
+    assert len(result.figures["points"].axes) == {"sample": 2, "cells": 1}[engine]  # cells has no estimates to sort
     sweep, lowest = result.figures["bias_variance"].axes
     errors = [row["std_error"] for row in result.diagnostics if (row["quantity"], row["m"]) == ("squared_bias", 5000)]
     (bins, total), (_, bias), _ = (line.get_data() for line in sweep.lines)

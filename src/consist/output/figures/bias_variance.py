@@ -42,6 +42,8 @@ def bias_variance(tables: Tables, series: list[Series]) -> Drawing | None:
             own = [row | parts.get((row["curve"], row["m"], quantity), {"value": None}) for row in rows]
             entries[say(code)] = log_band(axes, own, line_look(i, len(_PARTS)), 2 * numbers(own, "std_error"), "x")
         canvas.logarithmic([axes], "x" if 0 < 10 * rows[0]["x"] <= rows[-1]["x"] else "")
+        if len(rows) == 1:
+            axes.set_xticks([rows[0]["x"]], [canvas.tick_text(rows[0]["x"])])
     x_labels = [label for label, _ in panels.values()]
     figure = canvas.finish(grid, "y", x_labels, symbols.fill("figures.error_squared"), entries)
     return Drawing(figure, symbols.fill("captions.bias_variance"))

@@ -84,13 +84,15 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
             if not m or m in pictures:
                 paint(axes, truth, pictures.get(m))
         for axis, ends in zip((row[0].xaxis, row[0].yaxis), truth.window, strict=False):
-            if ends != [0, 1]:
+            if ends != [0, 1] and (truth is truths[0] or truth.window != truths[0].window):
                 axis.set_ticks(ends, [f"{end:.2g}".replace("-", "−") for end in ends], fontsize="x-small")
     plane, classes = any(len(truth.window) == 2 for truth in truths), len(truths[0].values)
     entries = _estimate_keys(symbols, classes, plane) if estimated else _decision_keys(symbols, classes, plane)
     if not entries:
         beyond = "both" if tables.plan.response == "real" else "neither"
-        figure.colorbar(scale, ax=figure.axes, label=symbols.estimate, pad=0.02, aspect=30, extend=beyond)
+        figure.colorbar(
+            scale, ax=figure.axes, label=symbols.estimate, fraction=0.03, pad=0.02, aspect=30, extend=beyond
+        )
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
     # An older folder has no estimates, and shows on which side of ½ they were.
     kind = "estimate" if estimated else "sides" if tables.plan.loss == "squared" else "decision"
@@ -111,7 +113,7 @@ def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
     width = frame.width or max(11.7 * len(across) + 4, 46) * em()
     side = min((width - 3 * em()) / len(across), (frame.height or np.inf) * 0.75 / len(down), 18 * em())
     size = float(72 * np.clip(side / 9, 0.75 * em(), em()))
-    heads, names = ([fit(name, 0.97 * side, size) for name in texts] for texts in (across, down))
+    heads, names = ([fit(name, 0.9 * side, size) for name in texts] for texts in (across, down))
     figure = canvas.sheet(title, width, side * len(down) + (1.2 * max(head.count("\n") for head in heads) + 2) * em())
     figure.set_layout_engine("compressed", wspace=0.01, hspace=0.01)
     grid = figure.subplots(len(down), len(across), squeeze=False)

@@ -47,7 +47,8 @@ def dashed(colour: Any = None) -> Look:
 
 def total_look() -> Look:
     """Return the look of a total that is drawn with its parts. It is broad, since a part often covers it."""
-    return {"color": canvas.ink(0.62), "linewidth": 4.5 * canvas.thin()}
+    width = 4.5 * canvas.thin()
+    return {"color": canvas.ink(0.62), "linewidth": width, "markeredgewidth": width, "markersize": 4 * width}
 
 
 def guide_look(i: int) -> Look:

@@ -33,7 +33,8 @@ def points(tables: Tables, series: list[Series]) -> Drawing | None:
     if not (lines := [line for line, rows in errors.items() if (numbers(rows, "squared_error") > 0).any()]):
         return None
     shown, symbols, entries, last_entries = at_most(lines), notation(tables.plan), Legend(), Legend()
-    titles = [note("figures.error_at_points"), note("figures.is_normal")][: 1 + bool(estimates)]
+    with_quantiles = any(row["replicate"] > 1 for row in tables.estimates)
+    titles = [note("figures.error_at_points"), note("figures.is_normal")][: 1 + with_quantiles]
     grid, by_label = canvas.panels(tables.plan.title, titles), {one.curve.label: one for one in series}
     for i, line in enumerate(shown):
         rows, look = errors[line], line_look(i, len(shown))
@@ -43,11 +44,11 @@ def points(tables: Tables, series: list[Series]) -> Drawing | None:
             name = say("figures.bends", curve=name) if slope.bends else name
         entries[name] = log_band(grid[0], rows, look, column="squared_error")
         last_entries |= mark_doubts(grid[0], numbers(rows, "m"), numbers(rows, "squared_error"), rows, look)
-        if estimates[line]:
+        if with_quantiles:
             _draw_quantiles(grid[1], [row for row in estimates[line] if row["m"] == rows[-1]["m"]], look)
     canvas.logarithmic(grid[:1], "xy")
     caption, x_labels, y_labels = symbols.fill("captions.points"), [SIZE], [symbols.fill("figures.error_squared")]
-    if estimates:
+    if with_quantiles:
         last_entries[say("figures.normal")] = grid[1].axline((0, 0), slope=1, zorder=1, **dashed())
         caption = note("captions.quantiles", caption=caption)
         x_labels.append(note("figures.normal_quantile"))

@@ -144,5 +144,5 @@ def _table(title: Note, file: str, rows: list[Row], marked: str) -> PageTable:
         "ci_low",
         "ci_high",
     ]
-    names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name != "rule"]
+    names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name not in ("rule", "loss")]
     return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], marked, shown)
