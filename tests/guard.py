@@ -62,6 +62,10 @@ OF_THE_PAPERS = [
     "bagged_nn",
     {"knn": {"weights": "optimal"}},
 ]
+BY_DISTANCE = [
+    {"kernel": {"shape": ["window", "epanechnikov", "gaussian"], "norm": ["euclidean", "max"]}},
+    {"knn": {"weights": ["uniform", "optimal"], "norm": "max"}},
+]
 FEW = ["partition", "random_forest", "knn", "cart"]
 CELLS = {"engine": "cells", "m": [50, 10**9], "rules": ["partition", "random_tree", "random_forest"]}
 FORESTS = [{"centered_forest": BOTH}, {"centered_forest": {"depth": 4}}, {"mondrian_forest": {"subsample": 20}}]
@@ -88,6 +92,8 @@ CASES = {
     "joint_law": SMOOTH | {"marginal": {"x1": "u1", "x2": "floor(3*u1)/2"}, "rules": FEW},
     "averaged": SMOOTH | {"combine": "average", "rules": ["random_forest"]},
     "subsamples": NORMAL | {"rules": OF_THE_PAPERS},
+    "distances": SMOOTH | {"loss": "squared", "rules": BY_DISTANCE},
+    "cross_validated": SMOOTH | {"k": "cv", "rules": [{"knn": {"neighbors": "cv"}}, "random_tree"]},
     "balanced": SMOOTH | {"rules": [{"centered_forest": {"depth": 4}}, {"mondrian_forest": {"bootstrap": True}}]},
     "cells_forests": SMOOTH | CELLS | {"rules": FORESTS, "combine": ["vote", "average"]},
     "cells_squared": SMOOTH | CELLS | {"rules": FORESTS, "combine": ["vote", "average"], "loss": "squared"},
@@ -129,16 +135,19 @@ def recorded(case):
 
 
 def changed(old, new):
-    """The keys whose values differ by more than rounding. An error of the excess is rounded as the excess is."""
+    """The keys whose values differ by more than rounding. An error of the excess is rounded as the excess is.
+
+    A record may gain a quantity, since the tables leave out one that some replicates lack.
+    """
     near = {key: pytest.approx(was, rel=1e-9, abs=1e-12 * was.get("excess", 0) + 1e-300) for key, was in old.items()}
-    return [key for key in old.keys() & new.keys() if new[key] != near[key]]
+    return [key for key in old.keys() & new.keys() if {name: new[key].get(name) for name in old[key]} != near[key]]
 
 
 def record(case):
     old, new = recorded(case)[1], compute(case)
     if keys := changed(old, new):
         sys.exit(f"{case}: {len(keys)} values changed under their old keys. Raise the rule's or the engine's version.")
-    lines = [LIBRARIES, *([key, old.get(key, new[key])] for key in sorted(new))]
+    lines = [LIBRARIES, *([key, new[key] | old.get(key, {})] for key in sorted(new))]
     (FOLDER / f"{case}.jsonl").write_text("".join(json.dumps(line, separators=",:") + "\n" for line in lines))
 
 

@@ -1,6 +1,7 @@
 """`best`: the search against curves whose least value is known, and the feature as a whole."""
 
 import math
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -9,7 +10,7 @@ from scipy.stats import binom
 
 import consist
 from consist.analysis.estimates import Estimate
-from consist.experiment import search
+from consist.experiment import ladder, search
 
 RAMP = {"eta": "0.2 + 0.75*x1", "d": 1, "loss": "squared"}
 QUICK = RAMP | {"m": [30, 100, 300], "rules": [{"partition": {"bins": "best"}}], "replicates": 16, "test_points": 256}
@@ -165,5 +166,42 @@ def test_the_number_of_neighbours_gets_the_better_parity(eta, wanted, monkeypatc
     """Four votes tie with chance 0.26, and then say +1. They err with chance 0.35 or 0.08, and five with 0.16."""
     monkeypatch.setattr(search, "first_step", lambda where, n: {4: n})
     monkeypatch.setattr(search, "next_step", lambda *_: {})
+    monkeypatch.setattr("consist.experiment.best.ParameterSearch.by_ladder", False)  # as under the slower `cells`
     (row,) = run({"eta": eta, "d": 1, "m": 40, "test_points": 64, "rules": {"knn": {"neighbors": "best"}}}).summary
     assert row["neighbors"] == wanted
+
+
+def test_the_ladder_ends_within_three_percent_on_random_curves():
+    """In each replicate the U has a level and a place of its own, which all values share, as a training set's has."""
+    rng, regrets = np.random.default_rng(1), []
+    for _ in range(20):
+        least, where = 10 ** rng.uniform(0, 4), search.SearchRange(1, 10**5, 100, 1.0, whole=True)
+        falls, rises = rng.gamma(shape := rng.uniform(0.5, 5), 1 / shape, (2, 4096))
+        scores = {}
+        while step := ladder.next_step(where, scores):
+            scores |= {k: (falls * least / k + rises * k / least)[:n] for k, n in step.items()}
+        k = np.array([ladder.conclude(where, scores).value, int(least), int(least) + 1])
+        chosen, *near = least / k + k / least
+        regrets.append(chosen / min(near) - 1)
+    assert np.sum(np.array(regrets) > 0.03) <= binom.isf(1e-3, len(regrets), 0.02)
+
+
+def test_one_search_for_neighbours_scores_every_k(monkeypatch):
+    """With η = 0.3, k votes err with a binomial chance. It is least for the last odd k, and jumps at each even one."""
+    from consist.rules.neighbors import search_kernels
+
+    monkeypatch.setattr(search_kernels, "count_nearest", counted := mock.Mock(wraps=search_kernels.count_nearest))
+    source = {"eta": 0.3, "d": 2, "m": 6, "replicates": 2, "test_points": 16, "rules": {"knn": {"neighbors": "best"}}}
+    monkeypatch.setattr("consist.experiment.measures.RulePicture.key", lambda *_: "")
+    assert run(source).summary[0]["neighbors"] == 5
+    assert counted.call_count == 2  # for the curve's own replicates, and for no pilot
+
+
+def test_a_value_at_which_the_rule_raises_is_never_the_best():
+    @consist.partition_rule(bins=4)
+    def slabs(X, y, rng, bins):
+        assert bins < 6
+        return lambda X: np.floor(X[:, 0] * bins)
+
+    source = {"f": "1000*x1", "d": 1, "m": 200, "replicates": 2, "test_points": 16}
+    assert run(source | {"rules": [{slabs: {"bins": "best"}}]}).summary[0]["bins"] == 5

@@ -46,7 +46,8 @@ class SampleEngine(Engine):
         partitions = [_with_means(cells, view, rng) for cells in rule.learner.cells(view)]
         if any(cells.mean is None for cells in partitions):
             partitions = [replace(cells, mean=None) for cells in partitions]
-        return diagnostics.describe(partitions, view.eta, rule.loss)
+        found = diagnostics.describe(partitions, view.eta, rule.loss)
+        return replace(found, means=found.means | rule.learner.stone_conditions(view))
 
     def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
         return {"estimate": rule.learner.predict(trial.at(x)).estimate}

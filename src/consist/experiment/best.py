@@ -33,6 +33,11 @@ class ParameterSearch:
         return self.draft.entry.recipe.searches_bins
 
     @property
+    def by_ladder(self) -> bool:
+        """Return whether one fit scores many values, so that `ladder.py` leads the search, and not `search.py`."""
+        return self.draft.entry.engine == "sample" and self.draft.rules[0].learner.predicts_together
+
+    @property
     def counts_votes(self) -> bool:
         """Return whether the parameter is a number of votes. Ties say +1, so odd and even values lie on two curves."""
         return self.draft.best == "neighbors" and self.draft.rules[0].loss == ZeroOne()
@@ -47,9 +52,12 @@ class ParameterSearch:
         rule, engine = draft.rule(self.m, options, self.value(searched)), draft.entry.engine
         # A replicate of `cells` has no training set to pay for, so small ones cost no more for the same error.
         # Below a few hundred points, though, a replicate is all overhead, and a search would need thousands.
-        points = max(options.test_points // 4, 1024) if engine == "cells" else max(options.test_points, 256)
+        # On a ladder the test points are shared, so most of their noise cancels.
+        few = engine == "cells" or self.by_ladder
+        points = max(options.test_points // 4, 1024) if few else max(options.test_points, 256)
         seed = int(digest(options.seed, "pilot"), 16)
-        return Pilot(f"{draft.key(rule, options)} pilot", rule, draft.variant.problem, engine, seed, points)
+        key = f"{draft.key(rule, options)} {'rung' if self.by_ladder else 'pilot'}"
+        return Pilot(key, rule, draft.variant.problem, engine, seed, points)
 
     def range(self) -> SearchRange:
         """Return where to search: the ends, the start and the first step. docs/best.md lists them by parameter."""

@@ -1,14 +1,16 @@
 """Pilot runs: the replicates that choose each `best` value, before the curves themselves are measured.
 
-`search.py` says which values to try next, and this module has them measured. Pilots have random streams of their own.
+`search.py` or `ladder.py` says which values to try next, and this module has them measured. Pilots have random streams
+of their own.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import closing
 
 from consist.analysis.estimates import Estimate
-from consist.analysis.replicates import excess
-from consist.experiment import best, search
+from consist.analysis.replicates import column, excess
+from consist.common.arrays import Array
+from consist.experiment import best, ladder, search
 from consist.experiment.driver import Driver, Request
 from consist.experiment.measures import ExcessRisk
 from consist.experiment.planning import Experiment
@@ -23,7 +25,10 @@ from consist.records.stored import StoredRun
 
 _FIRST_PILOTS = {"sample": 16, "cells": 8}  # replicates of a value when it is first tried; set by hand
 _PAIRED_PILOTS = 256  # replicates that decide between an odd and an even number of neighbours; set by hand
-_WORST = 1.0  # the excess that stands for a value at which the rule raises
+_WORST = 1e130  # stands for a value at which the rule raises; above the square of any real response
+
+Step = dict[float, int]  # values to try, each with the number of replicates that it should have
+Records = dict[int, Measurement]  # by replicate
 
 
 def run_pilots(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
@@ -52,37 +57,64 @@ def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], dri
     They step together, to keep the workers busy.
     """
     ranges = {one: one.range() for one in searches}
-    first = {one: _FIRST_PILOTS[one.draft.entry.engine] for one in ranges}
-    steps = {one: search.first_step(where, first[one]) for one, where in ranges.items()}
-    tried: dict[best.ParameterSearch, dict[float, Estimate]] = {one: {} for one in ranges}
-    while asked := [(one, value, n) for one, step in steps.items() for value, n in step.items()]:
-        estimates = _estimates(driver, [(one.probe(value), n) for one, value, n in asked])
-        for (one, value, n), estimate in zip(asked, estimates, strict=True):
-            tried[one][value] = estimate or Estimate(n, _WORST, 0)
-        steps = {one: search.next_step(ranges[one], tried[one], first[one]) for one in steps if steps[one]}
-    found = {one: search.conclude(where, tried[one]) for one, where in ranges.items()}
-    for one in (one for one in ranges if one.counts_votes and found[one].value not in (1, ranges[one].high)):
-        found[one] = _by_parity(one, found[one], driver)
-    return best.chosen(experiment, found)
+    tried: dict[best.ParameterSearch, dict[float, Records]] = {one: {} for one in ranges}
+    steps = {one: _next_step(one, where, {}) for one, where in ranges.items()}
+    while steps := {one: step for one, step in steps.items() if step}:
+        for one, records in _measured(driver, steps).items():
+            tried[one] |= records
+            steps[one] = _next_step(one, ranges[one], tried[one])
+    return best.chosen(experiment, {one: _concluded(one, where, tried[one], driver) for one, where in ranges.items()})
 
 
-def _by_parity(one: best.ParameterSearch, found: search.Minimum, driver: Driver) -> search.Minimum:
-    """Return the better of the number of neighbours that was found and the next, since an even number can tie.
+def _next_step(one: best.ParameterSearch, where: search.SearchRange, tried: Mapping[float, Records]) -> Step:
+    """Return the values that a search wants next, from the records of those so far."""
+    if one.by_ladder:
+        return ladder.next_step(where, _scores(tried))
+    first = _FIRST_PILOTS[one.draft.entry.engine]
+    return search.next_step(where, _means(tried), first) if tried else search.first_step(where, first)
 
-    On the same training sets the gap between the two is far more exact than either mean.
+
+def _concluded(
+    one: best.ParameterSearch, where: search.SearchRange, tried: Mapping[float, Records], driver: Driver
+) -> search.Minimum:
+    """Return the choice of a finished search. A number of votes must still beat the next, since an even one can tie.
+
+    On the same random streams the gap between the two is far more exact than either mean.
     """
-    pair = found.value, found.value + 1
-    estimates = _estimates(driver, [(one.probe(value), _PAIRED_PILOTS) for value in pair])
-    means = {value: estimate.mean for value, estimate in zip(pair, estimates, strict=True) if estimate}
-    return found._replace(value=min(means, key=means.__getitem__, default=found.value))
+    if one.by_ladder:
+        return ladder.conclude(where, _scores(tried))
+    found = search.conclude(where, _means(tried))
+    if not one.counts_votes or found.value in (1, where.high):
+        return found
+    pair = _means(_measured(driver, {one: dict.fromkeys([found.value, found.value + 1], _PAIRED_PILOTS)})[one])
+    return found._replace(value=min(pair, key=lambda value: pair[value].mean))
 
 
-def _estimates(driver: Driver, wanted: list[tuple[Pilot, int]]) -> list[Estimate | None]:
-    """Return the mean excess of the first n replicates of each (pilot, n), or None where one of them raised."""
-    requests = [
-        Request(Design(p.problem, p.rule.m, p.seed, p.test_points), Item(p.key, ExcessRisk(), p.rule, p.engine), n)
-        for p, n in wanted
-    ]
+def _measured(
+    driver: Driver, steps: Mapping[best.ParameterSearch, Step]
+) -> dict[best.ParameterSearch, dict[float, Records]]:
+    """Return the records that these steps ask for. A value at which the rule raises gets the excess `_WORST`."""
+    pilots, requests = {one: {value: one.probe(value) for value in step} for one, step in steps.items()}, []
+    for one, own in pilots.items():
+        measure = ladder.ExcessAmong([p.rule for p in own.values()]) if one.by_ladder else ExcessRisk()
+        for value, p in own.items():
+            design = Design(p.problem, p.rule.m, p.seed, p.test_points)
+            requests.append(Request(design, Item(p.key, measure, p.rule, p.engine), steps[one][value]))
     driver.compute(requests, open_ended=True)
-    found = ((driver.stored.first(Measurement, pilot.key, n), n) for pilot, n in wanted)
-    return [excess(records) if len(records) == n else None for records, n in found]
+
+    def records(pilot: Pilot, n: int) -> Records:
+        """Return the first n records of a pilot."""
+        found = driver.stored.first(Measurement, pilot.key, n)
+        return found if len(found) == n else dict.fromkeys(range(n), Measurement(_WORST))
+
+    return {one: {value: records(p, steps[one][value]) for value, p in own.items()} for one, own in pilots.items()}
+
+
+def _means(tried: Mapping[float, Records]) -> dict[float, Estimate]:
+    """Return each value's mean excess."""
+    return {value: excess(records) for value, records in tried.items()}
+
+
+def _scores(tried: Mapping[float, Records]) -> dict[float, Array]:
+    """Return each value's excess in each of its replicates."""
+    return {value: column(records, "excess") for value, records in tried.items()}

@@ -23,7 +23,7 @@ _WALL = 1.2  # a mean above this multiple of the least one is on a wall of the U
 _COVERED = 4  # values that the bottom must hold: one more than a parabola has coefficients
 _FOR_A_PARABOLA = 0.04  # the relative standard error that each of them must reach
 _REGRET = 0.02  # a rival that cannot be better than the leader by more than this share leaves the race
-_MOST_REPLICATES, _MOST_VALUES = 4096, 160  # of one value, and in one search
+MOST_REPLICATES, _MOST_VALUES = 4096, 160  # of one value, and in one search
 _STEEPEST = 2  # the slope of a smooth U, in log-log axes, near its bottom
 _FEW = 12  # whole numbers in the bottom, up to which they race and get no parabola
 _SCANNED = 32  # whole numbers that are tried on each side of the leader of a jagged curve
@@ -80,7 +80,7 @@ def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, 
     """
     if not tried[_leader(tried)].mean:
         return {}
-    bottom = _bottom(tried)
+    bottom = bottom_of(tried)
     if noisy := [value for value in bottom if not tried[value].meets(_FOR_A_PARABOLA) and _can_double(tried[value])]:
         return {value: 2 * tried[value].n for value in noisy}
     for propose in _outwards, _inwards, _whole_numbers:
@@ -94,7 +94,7 @@ def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, 
 
 def conclude(where: SearchRange, tried: Tried) -> Minimum:
     """Return the choice of a finished search: the vertex of a parabola if one fits, or else the leader."""
-    bottom, leader = _bottom(tried), _leader(tried)
+    bottom, leader = bottom_of(tried), _leader(tried)
     found = None if not tried[leader].mean or _races(where, tried, bottom) else _vertex(where, tried, bottom)
     value, error = found or (leader, _scatter(where, tried))
     at_edge = bool(tried[leader].mean) and (
@@ -113,10 +113,10 @@ def _leader(tried: Tried) -> float:
 
 def _can_double(estimate: Estimate) -> bool:
     """Return whether this value may still get more replicates."""
-    return estimate.n < _MOST_REPLICATES
+    return estimate.n < MOST_REPLICATES
 
 
-def _bottom(tried: Tried) -> list[float]:
+def bottom_of(tried: Tried) -> list[float]:
     """Return in order the values in the bottom of the U: those whose mean may be within `_WALL` times the least."""
     wall = _WALL * tried[_leader(tried)].mean
     return sorted(value for value, estimate in tried.items() if estimate.mean - _TIE * estimate.error <= wall)

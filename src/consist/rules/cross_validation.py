@@ -39,6 +39,9 @@ class CrossValidated(Learner):
     def cells(self, trial: Trial) -> list[Cells]:
         return self._chosen(trial.sample).learner.cells(trial)
 
+    def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        return self._chosen(trial.sample).learner.stone_conditions(trial)
+
     def _chosen(self, sample: Sample) -> Rule:
         """Return the winner on this training set."""
         # What a user's rule records in the folds stays in a context of its own, and so out of the results.

@@ -15,6 +15,7 @@ from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.records.plan import Verdict
+from consist.rules.neighbors import stone
 from consist.rules.neighbors.ball_laws import BaggedRanks
 from consist.rules.neighbors.cover_hart import of_copying_trees
 from consist.rules.neighbors.distances import lost_distances, sample_tree, walk
@@ -40,14 +41,13 @@ class Voronoi(Partitioner):
     """Each point's cell is what lies nearer to it than to any other."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        (x, y), m = trial.sample.whole, trial.sample.m
-        listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
-        for i in trees:
-            chosen, times = resampler.draw(m, trial.stream("sites", i))
-            sites = x.T[chosen]
-            site = _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.cached(_test_tree))
-            total = times * trial.problem.response.columns(y[chosen])
-            yield Leaves(times, total, site, partial(_with_balls, sites, trial.test))
+        x, y = trial.sample.whole
+        for chosen, site in _copied(trial, trees, resampler):
+            total = trial.problem.response.columns(y[chosen]).astype(float)
+            yield Leaves(np.ones(len(chosen), int), total, site, partial(_with_balls, x, chosen, trial.test))
+
+    def stone_conditions(self, trial: Trial, trees: range, resampler: Resampler) -> dict[str, float]:
+        return stone.of_copies(trial, np.transpose([chosen[site] for chosen, site in _copied(trial, trees, resampler)]))
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
         tree = 1e-4 + 1e-7 * seen * d + 2e-10 * test_points * d * min(seen, (1 + seen / 256) * 4 ** min(d, 30))
@@ -73,6 +73,16 @@ class Voronoi(Partitioner):
 
     def infinite_forest(self, resampler: Resampler) -> BaggedRanks:
         return BaggedRanks(False, resampler)
+
+
+def _copied(trial: Trial, trees: range, resampler: Resampler) -> Iterator[tuple[Array, Array]]:
+    """Yield for each tree the indices of its points, its sites, and the number of each test point's nearest site."""
+    x, m = trial.sample.whole[0], trial.sample.m
+    listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
+    for i in trees:
+        chosen, _ = resampler.draw(m, trial.stream("sites", i))
+        sites = x.T[chosen]
+        yield chosen, _from_lists(trial, listed, chosen, sites) if listed else _sifted(sites, trial.cached(_test_tree))
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
@@ -117,9 +127,9 @@ def _test_tree(trial: Trial) -> "KdTree":
     return build(trial.test)
 
 
-def _with_balls(sites: Array, test: Array, cells: Cells) -> Cells:
+def _with_balls(x: Array, chosen: Array, test: Array, cells: Cells) -> Cells:
     """Return the cells with the diameter of the ball around each test point that reaches its site."""
-    return replace(cells, diameter=2 * np.linalg.norm(sites[cells.name] - test.T, axis=1))
+    return replace(cells, diameter=2 * np.linalg.norm(x[:, chosen[cells.name]] - test, axis=0))
 
 
 BAGGED_NN = Recipe(

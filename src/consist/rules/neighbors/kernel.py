@@ -11,13 +11,14 @@ from decimal import Decimal
 
 import numpy as np
 
+from consist.common.arrays import Array
 from consist.common.parameters import Parameter
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.problems.densities import has_density, is_discrete
 from consist.problems.losses import Combine, Loss
 from consist.records.plan import Verdict
-from consist.rules.neighbors import distances
+from consist.rules.neighbors import distances, stone
 from consist.rules.neighbors.ball_laws import Epanechnikov, Gaussian, Window
 from consist.rules.neighbors.cover_hart import AS_CONSTANT, as_neighbors
 from consist.rules.parts.ball_law import DistanceWeights
@@ -45,23 +46,34 @@ class Kernel(Learner):
     loss: Loss
 
     def predict(self, trial: Trial) -> Prediction:
-        estimate = self._sums(trial).estimate(self.loss.empty)
+        estimate = self._sums(trial, self.shape).estimate(self.loss.empty)
         return Prediction(np.where(distances.is_tie(estimate, self.loss), self.loss.empty, estimate))
 
     def cells(self, trial: Trial) -> list[Cells]:
-        sums = self._sums(trial)
+        sums = self._sums(trial, self.shape)
         return [Cells(sums.count, sums.total, diameter=np.full(trial.test_points, 2 * self.bandwidth))]
 
-    def _sums(self, trial: Trial) -> LocalSums:
-        """Return the total weight and the weighted total at each test point.
+    def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        most = int(self._sums(trial, WINDOW).count.max())
+        return stone.of_nearest(trial, self.norm, max(most, 1), self._weights)
+
+    def _weights(self, distance: Array) -> Array:
+        """Return the weights of points at these (n, k) distances from n test points, each row from the nearest on."""
+        u2 = (distance / self.bandwidth) ** 2
+        if self.shape == GAUSSIAN:
+            return np.exp((u2[:, :1] - u2) / 2)
+        return u2 <= 1 if self.shape == WINDOW else np.maximum(1 - u2, 0)
+
+    def _sums(self, trial: Trial, shape: str) -> LocalSums:
+        """Return the total weight and the weighted total at each test point, if the points in reach weigh by `shape`.
 
         Gaussian weights are relative to that of the nearest point, so that they cannot all round to 0.
         """
         from consist.rules.neighbors.search_kernels import count_nearest, smooth
 
-        inputs, shape = distances.search_inputs(trial, self.norm), SHAPES.index(self.shape)
+        inputs, reach = distances.search_inputs(trial, self.norm), self._reach(trial.sample.m)
         offset = count_nearest(*inputs, 1)[1] if self.shape == GAUSSIAN else np.zeros(trial.test_points)
-        weight, total = smooth(*inputs, shape, self.bandwidth, offset, self._reach(trial.sample.m))
+        weight, total = smooth(*inputs, SHAPES.index(shape), self.bandwidth, offset, reach)
         return LocalSums(weight, distances.in_shape_of_eta(total))
 
     def _reach(self, m: int) -> float:
@@ -70,8 +82,8 @@ class Kernel(Learner):
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
         near = m * min(2 * self._reach(m) * self.bandwidth, 1) ** d
-        visited = min(m, 64 * 1.9 ** min(d, 60) + (near if self.shape != WINDOW else 16 * near ** (1 - 1 / d)))
-        seconds = 2e-8 * m * d + test_points * visited * 3e-10 * (d + 2 * SHAPES.index(self.shape))
+        visited = min(m, 64 * 1.9 ** min(d, 60) + (near if self.shape != WINDOW else 64 * near ** (1 - 1 / d)))
+        seconds = 2e-8 * m * d + test_points * visited * (3e-10 * d + (4e-9 if self.shape == GAUSSIAN else 3e-10))
         return Cost(seconds, (24 * d + 100.0) * m + 100 * d * test_points)
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:

@@ -20,6 +20,7 @@ from consist.problems.base import Problem
 from consist.problems.losses import Loss
 from consist.problems.responses import Real
 from consist.records.plan import Verdict
+from consist.rules.neighbors import stone
 from consist.rules.neighbors.ball_laws import EqualRanks, OptimalRanks
 from consist.rules.neighbors.cover_hart import of_knn
 from consist.rules.neighbors.distances import EUCLIDEAN, NORM, in_shape_of_eta, is_tie, lost_distances, search_inputs
@@ -44,6 +45,7 @@ class Neighbors(Learner):
     weighted: bool
     norm: str
     loss: Loss
+    predicts_together = True
 
     def predict(self, trial: Trial) -> Prediction:
         return Prediction(self._search(trial)[0])
@@ -67,6 +69,10 @@ class Neighbors(Learner):
     def cells(self, trial: Trial) -> list[Cells]:
         k, (estimate, radius) = self.neighbors, self._search(trial)
         return [Cells(np.full(trial.test_points, k), k * estimate, diameter=2 * np.sqrt(radius))]
+
+    def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        weights = self._weights(trial.problem.d)
+        return stone.of_nearest(trial, self.norm, self.neighbors, lambda distance: weights)
 
     def _search(self, trial: Trial) -> tuple[Array, Array]:
         """Return the estimates at the n test points, and the (n,) squared distances of their farthest neighbours."""

@@ -403,7 +403,7 @@ def smooth(
     (d, n), columns = queries.x.shape, responses.totals.shape[1]
     weights, totals = np.zeros(n), np.zeros((n, columns))
     x, block, stack = np.empty(d), np.empty(BLOCK), np.empty(tree.depth + 2, np.int64)
-    sums = np.empty((columns + 1, BLOCK))  # the last row is that of the weights
+    sums = np.empty((columns + 1, BLOCK))  # the first row is that of the weights
     for query in queries.order:
         outer, total = offset[query] + (reach * h) ** 2, totals[query]
         for j in range(d):
@@ -429,23 +429,29 @@ def smooth(
                 elif within:
                     _add_weighted(responses.y[start : start + size], block, shape, offset[query], 1 / h**2, sums)
         if shape != WINDOW:
-            weights[query] = sums[-1].sum()
+            weights[query] = sums[0].sum()
             for column in range(columns):
-                total[column] = sums[column].sum()
+                total[column] = sums[1 + column].sum()
     return weights, totals.T
 
 
 @inlined
 def _add_weighted(y: Array, block: Array, shape: int, offset: float, scale: float, sums: Array) -> None:
-    """Turn the squared distances in `block` into weights. Add these, and the weighted responses y, to the sums."""
-    for i in range(BLOCK):
-        u2 = (block[i] - offset) * scale
-        block[i] = _gaussian(u2) if shape == GAUSSIAN else max(1 - u2, 0.0)
+    """Turn the squared distances in `block` into weights. Add these, and the weighted responses y, to the sums.
+
+    No loop has a branch in it, so that the compiler puts each in vector registers.
+    """
+    if shape == GAUSSIAN:
+        for i in range(BLOCK):
+            block[i] = _gaussian((block[i] - offset) * scale)
+    else:
+        for i in range(BLOCK):
+            block[i] = max(1 - block[i] * scale, 0.0)
     for i in range(len(y)):
-        sums[-1, i] += block[i]
-    for i in range(len(y)):
-        column, value = _entry(y[i], len(sums) - 1)
-        sums[column, i] += block[i] * value
+        sums[0, i] += block[i]
+    for column in range(len(sums) - 1):
+        for i in range(len(y)):
+            sums[1 + column, i] += block[i] * (y[i] if len(sums) == 2 else y[i] == column)
 
 
 @inlined

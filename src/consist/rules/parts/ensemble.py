@@ -62,6 +62,9 @@ class Ensemble(Learner):
         described = range(min(self.n_trees, DESCRIBED_TREES))
         return [leaves.cells() for leaves in self.partitioner.grow(trial, described, self.resampler)]
 
+    def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        return self.partitioner.stone_conditions(trial, range(self.n_trees), self.resampler)
+
     def cost(self, d: int, m: int, test_points: int) -> Cost:
         return self.partitioner.cost(d, m, self.resampler.size(m), self.n_trees, test_points)
 

@@ -8,7 +8,7 @@ Trees and forests are the learner `Ensemble`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 from consist.common.arrays import Array
 from consist.formula import Tree
@@ -68,6 +68,8 @@ class Prediction:
 class Learner(ABC):
     """A learning rule whose parameters have their values."""
 
+    predicts_together: ClassVar[bool] = False  # `predict_each` costs little more than one prediction
+
     def fit(self, sample: Sample) -> "FittedRule":
         """Return the rule fitted to a training set. The work waits for `predict`, which grows only what it needs."""
         return FittedRule(self, sample)
@@ -87,6 +89,10 @@ class Learner(ABC):
     def cells(self, trial: Trial) -> list[Cells]:
         """Return the test points' cells, once for each partition that the diagnostics describe."""
         return []
+
+    def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        """Return by name the quantities of Stone's theorem at the test points, if that is the theorem of this rule."""
+        return {}
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
         """Return the cost of one fit to m points with its predictions, beyond that of drawing the data."""

@@ -49,6 +49,10 @@ class Partitioner(ABC):
         """Return the cost of growing a forest and finding the test points' cells."""
         return Cost.guess(d, m, test_points)
 
+    def stone_conditions(self, trial: Trial, trees: range, resampler: Resampler) -> dict[str, float]:
+        """Return by name the quantities of Stone's theorem for the forest of these trees, if that is its theorem."""
+        return {}
+
     def cannot_fit(self) -> Note | None:
         """Return the reason why its trees cannot be grown, or None if they can."""
         return None
