@@ -4,21 +4,18 @@ from collections.abc import Sequence
 from contextlib import suppress
 from itertools import tee
 from pathlib import Path
-from typing import Any
 
 import click
 
-from consist.analysis.tables import Tables
 from consist.commands import batch, localized_click, steps
 from consist.common.interrupts import unwinding
 from consist.config.source import assignment
-from consist.experiment import memory
+from consist.experiment import measures, memory
 from consist.experiment.pool import Workers
 from consist.messages import mistake, note
 from consist.output import terminal
 from consist.plugins import loading
-
-_MOST_SENT = 50_000  # records; each figure's worker gets them all, and to send more takes longer than to draw
+from consist.records.stored import StoredRun
 
 
 def simulate(
@@ -30,15 +27,11 @@ def simulate(
     The keywords are the options of the command line, where `changes` are the values of --set.
     """
 
-    def before_drawing(tables: Tables) -> Any:
-        """Print the numbers, and return the `map` that spreads the figures over the idle workers."""
-        spread = not scheduler and sum(map(len, tables.stored.records.values())) <= _MOST_SENT
-        if spread:
-            local.warm_up("consist.output.figures")
+    def show(stored: StoredRun) -> None:
+        """Print the numbers. The files are written even if nobody reads on, as with `| head`."""
         if not quiet:
-            with suppress(OSError):  # the files are wanted even if nobody reads on, as with `| head`
-                click.echo(f"{terminal.numbers(tables)}\n\n{note('progress.drawing')}")
-        return local.map if spread else map
+            with suppress(OSError):
+                click.echo(f"{terminal.numbers(measures.tables(stored))}\n\n{note('progress.drawing')}")
 
     configs, several, succeeded = batch.configs(paths), len(paths) > 1 or paths[0].is_dir(), True
     if debug and len(configs) > 1:
@@ -62,9 +55,9 @@ def simulate(
                 for row in steps.debug(experiment, debug).replicates:
                     click.echo(note("replay.value", **row))
             else:
-                folder = folders[config]
+                folder, drawers = folders[config], None if scheduler else local
                 with unwinding(note("progress.resume")):
-                    tables = steps.simulate(experiment, folder, config, local, scheduler, quiet, before_drawing)
+                    tables = steps.simulate(experiment, folder, config, local, scheduler, quiet, show, drawers)
                 succeeded &= not tables.failures
                 if not quiet:
                     click.echo(note("commands.simulated", folder=str(folder), page=str(folder / "report.html")))

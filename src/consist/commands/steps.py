@@ -29,6 +29,7 @@ from consist.output import terminal
 from consist.plugins import loading
 from consist.records.measurements import Risks, as_json
 from consist.records.plan import Plan
+from consist.records.stored import StoredRun
 
 if TYPE_CHECKING:  # matplotlib is slow to import, and a dry run draws nothing
     from consist.output.figures.styles import Style
@@ -40,6 +41,7 @@ _FIRST_FIGURES = (
     "excess_by_n_trees", "excess_by_param", "differences", "cells",
 )  # fmt: skip
 _OUTPUTS = (*(f"{name}.png" for name in _FIRST_FIGURES), "report.html", "manifest.json")
+_MOST_SENT = 50_000  # records; each figure's worker gets them all, and to send more takes longer than to draw
 
 
 def warn(messages: Iterable[Note]) -> None:
@@ -83,12 +85,12 @@ def debug(experiment: Experiment, which: Any) -> Tables:
 
 def simulate(
     experiment: Experiment, out: Path | None, source: Path | None, local: Workers, scheduler: str | None, quiet: bool,
-    before_drawing: Callable[[Tables], Any] = lambda tables: map,
+    show: Callable[[StoredRun], None] = lambda stored: None, drawers: Workers | None = None,
 ) -> Tables:  # fmt: skip
     """Run the experiment and return its tables. With a folder `out`, resume from it and write all results there.
 
-    `source` is the config's file, which is never replaced. `before_drawing` is given the tables as soon as they exist,
-    and returns the `map` that is to draw the figures.
+    `source` is the config's file, which is never replaced. `show` is called as soon as the excess risks are known.
+    With `drawers`, those workers help to draw the figures.
     """
     started = time.perf_counter()
     with ExitStack() as held:
@@ -103,12 +105,15 @@ def simulate(
         if folder:
             _begin(folder, experiment.plan)
         with closing(Progress(quiet)) as progress:
-            driver.Driver(experiment, stored, kept, pool, progress).run()
+            driver.Driver(experiment, stored, kept, pool, progress).run(show)
+        drawers = drawers if sum(map(len, stored.records.values())) <= _MOST_SENT else None
+        if drawers:
+            drawers.warm_up("consist.output.figures")
         simulated, result = time.perf_counter(), measures.tables(stored)
         _tell_of_problems(result)
         if folder:
             kept.set("failures", [[*at, error] for at, error in stored.failures.items()])
-            publish(folder, result, map=before_drawing(result))
+            publish(folder, result, map=drawers.map if drawers else map)
             seconds = {"simulation": simulated - started, "report": time.perf_counter() - simulated}
             folder.write("manifest.json", _manifest(folder, result, progress.replicates, seconds))
     return result

@@ -5,7 +5,7 @@ run computes neither again.
 """
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -66,16 +66,23 @@ class Driver:
     workers: Workers
     progress: Progress
 
-    def run(self) -> None:
-        """Compute all that the plan needs. Under `precision`, the values of one round decide the size of the next."""
-        while self.compute(self._needed(), open_ended=bool(self.experiment.plan.precision)):
+    def run(self, show: Callable[[StoredRun], None] = lambda stored: None) -> None:
+        """Compute all that the plan needs, and call `show` as soon as the excess risks are known.
+
+        Under `precision`, the values of one round decide the size of the next.
+        """
+        plan = self.experiment.plan
+        first = [entry for entry in store_keys(plan) if not entry.can_wait(plan)]
+        while self.compute(self._needed(first), open_ended=bool(plan.precision)):
             pass
         self.progress.finish()
+        show(self.stored)
+        self.compute(self._needed(store_keys(plan)), open_ended=False)
 
-    def _needed(self) -> Iterator[Request]:
-        """Yield a request for each of the plan's keys, for as many replicates as the values so far call for."""
+    def _needed(self, entries: Iterable[StoreKey]) -> Iterator[Request]:
+        """Yield a request for each of these keys, for as many replicates as the values so far call for."""
         stopping.decide(self.stored)
-        for entry in store_keys(self.experiment.plan):
+        for entry in entries:
             yield request(self.experiment, entry, entry.measure.replicates(self.stored, entry.curve, entry.point) or 1)
 
     def compute(self, requests: Iterable[Request], *, open_ended: bool) -> bool:

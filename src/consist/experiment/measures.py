@@ -45,6 +45,7 @@ class Measure(ABC):
     of_problem: ClassVar[bool] = False  # it is the same for every rule and m
     engine: ClassVar[str] = ""  # the engine that it always uses, if that is not the curve's own
     effort: ClassVar[float] = 0.2  # its time as a share of the excess risk's; set by hand, and used only for batching
+    for_figures: ClassVar[bool] = False  # the table that the command prints does not need it
     training_sets: ClassVar[int] = 1  # that are in memory at once
 
     @abstractmethod
@@ -79,7 +80,7 @@ class BayesRisk(Measure):
 class ProblemPicture(Measure):
     """η on a grid of pixels, which is the background of each rule's picture."""
 
-    record, name, of_problem = Background, "stored.picture", True
+    record, name, of_problem, for_figures = Background, "stored.picture", True, True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return plan.problems[curve.problem].background
@@ -119,7 +120,7 @@ class ExcessRisk(_OfEveryFit):
 class Diagnostics(Measure):
     """The quantities in the proof of consistency, such as the diameter of a cell and its count of points."""
 
-    record, name = Diagnosis, "stored.diagnostics"
+    record, name, for_figures = Diagnosis, "stored.diagnostics", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return point.diagnostics
@@ -195,7 +196,7 @@ def _truth(problem: Problem, x: Array) -> Array:
 class RulePicture(Measure):
     """One fitted rule on a grid of pixels. It needs a training set, whichever engine measures the curve."""
 
-    record, name, engine = Picture, "stored.picture", "sample"
+    record, name, engine, for_figures = Picture, "stored.picture", "sample", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return point.picture
@@ -224,6 +225,14 @@ class StoreKey(NamedTuple):
     measure: Measure
     curve: Curve
     point: Point
+
+    def can_wait(self, plan: Plan) -> bool:
+        """Return whether it is computed after the table is printed, although the rule must then be fitted again.
+
+        That costs little if there is no training set, or if it is smaller than the test set and the cuts ignore it.
+        """
+        cheap = self.curve.engine != "sample" or (self.curve.blind and self.point.m <= plan.test_points)
+        return self.measure.for_figures and cheap
 
 
 def store_keys(plan: Plan) -> Iterator[StoreKey]:

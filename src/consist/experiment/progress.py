@@ -95,7 +95,8 @@ class Progress:
         return tqdm.format_interval(self._clock() - self._started)
 
     def finish(self) -> None:
-        """Say how many replicates were computed, where there was no bar to show it."""
+        """Say how many replicates were computed, where there was no bar to show it, and make room for a table."""
+        self._bar.clear()
         if self._lines and self.replicates:
             say(note("progress.finished", count=self.replicates, time=self._elapsed()))
 
