@@ -122,6 +122,7 @@ def in_process():
     options = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": "127.0.0.1:0", "processes": False}
     with LocalCluster(n_workers=1, threads_per_worker=1, scheduler_kwargs={"dashboard": False}, **options) as local:
         yield local
+        local.scheduler_comm.timeout = 0.1  # or closing would call the scheduler that has ended for half a minute
 
 
 def test_the_scheduler_may_end_between_a_task_and_the_fetch_of_its_result(in_process, monkeypatch, caplog):
