@@ -7,7 +7,7 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-lowest test-firefox guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-balls gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
+.PHONY: run test test-lowest test-firefox test-webkit guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-balls gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
@@ -19,7 +19,10 @@ test-lowest: $(READY)
 	bash scripts/check_lower_bounds.sh -n auto --maxprocesses 4
 
 test-firefox: $(READY)
-	CONSIST_BROWSER=firefox-esr $(BIN)/pytest tests/test_explorer_page.py tests/test_explorer_model.py
+	CONSIST_BROWSER=firefox-esr $(BIN)/pytest tests/test_explorer_*.py
+
+test-webkit: $(READY)
+	CONSIST_BROWSER=WebKitWebDriver xvfb-run -a -s '-screen 0 1600x1200x24' $(BIN)/pytest tests/test_explorer_*.py
 
 guard: $(READY)
 	$(BIN)/python tests/guard.py

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from consist.output.explorer import content, page
-from tests import chromium
+from tests import browsers
 
 CASES = {
     "forest of 25, m = 10⁴, k = √m": ("rule=random_forest&m=10000&k=m^0.5", 12),
@@ -36,17 +36,16 @@ MEASURE = """async (moves) => {
 
 
 def main():
-    with tempfile.TemporaryDirectory() as folder, chromium.launched() as browser:
+    with tempfile.TemporaryDirectory() as folder, browsers.launched() as browser:
         path = Path(folder, "explorer.html")
         path.write_text(page.html(content.PageContent()), "utf-8")
+        tab = browsers.new_tab(browser)
+        tab.resize(*browsers.PROJECTOR)
         print("| Setting | From slider to picture, median | Longest block of the page |\n|---|---|---|")
         for name, (address, moves) in CASES.items():
-            tab = browser.new_page(viewport={"width": 1280, "height": 720})
-            tab.goto(f"{path.as_uri()}#{address}")
-            chromium.settle(tab)
-            waits, blocked = tab.evaluate(MEASURE, moves)
+            tab.open(path, address)
+            waits, blocked = tab.run(MEASURE, moves)
             print(f"| {name} | {statistics.median(waits):.0f} ms | {f'{blocked:.0f}' if blocked else 'under 50'} ms |")
-            tab.close()
 
 
 if __name__ == "__main__":

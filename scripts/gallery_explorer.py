@@ -7,7 +7,7 @@ from PIL import Image
 
 from consist.messages import LANGUAGES, speaking
 from consist.output.explorer import content, page
-from tests import chromium
+from tests import browsers
 
 FOLDER = Path("results/gallery/explorer")
 
@@ -17,17 +17,16 @@ def main() -> None:
     for lang in LANGUAGES:
         with speaking(lang):
             (FOLDER / f"explorer.{lang}.html").write_bytes(page.html(content.PageContent()).encode())
-    with chromium.launched() as browser:
-        tab = browser.new_page(viewport={"width": 1440, "height": 810})
-        tab.goto((FOLDER / "explorer.en.html").resolve().as_uri())
+    with browsers.launched() as browser:
+        tab = browsers.PlaywrightTab(browser)
+        tab.resize(1440, 810)
+        tab.open(FOLDER / "explorer.en.html")
         for scene in "few", "many", "root":
             tab.click(f"#scene-{scene}")
-            chromium.play(tab)
+            tab.play()
         tab.click("#scene-root")
         for lang in LANGUAGES:
-            tab.mouse.move(0, 0)
-            chromium.settle(tab)
-            shot = Image.open(io.BytesIO(tab.screenshot())).convert("RGB")
+            shot = Image.open(io.BytesIO(tab.page.screenshot())).convert("RGB")
             shot.save(FOLDER / f"explorer.{lang}.webp", quality=88)
             tab.click("#lang")
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from PIL import Image
 
-from tests import chromium, tutorial
+from tests import browsers, tutorial
 
 
 def main() -> None:
     for lang in tutorial.PAGES:
         folder = tutorial.DOCS / "tutorial" / lang
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory() as scratch, chromium.launched() as browser:
+        with tempfile.TemporaryDirectory() as scratch, browsers.launched() as browser:
             for words, _ in tutorial.steps(lang):
                 subprocess.run([sys.executable, "-m", "consist", *words], cwd=scratch, check=True)
             for run, name in tutorial.pictures(lang):

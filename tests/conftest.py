@@ -1,6 +1,6 @@
 import signal
 
-import chromium
+import browsers
 import pytest
 
 from consist.output import report
@@ -21,7 +21,21 @@ def no_figures(monkeypatch):
 
 @pytest.fixture(scope="module")
 def browser():
-    if not chromium.executable():
-        pytest.skip("the explorer's browser tests need Chromium or Chrome on PATH, or named in CONSIST_BROWSER")
-    with chromium.launched() as launched:
+    if not browsers.executable():
+        pytest.skip("the browser tests need Chromium or Chrome on PATH, or named in CONSIST_BROWSER")
+    with browsers.launched() as launched:
         yield launched
+
+
+@pytest.fixture(scope="module")
+def shared_tab(browser):
+    """A new tab would cost each test a second. Each test has its own file, and so its own stored curves."""
+    return browsers.new_tab(browser)
+
+
+@pytest.fixture
+def tab(shared_tab):
+    """A test fails on an error in the tab's console, and on any request that leaves the page's own file."""
+    shared_tab.resize(*browsers.PROJECTOR)
+    yield shared_tab
+    assert shared_tab.complaints() == []

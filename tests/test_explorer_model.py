@@ -1,9 +1,11 @@
 """The page's mathematics, run in a browser, against values from outside it."""
 
-import json
 import math
 import random
+import re
+from contextlib import suppress
 from decimal import Decimal
+from itertools import product
 
 import numpy as np
 import pytest
@@ -17,23 +19,30 @@ from consist.experiment import planning
 from consist.messages import ConfigError
 from consist.output.explorer import modules, page
 from consist.output.explorer.from_config import content_of
+from consist.records.plan import Conditions
 
-MODULES = modules.linked("view/state.js", "view/schedule.js", "view/traces.js", "model/probe.js", "model/backdrop.js")
+MODULES = modules.linked(
+    "view/address.js", "view/reading.js", "view/curves.js", "model/probe.js", "model/background.js"
+)
 
 
 @pytest.fixture(scope="module")
-def js(browser):
+def js(shared_tab):
     """js(settings)(code, value) runs a function body in the page of a config, with `setting` as the page starts."""
-    tab = browser.new_page()
+    tab = shared_tab
 
     def opened(settings=None):
         content = content_of(planning.load({"eta": 0.5, "d": 1, "m": 10} if settings is None else settings))
-        tab.set_content(f'<script id="content" type="application/json">{json.dumps(page.data(content))}</script>')
-        tab.evaluate(f"() => {{ Object.assign(window, ...Object.values({MODULES})); }}")
-        start = "const setting = scheduleOf(START).setting(problemOf(START), START.m);"
-        return lambda code, value=None: tab.evaluate(f"(value) => {{ {start} {code} }}", value)
+        data = re.search('<script id="content".*?</script>', page.html(content), re.S)[0]
+        tab.run("(data) => { document.body.innerHTML = data; }", data)
+        tab.run(
+            f"() => {{ Object.assign(window, ...Object.values({MODULES})); window.setting = read(START).setting; }}"
+        )
+        return lambda code, value=None: tab.run(f"(value) => {{ {code} }}", value)
 
-    return opened
+    tab.load("about:blank")
+    yield opened
+    assert tab.complaints() == []
 
 
 def excesses(call, precision, pilots=40):
@@ -163,7 +172,7 @@ def test_neighbours_are_those_of_a_full_search(js, d):
 @pytest.mark.parametrize("problem", [PROBLEMS[1], PROBLEMS[3], PROBLEMS[8]], ids=str)
 def test_the_picture_and_the_probe_show_the_rule_that_is_measured(js, rule, problem):
     found = js(problem | {"m": 150, "k": 60, "n_trees": 4, "rules": [rule]})(
-        """const [fitted, behind] = [fit(setting, []), backdrop(setting.problem, 64)];
+        """const [fitted, behind] = [fit(setting, []), background(setting.problem, 64)];
         const x = behind.pixels.map((row) => row[Math.floor(0.508 * row.length)]);
         return {
           drawn: [...picture(fitted, behind).share].map((share) => !(share < 0.5)),
@@ -286,6 +295,52 @@ def test_formulas_agree_with_pythons(js, d):
         assert np.allclose(np.array(found, float)[steady], expected[steady], 1e-8, 1e-10, equal_nan=True), text
         compared += np.isfinite(expected[steady]).sum()
     assert compared > 2000
+
+
+def random_schedule(rng, depth):
+    if depth == 0:
+        return rng.choice(["m", "m", "log(m)", "m^0.5", "m^(1/3)", "m^2", "3", "d", "m^(1/d)"])
+    a, b = (random_schedule(rng, rng.randrange(depth)) for _ in range(2))
+    forms = ["{}*{}", "({})/({})", "{} + {}", "2 + m + {}", "sqrt({})", "ceil({})", "min({}, {})", "max({}, {})"]
+    return rng.choice([*forms, "log(2 + {})", "({})^0.5"]).format(a, b)
+
+
+def test_the_marks_on_a_schedule_agree_with_the_commands_verdict(js):
+    rng, call, seen = random.Random(0), js({"eta": "x1", "d": 2, "m": 10}), []
+    sized = [("partition", "k"), ("partition", "bins"), ("random_tree", "k"), ("knn", "neighbors")]
+    for _ in range(60):
+        (rule, key), text = rng.choice(sized), random_schedule(rng, rng.randint(0, 2))
+        state = {"rule": rule, "bins": None, key: text}
+        marks = call(
+            "const {grows, slowerThanM} = scheduleOf({...START, ...value}, 1); return [grows, slowerThanM]", state
+        )
+        with suppress(ConfigError):  # more neighbours than points
+            (curve,) = planning.load({"eta": "x1", "d": 2, "m": 100, "rules": {rule: {key: text}}}).plan.curves
+            if None not in marks and curve.conditions is not Conditions.UNKNOWN:
+                assert all(marks) == (curve.conditions is Conditions.MET), (rule, key, text)
+                assert not all(marks) or curve.outlook is None or curve.outlook.limit == "vanishes"
+                seen.append(all(marks))
+    assert min(seen.count(True), seen.count(False)) >= 10
+
+
+def test_each_condition_follows_the_form_of_the_schedule(js):
+    call = js({"eta": "x1", "d": 2, "m": 10})
+    code = "const {grows, slowerThanM} = read(fromAddress(value).state).schedule; return [grows, slowerThanM]"
+    for address, marks in {
+        "k=8": "✗✓", "k=0": "✗✓", "k=m": "✓✗", "k=2√m": "✓✓", "k=m/10": "✓✗", "k=m/log(m)": "✓✓", "k=log2(m)": "✓✓",
+        "k=min(m,50)": "✗✓", "k=(∛m)^3-1": "✓✗", "k=m-m": "??", "k=m*sin(m)^2": "??", "bins=m^0.5": "✓✗",
+        "bins=e^log(m)": "??", "rule=knn&k=1": "✗✓", "rule=knn&k=m": "✓✗",
+    }.items():  # fmt: skip
+        assert "".join({True: "✓", False: "✗", None: "?"}[mark] for mark in call(code, f"#{address}")) == marks, address
+
+
+def test_doubtful_powers_are_pythons(js):
+    parts = ["m", "(m+1)", "2"], ["1", "2", "0.5", "d", "-1"], ["2", "3", "1000", "d", "(d+2)", "log(m)", "2.5"]
+    texts = [form.format(*part) for form in ("{}^{}/{}", "({}^{})/{}", "3*{}^{}/{}+1") for part in product(*parts)]
+    found = js()("return value.map((text) => doubtfulPowers(text, CONTENT.grammar).length)", texts)
+    assert dict(zip(texts, found, strict=True)) == {
+        text: len(formula.doubtful_powers(text, ["m", "d"])) for text in texts
+    }
 
 
 def test_counts_round_as_pythons_do(js):

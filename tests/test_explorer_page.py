@@ -1,294 +1,568 @@
 """The page as its readers meet it: opened as a file, in a real browser."""
 
-from pathlib import Path
+import re
 
+import browsers
+import numpy as np
 import pytest
-from chromium import PHONE, PROJECTOR, play, settle
-from helpers import invoke
+from browsers import PHONE, PROJECTOR
+from explorer_pages import (
+    PICTURES,
+    PLOTS,
+    SHORT,
+    WORDS,
+    coloured,
+    curves,
+    decoded,
+    fields,
+    fits,
+    in_view,
+    layers,
+    messages,
+    pixels,
+    visit,
+)
 from PIL import Image
-from playwright.sync_api import expect
 from reference import CASES
-
-from consist.messages import LANGUAGES, catalogue
+from scipy import ndimage
 
 CONFIG = """
 title: <b>我的</b> "课堂" </script><script>document.title = 1</script>
 eta: sigmoid(s*(x1 - x2))
 params: {s: 6}
 d: 2
-m: [20, 40, 80]
+m: [20, 40]
 k: m/5
 n_trees: 3
 rules: [random_forest: {label: <img src=x>}, partition: {bins: m^0.25}, cart]
 """
-WORDS = catalogue("explorer")
-PATIENCE = 180_000  # ms; only a page that hangs should fail, however busy the machine is
-expect.set_options(timeout=PATIENCE)
+MINUS, PLUS, MET, UNMET = "#0b4a8b", "#a63c00", "#cdebdf", "#a3160b"
 
 
-@pytest.fixture
-def visit(browser):
-    """Every test fails on an error in the console, and on any request but for the file and its workers."""
-    complaints, contexts = [], []
-
-    def opened(*arguments, size=PROJECTOR, address=""):
-        assert invoke("explore", *arguments, "--out", "page.html").exit_code == 0
-        uri = Path("page.html").resolve().as_uri()
-        context = browser.new_context(viewport={"width": size[0], "height": size[1]}, has_touch=size == PHONE)
-        context.set_default_timeout(PATIENCE)
-        contexts.append(context)
-        context.on("request", lambda sent: sent.url.startswith((uri, "blob:")) or complaints.append(sent.url))
-        context.on("console", lambda message: message.type == "error" and complaints.append(message.text))
-        context.on("weberror", lambda error: complaints.append(error.error.stack))
-        page = context.new_page()
-        page.goto(f"{uri}#{address}")
-        settle(page)
-        return page
-
-    yield opened
-    for context in contexts:
-        context.close()
-    assert not complaints
+def table(tab):
+    """The rows of the numbers behind the plots."""
+    if not tab.one("#numbers", "it.open"):
+        tab.click("#numbers summary")
+        tab.until("document.querySelector('#rows tr') || document.querySelector('#clear').disabled")
+    return tab.all("#rows tr", "[...it.cells].map((cell) => cell.textContent)")
 
 
-def pixels(page, name="rule"):
-    """A digest of what a figure shows."""
-    settle(page)
-    return page.evaluate(
-        """(name) => [...document.querySelectorAll(`#${name} .plot canvas`)].map((canvas) => {
-          const copy = new OffscreenCanvas(canvas.width, canvas.height).getContext("2d", {willReadFrequently: true});
-          copy.drawImage(canvas, 0, 0);
-          const {data} = copy.getImageData(0, 0, canvas.width, canvas.height);
-          return new Int32Array(data.buffer).reduce((hash, pixel) => (Math.imul(hash, 31) + pixel) | 0);
-        })""",
-        name,
-    )
+def catch_downloads(tab):
+    """Keep each download in `saved`, with the words that the screen and the saved sheet had at that moment."""
+    tab.run("""() => {
+      const [pen, words] = [CanvasRenderingContext2D.prototype, new WeakMap()];
+      const {fillText} = pen;
+      let sheet = null;
+      pen.fillText = function (text, ...rest) {
+        if (this.canvas.width === 1920) words.set((sheet = this.canvas), [...(words.get(sheet) ?? []), text]);
+        fillText.call(this, text, ...rest);
+      };
+      HTMLAnchorElement.prototype.click = function () {
+        const shown = [...document.querySelectorAll("h2, .value, dd, .key span, .key b, .remark")];
+        const screen = shown.filter((it) => it.offsetParent).map((it) => it.textContent);
+        window.saved = {url: this.href, name: this.download, sheet: words.get(sheet), screen};
+      };
+    }""")
 
 
-def go(page, address):
-    page.evaluate("(to) => new Promise((done) => { onhashchange = () => done(); location.hash = to; })", address)
-    settle(page)
-
-
-def type_into(page, field, text):
-    page.fill(field, text)
-    page.press(field, "Enter")
-    settle(page)
-
-
-def fits(page):
-    """Nothing sticks out of the page or of its box, and no word lacks its value."""
-    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
-    spilling = "(all) => all.filter((one) => one.scrollWidth > one.clientWidth + 1).map((one) => one.textContent)"
-    assert page.locator("button, .choices span, #probe, .dial").evaluate_all(spilling) == []
-    assert not page.evaluate(r"/undefined|NaN|\{\w+/.exec(document.querySelector('#page').innerText)")
+def download(tab):
+    tab.until("window.saved")
+    return tab.run("() => [saved, (saved = null)][0]")
 
 
 @pytest.mark.parametrize(("lang", "size"), [("en", PROJECTOR), ("zh", PHONE)], ids=["en-projector", "zh-phone"])
-def test_every_control(visit, lang, size):
-    Path("c.yaml").write_text(CONFIG, "utf-8")
-    page = visit("c.yaml", "--lang", lang, size=size)
-    page.evaluate("""() => ["click", "input"].forEach((kind) => addEventListener(kind, ({target}) =>
+def test_every_control(tab, lang, size):
+    visit(tab, config=f"{CONFIG}lang: {lang}", size=size)
+    tab.run("""() => ["click", "input", "change"].forEach((kind) => addEventListener(kind, ({target}) =>
       target.closest("button, input, select, summary")?.setAttribute("data-used", ""), true))""")
-    seen = [pixels(page)]
+    seen = [pixels(tab)]
 
     def changes():
-        seen.append(pixels(page))
+        seen.append(pixels(tab))
         assert seen[-1] != seen[-2]
-        fits(page)
+        fits(tab)
 
-    assert page.inner_text("#title") == page.title() == CONFIG.splitlines()[1].removeprefix("title: ")
-    assert page.inner_text("#play") == WORDS["play"][lang]
-    assert [page.input_value(f) for f in ("#eta", "#m", "#size", "#trees")] == [
-        "sigmoid(6*(x1 - x2))",
-        "20",
-        "m/5",
-        "3",
-    ]
-    assert "cart" in page.inner_text("#omissions")
-    assert page.locator("#curve option").all_text_contents() == ["<img src=x>", "partition"]
+    assert tab.text("#title") == tab.run("() => document.title") == CONFIG.splitlines()[1].removeprefix("title: ")
+    assert tab.text("#play") == WORDS["play"][lang]
+    assert fields(tab).items() >= {"eta": "sigmoid(6*(x1 - x2))", "m": "20", "size": "m/5", "trees": "3"}.items()
+    assert tab.all("#curve option", "it.text")[0] == "<img src=x>"
 
-    empty = pixels(page, "excess")
-    play(page)
-    expect(page.locator("#excess-plot")).to_be_in_viewport(ratio=1)
-    page.click("#numbers summary")
-    expect(page.locator("#rows tr td:nth-child(2)")).to_have_text(["20", "40", "80"])
-    with page.expect_download() as download:
-        page.click("#save")
-    with Image.open(download.value.path()) as picture:
-        assert picture.width == 1920
-        assert len(picture.getcolors(10**6)) > 1000
-    assert pixels(page, "excess") != empty
-    page.click("#clear")
-    expect(page.locator("#rows tr")).to_have_count(0)
+    empty = pixels(tab, "excess")
+    tab.play()
+    assert in_view(tab, "#excess-plot")
+    assert [row[:2] for row in table(tab)] == [["<img src=x>", "20"], ["<img src=x>", "40"]]
+    catch_downloads(tab)
+    tab.click("#save")
+    assert download(tab)["name"] == "consist-random_forest-m40.png"
+    assert pixels(tab, "excess") != empty
+    tab.click("#clear")
+    assert table(tab) == []
 
-    page.select_option("#curve", "1")
+    tab.choose("#curve", "1")
     changes()
-    assert page.inner_text("#size-name") == WORDS["size_bins"][lang]
+    assert tab.text("#size-name") == WORDS["size_bins"][lang]
     for scene in "question", "few", "many", "root", "forest", "nearest", "config", "grow":
-        page.click(f"#scene-{scene}")
+        tab.click(f"#scene-{scene}")
         changes()
-        assert page.get_attribute(f"#scene-{scene}", "aria-pressed") == "true"
-        assert scene == "config" or page.inner_text("#story") == WORDS[f"story_{scene}"][lang]
+        assert tab.all("#scenes [aria-pressed=true]", "it.id") == [f"scene-{scene}"]
+        assert scene == "config" or tab.text("#story") == WORDS[f"story_{scene}"][lang]
     for cells in 2, 3:
-        page.click("#step")
+        tab.click("#step")
         changes()
-        assert page.inner_text("#rule-value") == WORDS["of_cells"][lang].format(cells=cells)
+        assert tab.text("#rule-value") == WORDS["of_cells"][lang].format(cells=cells)
 
-    page.check("#tie")
-    changes()
-    for rule in "partition", "knn", "random_tree", "random_forest":
-        page.check(f"#rule-{rule}")
+    for control in "tie", "rule-partition", "rule-knn", "rule-random_tree", "rule-random_forest":
+        tab.click(f"#{control}")
         changes()
     for slider in "#exponent", "#m-slider", "#size-slider", "#trees-slider":
-        page.press(slider, "ArrowRight")
+        tab.press(slider, "ArrowRight")
         changes()
-    expect(page.locator("#tie")).not_to_be_checked()
+    assert not fields(tab)["tie"]
     for field, text in ("#m", "１，２００"), ("#size", "2√m"), ("#trees", "5"), ("#eta", "（1＋x₂−x₁²）÷2"):
-        type_into(page, field, text)
+        tab.type(field, text)
         changes()
-    assert (page.input_value("#m"), page.inner_text("#size-value")) == ("1,200", "= 69")
+    assert (tab.text("#m-value"), tab.text("#size-value")) == ("= 1,200", "= 69")
     for button in "#bootstrap", "#resample":
-        page.click(button)
+        tab.click(button)
         changes()
-    (page.tap if size == PHONE else page.click)("#truth-plot", position={"x": 110, "y": 50})
+    tab.click("#truth-plot", 0.4, 0.3)
     changes()
-    page.press("#error-plot", "Shift+ArrowDown")
+    tab.press("#error-plot", "Shift+ArrowDown")
     changes()
-    for problem in "ripley", "sine":
-        page.select_option("#problem", problem)
+    tab.choose("#problem", "ripley")
+    changes()
+    for d in 1, 2:
+        tab.click(f"#d-{d}")
         changes()
 
-    for figure in "truth", "rule", "error", "excess", "diameter", "count":
-        small = page.locator(f"#{figure}-plot").bounding_box()["height"]
-        page.click(f"#{figure}-zoom")
-        settle(page)
-        assert page.locator(f"#{figure}-plot").bounding_box()["height"] > 1.5 * small
-        page.keyboard.press("Escape")
-        settle(page)
-    page.click("#help summary")
-    page.click("#lang")
-    expect(page.locator("#play")).to_have_text(WORDS["play"]["en" if lang == "zh" else "zh"])
-    fits(page)
-    unused = page.locator(":is(button, input, select, summary):not([data-used])")
-    assert unused.evaluate_all("(controls) => controls.map((control) => control.outerHTML)") == []
+    for figure in PICTURES + PLOTS:
+        small = tab.box(f"#{figure}-plot")["height"]
+        tab.click(f"#{figure}-zoom")
+        assert tab.box(f"#{figure}-plot")["height"] > 1.5 * small
+        assert in_view(tab, f"#{figure}-plot")
+        fits(tab)
+        tab.press(f"#{figure}-zoom", "Escape")
+        assert in_view(tab, f"#{figure}-plot")
+    tab.click("#help summary")
+    tab.click("#lang")
+    assert tab.text("#play") == WORDS["play"]["en" if lang == "zh" else "zh"]
+    fits(tab)
+    assert tab.all(":is(button, input, select, summary):not([data-used])", "it.outerHTML") == []
 
 
-@pytest.mark.parametrize("size", [PHONE, (320, 568), PROJECTOR, (1024, 768)], ids=str)
-def test_both_languages_fit(visit, size):
-    """A forest has the longest readout."""
-    page = visit(size=size, address="rule=random_forest&m=50")
-    for _ in LANGUAGES:
-        fits(page)
-        page.click("#lang")
-        settle(page)
-
-
-def test_what_play_reports_covers_the_reference_value(visit):
+def test_what_play_reports_covers_the_reference_value(tab):
     (case,) = (case for case in CASES if case.parameters == {"bins": 7})
-    Path("c.yaml").write_text(f"eta: {case.eta}\nd: 1\nm: [10, 30, {case.m}]\nrules: [partition: {{bins: 7}}]")
-    page = visit("c.yaml")
-    page.click("#numbers summary")
-    page.click("#play")
+    visit(tab, config=f"eta: {case.eta}\nd: 1\nm: [10, {case.m}]\nrules: [partition: {{bins: 7}}]")
+    table(tab)
     # A pause at the first result, which must lose or repeat nothing.
-    page.wait_for_function("() => document.querySelector('#rows tr') && !document.querySelector('#play').click()")
-    expect(page.locator("#play")).to_have_text("Play")
-    play(page)
-    replicates, mean, error, low, high, diameter = map(
-        float, page.locator("#rows tr:last-child td").all_inner_texts()[2:8]
-    )
+    tab.run("""() => new Promise((done) => {
+      const [rows, play] = ["rows", "play"].map((id) => document.getElementById(id));
+      const watch = new MutationObserver(() => rows.firstChild && done(play.click(), watch.disconnect()));
+      watch.observe(rows, {childList: true});
+      play.click();
+    })""")
+    tab.settle()
+    assert tab.text("#play") == "Play"
+    tab.play()
+    replicates, mean, error, low, high, diameter = map(float, table(tab)[-1][2:8])
     assert abs(mean - case.excess) <= 4 * error
     assert high - low == pytest.approx(2 * 1.96 * error, rel=0.2)
     assert (replicates, diameter) == (500, 0.143)
 
 
-def test_pointing_shows_the_cell_and_its_numbers(visit):
-    page = visit(address="problem=parabola&eta=x1&k=3&m=1000&x1=0.3&x2=0.9")
-    shown = {name: page.inner_text(f"#at-{name}").replace("\xa0", " ") for name in ("cell", "diameter", "mean", "eta")}
+def test_pointing_shows_the_cell_and_its_numbers(tab):
+    visit(tab, "problem=parabola&eta=x1&k=3&m=1000&x1=0.3&x2=0.9")
+    shown = {name: tab.text(f"#at-{name}") for name in ("cell", "diameter", "mean", "eta")}
     assert shown == {"cell": "[0.00, 0.50] × [0.50, 1.00]", "diameter": "0.71", "mean": "0.25", "eta": "0.30"}
-    assert abs(int(page.inner_text("#at-count")) - 250) <= 4 * (1000 * 3 / 16) ** 0.5
-    box = page.locator("#rule-plot").bounding_box()
-    page.hover("#rule-plot", position={"x": 0.7 * box["width"], "y": 0.7 * box["height"]})
-    expect(page.locator("#at-mean")).to_have_text("0.75")
-    page.hover("#story")
-    expect(page.locator("#at-mean")).to_have_text("0.25")
+    assert abs(int(tab.text("#at-count")) - 250) <= 4 * (1000 * 3 / 16) ** 0.5
+    for selector, mean in ("#rule-plot", "0.75"), ("#story", "0.25"):
+        tab.point(selector, 0.7, 0.7)
+        tab.until(f"document.querySelector('#at-mean').textContent === '{mean}'")
 
 
-def test_the_conditions_follow_the_schedule(visit):
-    page = visit()
-    for address, verdicts in {
-        "k=8": "✗✓", "k=0": "✗✓", "k=m": "✓✗", "k=2√m": "✓✓", "k=m/10": "✓✗", "k=m/log(m)": "✓✓", "k=log2(m)": "✓✓",
-        "k=min(m,50)": "✗✓", "k=(∛m)^3-1": "✓✗", "k=m-m": "", "k=m*sin(m)^2": "", "bins=m^0.5": "✓✗",
-        "rule=knn&neighbors=1": "✓✗", "rule=knn&neighbors=m": "✗✓",
-    }.items():  # fmt: skip
-        go(page, f"{address}&m=20")
-        assert page.inner_text("#diameter-value")[:1] + page.inner_text("#count-value")[:1] == verdicts, address
+def test_the_page_answers_while_it_works_at_its_limits(tab):
+    visit(tab, "rule=random_forest")
+    for slider in "#trees-slider", "#m-slider", "#exponent":
+        tab.one(slider, "it.focus()")
+        tab.key("End")
+    tab.until("document.querySelector('#size-warning').textContent.includes('5,000')")
+    tab.point("#lang", click=True)
+    tab.until("document.querySelector('#play').textContent === '播放'")
+    tab.click("#rule-partition")  # 500 trees on a million points are given up
+    assert tab.text("#rule-value") == "1,000,000 个单元格"
 
 
-def test_the_address_keeps_the_state_and_survives_nonsense(visit):
-    page = visit(address="m=-5&rule=cart&trees=1e9&problem=__proto__&lang=fr&x1=NaN&zoom=page&seed=0.5")
-    start = pixels(page)
-    assert start == pixels(visit())
-    page.check("#rule-random_forest")
-    page.click("#resample")
-    type_into(page, "#eta", "0.1 + 0.8*(x1 + x2 > 1)")
-    page.click("#lang")
-    page.wait_for_url("**/*lang=zh*")
-    before = pixels(page)
-    page.reload()
-    assert pixels(page) == before != start
+# What is drawn is what is counted
 
 
-def test_a_bad_formula_is_named_and_never_run(visit):
-    page = visit()
-    good = pixels(page)
+def drawn_points(tab):
+    """Find the points of the enlarged rule by their colours, as (x1, x2, label). A hollow one has the label NaN."""
+    picture, marks, top = layers(tab)
+    opaque = np.asarray(picture)[..., 3] > 0
+    across, down = (np.flatnonzero(opaque.sum(axis) > 0.8 * opaque.sum(axis).max()) for axis in (0, 1))
+    for layer in marks, top:
+        picture.alpha_composite(layer)
+    found = []
+    for label, colour in (0, MINUS), (1, PLUS), (np.nan, "#ffffff"):
+        solid = ndimage.binary_erosion(coloured(picture, colour) & coloured(top, colour))  # so not a rim or a ring
+        spots, count = ndimage.label(solid, np.ones((3, 3)))
+        for row, column in ndimage.center_of_mass(solid, spots, range(1, count + 1)):
+            found.append(((column - across[0]) / np.ptp(across), (down[-1] - row) / np.ptp(down), label))
+    return np.array(found)
+
+
+def in_cell(tab, points):
+    left, right, bottom, top = map(float, re.findall(r"[\d.]+", tab.text("#at-cell")))
+    return points[(left < points[:, 0]) & (points[:, 0] < right) & (bottom < points[:, 1]) & (points[:, 1] < top)]
+
+
+def test_no_label_or_marker_hides_a_point(tab):
+    visit(tab, "m=200&k=15&zoom=rule", size=(1280, 1000))
+    inside = in_cell(tab, drawn_points(tab))
+    assert len(inside) == int(tab.text("#at-count")) == 17
+    assert f"{inside[:, 2].mean():.2f}" == tab.text("#at-estimate")
+
+    tab.go("rule=knn&m=200&k=3&x1=0.42&x2=0.28&zoom=rule")
+    points, radius = drawn_points(tab), float(tab.text("#at-cell").split()[-1])
+    near = points[np.hypot(points[:, 0] - 0.42, points[:, 1] - 0.28) < radius + 0.003]  # give or take two pixels
+    assert (len(near), f"{near[:, 2].mean():.2f}") == (3, tab.text("#at-estimate"))
+
+
+def test_points_that_the_bootstrap_left_out_are_hollow(tab):
+    visit(tab, "rule=random_tree&m=30&k=7&bootstrap=true&x1=0.2&x2=0.9&zoom=rule", size=(1280, 1000))
+    assert tab.text("#at-count") == "0"
+    assert np.isnan(in_cell(tab, drawn_points(tab))[:, 2]).tolist() == [True] * 3
+    assert all(WORDS[key]["en"] in tab.text("#rule-keys") for key in ("point_left_out", "point_repeated"))
+
+
+def test_step_adds_one_cut_to_the_tree_on_screen(tab):
+    visit(tab)
+    for rule, value in ("random_tree", "{} cells"), ("random_forest", "25 trees of {} cells"):
+        tab.go(f"rule={rule}")
+        assert tab.text("#rule-value") == value.format(78)
+        tab.click("#step")
+        assert tab.text("#rule-value") == value.format(79)
+        assert "m^0.7" in tab.text("#status")
+        tab.back()
+        assert (tab.value("#size"), tab.text("#status")) == ("m^0.7", "")
+
+
+def test_step_marks_its_cut_or_says_that_it_is_outside(tab):
+    visit(tab, "problem=ripley&rule=random_tree&m=200&k=0")
+    outside = []
+    for _ in range(14):
+        tab.press("#step", "Enter")
+        outside.append(WORDS["cut_outside"]["en"] in tab.text("#rule-keys"))
+        assert outside[-1] == (pixels(tab)[1][2] == 0)  # the layer of marks is blank
+    assert set(outside) == {True, False}
+
+
+def test_every_field_applies_without_enter(tab):
+    visit(tab, "rule=random_forest&m=50&k=3&trees=2")
+    for field, key, text in ("size", "k", "15"), ("m", "m", "200"), ("trees", "trees", "7"), ("eta", "eta", "x1"):
+        before = pixels(tab)
+        tab.type(f"#{field}", text, enter=False)
+        tab.until(f"new URLSearchParams(location.hash.slice(1)).get('{key}') === '{text}'")
+        tab.settle()
+        assert pixels(tab) != before
+    assert tab.text("#rule-value") == "7 trees of 16 cells"
+
+
+def test_a_saved_picture_waits_for_the_fit_and_has_all_that_is_on_screen(tab):
+    visit(tab, "m=2000&k=8&trees=30")
+    catch_downloads(tab)
+    tab.run("() => ['rule-random_forest', 'save'].forEach((id) => document.getElementById(id).click())")
+    whole = download(tab)
+    assert whole["sheet"][0] == "Forest of 30, k = 8 · m = 2,000"
+    assert "30 trees of 9 cells" in whole["sheet"]
+    assert all(coloured(decoded(whole["url"]), colour).sum() > 500 for colour in (MET, UNMET))
+
+    tab.click("#rule-zoom")
+    tab.click("#save")
+    enlarged = download(tab)
+    assert {"x", "Ω(x) in each tree", tab.text("#at-count")} <= set(enlarged["sheet"])
+    assert "The truth" not in enlarged["sheet"]
+    for saved in whole, enlarged:
+        assert set(saved["screen"]) - {""} <= set(saved["sheet"])
+
+
+def test_the_browser_receives_the_saved_picture(tab):
+    if browsers.kind() == "webkit":
+        pytest.skip("WebDriver has no command for downloads")
+    visit(tab, "m=50")
+    with tab.page.expect_download() as started:
+        tab.click("#save")
+    with Image.open(started.value.path()) as picture:
+        assert picture.width == 1920
+        assert len(picture.getcolors(10**6)) > 1000
+
+
+def test_each_condition_belongs_to_a_named_curve(tab):
+    visit(tab, config=SHORT)
+    for schedule in "8", "m", "m^0.5":
+        tab.type("#size", schedule)
+        tab.play()
+    assert curves(tab) == [
+        ["Histogram, k = 8", "✗ k ↛ ∞", "✓ k/m → 0"],
+        ["Histogram, k = m", "✓ k → ∞", "✗ k/m ↛ 0"],
+        ["Histogram, k = m^0.5", "✓ k → ∞", "✓ k/m → 0"],
+    ]
+    tab.click("#count-zoom")
+    assert [marks for _, *marks in curves(tab)] == [["✓ k/m → 0"], ["✗ k/m ↛ 0"], ["✓ k/m → 0"]]
+    assert "one sample" not in tab.text("#curve-keys")
+    assert tab.one("#curve-keys", "parseFloat(getComputedStyle(it).fontSize)") >= 18
+    assert not re.search("[✓✗]", "".join(tab.all("figure", "it.textContent")))
+
+
+def test_a_curve_with_no_error_lies_level_at_zero(tab):
+    visit(tab, config="eta: x1 > 0.5\nd: 1\nm: [100, 3000]\nrules: [partition: {bins: 2}]")
+    tab.play()
+    assert [row[3] for row in table(tab)] == ["0", "0"]
+    assert WORDS["no_error_seen"]["en"] in tab.text("#curve-keys")
+    (plot,) = layers(tab, "excess")
+    rows = np.flatnonzero(coloured(plot, "#5e2b97").any(axis=1))
+    assert np.ptp(rows) < 0.1 * plot.height
+
+
+# No work is lost, and no input is ignored
+
+
+def test_back_returns_to_the_previous_scene_and_spares_a_bookmark(tab):
+    visit(tab, "m=77")
+    scenes = ["few", "many", "grow"]
+    for scene in scenes:
+        tab.click(f"#scene-{scene}")
+    for scene in reversed(scenes):
+        assert tab.all("#scenes [aria-pressed=true]", "it.id") == [f"scene-{scene}"]
+        tab.back()
+    assert (tab.address(), tab.value("#m")) == ("m=77", "77")
+    tab.type("#m", "88")
+    tab.back()
+    assert (tab.address(), tab.value("#m")) == ("m=77", "77")
+
+
+def test_curves_survive_back_a_stray_key_and_a_reload(tab):
+    visit(tab, config=SHORT)
+    for cuts in range(5):
+        tab.type("#size", str(cuts))
+        tab.play()
+    played, numbers, eta = curves(tab), table(tab), tab.value("#eta")
+    colours = tab.all("#curve-keys .key:has(b) canvas", "it.toDataURL()")
+    assert len(played) == len(set(colours)) == 5
+    for stray in " ", "+", "":
+        tab.type("#eta", eta + stray)
+        assert curves(tab) == played
+    tab.click("#scene-few")
+    assert curves(tab) == []
+    tab.back()
+    assert curves(tab) == played
+    tab.reload()
+    assert (curves(tab), table(tab)) == (played, numbers)
+    tab.open("page.html")  # from another page
+    assert curves(tab) == played
+
+
+def test_a_typed_eta_survives_a_change_of_dimension_or_problem(tab):
+    visit(tab, "m=50")
+    tab.type("#eta", "x1^2")
+    tab.click("#d-1")
+    assert fields(tab).items() >= {"eta": "x1^2", "d": "1", "problem": "typed"}.items()
+    assert tab.text("#at-eta") == f"{0.56**2:.2f}"
+    tab.choose("#problem", "ramp")
+    assert tab.value("#eta") == "0.2 + 0.75*x"
+    tab.choose("#problem", "typed")
+    assert tab.value("#eta") == "x1^2"
+
+
+def test_the_address_takes_what_the_fields_take(tab):
+    visit(tab, "m=20")
+    for address, place, text in [
+        ("rule=knn&k=5", "#rule-value", "5 nearest"),
+        ("rule=knn&neighbours=6", "#rule-value", "6 nearest"),
+        ("m=10,000&k=m/100", "#size-value", "= 100"),
+        ("m=10^3&k=m/100", "#size-value", "= 10"),
+        ("rule=forest&k=1,000&n_trees=2", "#rule-value", "2 trees of 1,001 cells"),
+        ("problem=disc&m=20", "#problem :checked", "A disc"),
+        ("rule=tree&bootstrap=1", "#at-count-name", "N(x), with repeats"),
+        ("rule=tree&k=0.0", "#rule-value", "one cell"),
+        ("d=1&eta=0.25+x1/2&x1=0.9", "#at-eta", "0.70"),
+    ]:
+        tab.go(address)
+        assert (tab.text(place), messages(tab), tab.address()) == (text, {}, address)
+
+
+def test_the_address_says_what_it_did_not_understand(tab):
+    visit(tab, "m=20")
+    for address, place, words in [
+        ("m=2000000", "m-mistake", ["1,000,000"]),
+        ("rule=forest&trees=1000", "trees-mistake", ["500"]),
+        ("trees=1000", "address-notes", ["trees", "no effect"]),
+        ("size=5&m=20&m=30", "address-notes", ["size", "neighbors", "twice"]),
+        ("rule=cart&problem=__proto__&lang=fr", "address-notes", ["rule=cart", "__proto__", "lang=fr", "knn"]),
+        ("x1=NaN&zoom=page&seed=0.5&d=3", "address-notes", ["x1=NaN", "zoom=page", "seed=0.5", "d=3"]),
+    ]:
+        tab.go(address)
+        assert (list(messages(tab)), tab.address()) == ([place], address)
+        assert all(word in messages(tab)[place] for word in words)
+    tab.click("#resample")
+    assert messages(tab) == {}
+
+
+def test_addresses_of_release_0_2_0_give_their_pictures(tab):
+    visit(tab, "eta=0.1%20%2B%200.8*x1&rule=random_forest&m=200&k=m%5E0.6&trees=5&bootstrap=true&seed=3&x1=0.3&lang=zh")
+    assert messages(tab) == {}
+    old = ["5 棵树 × 25 格", "超额风险 ≈ 0.015", "42"]  # as that release's page shows them
+    assert [tab.text(place) for place in ("#rule-value", "#error-value", "#at-count")] == old
+    visit(tab, "problem=wave&k=8&bins=", config=SHORT.replace("k: 3", "bins: 4"))
+    assert (tab.text("#rule-value"), messages(tab)) == ("9 cells", {})
+
+
+# Messages
+
+
+def test_a_mistake_is_named_never_run_and_goes_with_its_cause(tab):
+    visit(tab, "rule=random_forest&trees=2&m=50")
+    good, start = pixels(tab), fields(tab)
     for field, text, complaint in [
-        ("eta", "2*x1", "not a probability"),
-        ("eta", "sqrt(x1 - 0.5)", "NaN"),
-        ("eta", "alert(document.title)", "not known"),
+        ("eta", "2*x1", "η is 2 at"),
+        ("eta", "sin(2*pi*x1)", "η is -1 at"),
+        ("eta", "sqrt(x1 - 0.5)", "no value"),
+        ("eta", "x3", "use x1 and x2"),
+        ("eta", "0,5", "as in 0.5"),
+        ("eta", "alert(document.title)", "not a name"),
         ("eta", "<img src=x onerror=alert(1)>", "no single ="),
         ("eta", "0.5（x1＋x2）", "side by side"),
         ("eta", "20% + 0.6*x1", "remainder"),
-        ("size", "-1", "negative"),
         ("eta", "", "stops too soon"),
-        ("size", "log(-m)", "no number"),
-        ("size", "x1", "no meaning"),
+        ("size", "-1", "at least 0"),
+        ("size", "log(-m)", "no value"),
+        ("size", "x1", "formula in m"),
+        ("m", "abc", "in digits"),
+        ("m", "一千", "in digits"),
+        ("trees", "1e9", "1 to 500"),
     ]:
-        before = page.input_value(f"#{field}")
-        type_into(page, f"#{field}", text)
-        assert complaint in page.inner_text(f"#{field}-mistake")
-        expect(page.locator("#play")).to_be_disabled()
-        type_into(page, f"#{field}", before)
-        assert (page.inner_text(f"#{field}-mistake"), pixels(page)) == ("", good)
-    type_into(page, "#m", "1e9")
-    assert "1,000,000" in page.evaluate("document.querySelector('#m').validationMessage")
-    assert pixels(page) == good
+        tab.type(f"#{field}", text)
+        assert list(messages(tab)) == [f"{field}-mistake"]
+        assert complaint in tab.text(f"#{field}-mistake")
+        assert (tab.value(f"#{field}"), tab.all("#play, #save, #step", "it.disabled")) == (text, [True] * 3)
+        tab.type(f"#{field}", start[field])
+        assert (messages(tab), pixels(tab)) == ({}, good)
 
 
-def test_the_page_answers_while_it_works_at_its_limits(visit):
-    page = visit(address="rule=random_forest")
-    for slider in "#trees-slider", "#m-slider", "#exponent":
-        page.press(slider, "End")
-    expect(page.locator("#size-limit")).to_contain_text("5,000")
-    page.click("#lang")
-    expect(page.locator("#play")).to_have_text("播放")
-    page.check("#rule-partition")  # 500 trees on a million points are given up
-    expect(page.locator("#rule-value")).to_have_text("1,000,000 个单元格")
+def test_each_field_has_its_own_message(tab):
+    visit(tab, "m=50")
+    for field, text, places in [
+        ("eta", "2*x1", {"eta-mistake"}),
+        ("size", "m^", {"eta-mistake", "size-mistake"}),
+        ("eta", "x1", {"size-mistake"}),
+        ("size", "m^2/3", {"size-warning"}),
+        ("size", "n", {"size-mistake"}),
+    ]:
+        tab.type(f"#{field}", text)
+        assert messages(tab).keys() == places
+    tab.go("rule=knn&k=0")
+    assert "at least 1" in messages(tab)["size-mistake"]
 
 
-def test_the_keyboard_reaches_every_control(visit):
-    page = visit(address="rule=random_forest")
-    page.evaluate("addEventListener('focusin', ({target}) => target.setAttribute('data-reached', ''))")
-    for _ in range(45):
-        page.keyboard.press("Tab")
-    missed = page.locator(":is(button, input:not([type=radio]), select):enabled:visible:not([data-reached])")
-    assert missed.evaluate_all("(controls) => controls.map((control) => control.id)") == []
-    assert page.locator(".picture .plot[data-reached]").count() == 3
+def test_a_single_point_without_a_value_is_no_mistake(tab):
+    visit(tab, "eta=0.5+0.4*(x1-0.5)/abs(x1-0.5)&x1=0.51&m=50")
+    tab.press("#truth-plot", "ArrowLeft")
+    assert (tab.text("#at-eta"), messages(tab), tab.one("#play", "it.disabled")) == ("no value", {}, False)
 
 
-def test_the_page_warns_as_the_command_does(visit):
-    Path("c.yaml").write_text("eta: x1 > 170\nmarginal: {normal: [170, 6]}\nd: 1\nm: 50\nrules: partition")
-    page = visit("c.yaml", address="k=m^1/2+1")
-    expect(page.locator("#size")).to_have_value("m^1/2+1")
-    expect(page.locator("#size-limit")).to_contain_text("m^(1/2)")
-    expect(page.locator("#omissions")).to_contain_text("standardise")
+# A class's own page
+
+
+def test_a_config_keeps_its_labels_brackets_and_sizes(tab):
+    rules = "rules: [knn: {max_m: 100}, random_forest: {label: 自助森林, bootstrap: true, n_trees: 2, k: (m^2)/3}]"
+    visit(tab, config=f"eta: x1\nd: 1\nm: [10, 100, 120]\n{rules}")
+    tab.play()
+    assert [row[1] for row in table(tab)] == ["10", "100"]
+    tab.choose("#curve", "1")
+    assert (tab.value("#size"), messages(tab), tab.text("#omissions")) == ("(m^2)/3", {}, "")
+    tab.click("#play")
+    assert curves(tab)[1][0] == "自助森林"
+
+
+def test_curves_that_differ_only_in_their_engine_can_both_be_chosen(tab):
+    visit(tab, config="eta: x1\nd: 1\nm: 20\nrules: [partition, partition: {engine: cells}, knn]")
+    for chosen in "1", "2":
+        tab.press("#curve", "ArrowDown")
+        tab.reload()
+        assert tab.value("#curve") == chosen
+
+
+def test_the_page_warns_as_the_command_does(tab):
+    visit(tab, "k=m^1/2+1", config="eta: x1 > 170\nmarginal: {normal: [170, 6]}\nd: 1\nm: 50\nrules: partition")
+    assert "m^(1/2)" in tab.text("#size-warning")
+    assert "standardise" in tab.text("#omissions")
+
+
+def test_a_chinese_page_has_no_english_names(tab):
+    rules = "rules: [partition: {bins: 3}, random_tree, random_forest, knn, mondrian_forest]"
+    visit(tab, config=f"lang: zh\ntitle: 作业\neta: x1\nd: [2, 5]\nm: 20\n{rules}")
+    tab.play()
+    table(tab)
+    text = tab.run("() => document.body.innerText") + "".join(tab.all("option", "it.text"))
+    assert set(re.findall("[A-Za-z_]{3,}", text)) <= {"consist", "explore", "Mondrian"}
+    assert tab.text("#omissions").count("d=5") == 5
+
+
+# Phones, projectors and the keyboard
+
+
+def test_nothing_overflows_at_any_width_in_either_language(tab):
+    """A forest has the longest row at x, and the neighbours have the longest label."""
+    visit(tab, config=CONFIG)
+    for lang in "en", "zh":
+        for rule in "forest&bootstrap=true&trees=100&k=m^0.6", "knn&k=m^(4/(d+4))":
+            tab.go(f"rule={rule}&m=50&lang={lang}")
+            for size in (320, 568), PHONE, (600, 900), (730, 900), (900, 600), (1024, 768), PROJECTOR:
+                tab.resize(*size)
+                tab.settle()
+                fits(tab)
+
+
+@pytest.mark.parametrize("size", [(320, 568), PHONE], ids=str)
+def test_on_a_phone_the_problem_is_beside_its_pictures(tab, size):
+    visit(tab, config=CONFIG, size=size)
+    assert tab.box("#rule-plot")["bottom"] - tab.box("#curve")["top"] < size[1] - tab.box("#actions")["height"]
+    tab.click("#error-zoom")
+    assert in_view(tab, "#error-plot")
+
+
+@pytest.mark.parametrize("size", [PHONE, PROJECTOR], ids=str)
+def test_an_enlarged_figure_hides_neither_play_nor_step(tab, size):
+    visit(tab, "rule=knn&k=2*m&zoom=truth", size=size)
+    tab.play()
+    assert (tab.text("#status"), in_view(tab, "#status")) == (WORDS["nothing_to_play"]["en"], True)
+    tab.go("zoom=excess")
+    tab.click("#play")
+    assert ("replicates" in tab.text("#status"), in_view(tab, "#status")) == (True, True)
+    tab.click("#scene-grow")
+    tab.click("#step")
+    assert in_view(tab, "#rule-plot")
+
+
+def test_enlarged_points_on_a_line_stay_apart(tab):
+    visit(tab, "d=1&m=200&zoom=truth")
+    top = layers(tab, "truth")[-1]
+    assert sum(ndimage.label(coloured(top, colour))[1] for colour in (MINUS, PLUS)) >= 190
+
+
+def test_the_keyboard_reaches_play_soon_and_every_control_in_the_end(tab):
+    visit(tab, "rule=random_forest&m=50&k=14")
+    tab.run("() => { window.reached = []; addEventListener('focusin', ({target}) => reached.push(target.id)); }")
+    wanted = tab.all(
+        ":is(input:not([type=radio]), select, .plot[tabindex], main button):not(:disabled, #curve)", "it.id"
+    )
+    while "count-zoom" not in (reached := tab.run("() => reached")):
+        assert len(reached) < 40
+        tab.key("Tab")
+    assert reached.index("play") < 4
+    assert set(wanted) <= set(reached)
+
+    tab.press("#scene-question", "ArrowRight")
+    assert tab.run("() => document.activeElement.id") == "scene-few"
+    tab.press("#size-slider", "ArrowLeft")
+    assert tab.value("#size") == "12"

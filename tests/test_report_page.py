@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from chromium import PHONE, PROJECTOR
+from browsers import PHONE, PROJECTOR
 from helpers import run
 from playwright.sync_api import expect
 

@@ -75,7 +75,7 @@ class CurveSpec:
         exact = {name: values.exact(value) for name, value in self.params.items()}
         exact["d"] = Decimal(self.variant.problem.d)
         varying = {n: c for n, c in self._choices().items() if values.is_formula(c) and "m" in formula.variables(c)}
-        return self.schedule() | {name: _substituted(tree, exact) for name, tree in varying.items()}
+        return self.schedule() | {name: substituted(tree, exact) for name, tree in varying.items()}
 
     def rule(self, m: int, options: Options, best: float | None = None, mistakes: Mistakes | None = None) -> Rule:
         """Return the rule at sample size m, or raise a ConfigError if the curve's engine cannot run it.
@@ -174,10 +174,10 @@ class _AlreadyReported(Exception):
     """A rule cannot be made, because of a mistake that has already been recorded."""
 
 
-def _substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
+def substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
     """Return the formula with the given formulas in place of the variables of those names."""
     if isinstance(tree, tuple):
-        return (tree[0], *(_substituted(argument, formulas) for argument in tree[1:]))
+        return (tree[0], *(substituted(argument, formulas) for argument in tree[1:]))
     return formulas.get(tree, tree) if isinstance(tree, str) else tree
 
 

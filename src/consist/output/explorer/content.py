@@ -10,14 +10,13 @@ from consist.output.explorer.laws import PageLaw, independent, law_of
 from consist.problems.marginals import Marginal
 from consist.problems.named import ripley
 
-RULES = ("partition", "random_tree", "random_forest", "knn")
 SIZES = (10, 30, 100, 300, 1000, 3000, 10_000, 30_000, 100_000)  # the values of m that Play visits
 
 # The largest m, cuts of one tree or histogram, trees, and cuts of a whole forest. They are set by hand, to keep
 # the largest fit within the memory of a phone.
 LIMITS = {"m": 10**6, "cuts": 10**6, "trees": 500, "forestCuts": 2_500_000}
 
-PageState = dict[str, str | int | bool]  # some of the keys of `State` in view/state.js
+PageState = dict[str, str | bool | None]  # some of the keys of `State` in view/state.js
 
 
 @dataclass(frozen=True)
@@ -33,15 +32,26 @@ class PageProblem:
 
 
 @dataclass(frozen=True)
+class PageCurve:
+    """One entry in the page's list of the config's curves."""
+
+    label: str  # it is empty unless the config gives one, and the page then names the curve in its own language
+    detail: str  # the settings that tell it from its namesakes, other than those that the page's controls show
+    state: PageState
+    sizes: tuple[int, ...]  # its values of m
+
+
+@dataclass(frozen=True)
 class PageContent:
     """What a config adds to the page. The built-in problems are always there."""
 
     title: str = ""
     seed: int = 9  # the first cuts of this seed's tree are all wide enough to see
     problems: list[PageProblem] = field(default_factory=list)
-    curves: dict[str, PageState] = field(default_factory=dict)  # by label
+    curves: list[PageCurve] = field(default_factory=list)
     omissions: list[Note] = field(default_factory=list)  # the parts of the config that the page cannot show
     warnings: list[Note] = field(default_factory=list)  # about the config, which a class should see too
+    names: dict[str, Note] = field(default_factory=dict)  # what those two show in place of a rule's name in a config
 
 
 def built_in_problems() -> list[PageProblem]:

@@ -5,7 +5,6 @@ feature that the page lacks is never shown as something else.
 """
 
 from collections.abc import Mapping
-from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -15,13 +14,15 @@ from consist import formula
 from consist.config import values
 from consist.config.registry import RULES
 from consist.experiment import planning
-from consist.experiment.drafts import CurveSpec
+from consist.experiment.drafts import CurveSpec, substituted
 from consist.experiment.planning import Experiment
 from consist.messages import ConfigError, Note, joined, mistake, note
-from consist.output.explorer import content
-from consist.output.explorer.content import LIMITS, PageContent, PageProblem, PageState
+from consist.output.display_names import display_names
+from consist.output.explorer.content import LIMITS, PageContent, PageCurve, PageProblem, PageState
 from consist.output.explorer.laws import law_of
 from consist.problems.mixtures import Mixture
+from consist.problems.responses import BINARY
+from consist.records.plan import Curve
 from consist.rules.parts.recipe import Rule
 
 _MOST_CURVES = 60  # set by hand: a longer menu is of no use in a class
@@ -52,20 +53,20 @@ def content_of(experiment: Experiment) -> PageContent:
     """
     plan = experiment.plan
     written = yaml.safe_load(plan.config)
-    _check_keys(written)
+    _check_keys(written, plan.response)
     sizes = tuple(m for m in plan.m if m <= LIMITS["m"])
     if not sizes:
         raise mistake("explorer.every_m_too_large", limit=LIMITS["m"])
 
     problems: dict[int, PageProblem] = {}
-    curves: dict[str, PageState] = {}
+    curves: list[PageCurve] = []
     left_out: dict[Note, list[str]] = {}
     for curve, draft in zip(plan.curves, experiment.drafts, strict=True):
         try:
             if len(curves) == _MOST_CURVES:
                 raise mistake("explorer.many_curves", limit=_MOST_CURVES)
             problem = problems.get(draft.number) or _problem(draft, written, sizes)
-            curves[curve.label] = _curve_state(draft) | {"problem": problem.id, "eta": problem.eta}
+            curves.append(_curve(curve, draft, problem))
             problems[draft.number] = problem
         except ConfigError as error:
             left_out.setdefault(error.note, []).append(curve.label)
@@ -76,16 +77,19 @@ def content_of(experiment: Experiment) -> PageContent:
     omissions = [note("explorer.left_out", reason=reason) for reason in reasons]
     if len(sizes) < len(plan.m):
         omissions.append(note("explorer.large_m_left_out", limit=LIMITS["m"]))
-    return PageContent(plan.title, plan.seed % 2**32, list(problems.values()), curves, omissions, plan.warnings)
+    seed, names = plan.seed % 2**32, display_names(plan)
+    return PageContent(plan.title, seed, list(problems.values()), curves, omissions, plan.warnings, names)
 
 
-def _check_keys(written: Mapping[str, Any]) -> None:
-    """Refuse a config in which a key that the page does not know has anything but its default value."""
+def _check_keys(written: Mapping[str, Any], response: str) -> None:
+    """Refuse a config that is not binary, or in which a key that the page does not know is not at its default."""
+    other = next((key for key in ("f", "classes", "costs") if written.get(key) is not None), None)
+    if other or response != BINARY.name:
+        raise mistake("explorer.not_binary", key=other or "problem")
     plain = yaml.safe_load(planning.load({"eta": 0.5, "d": 1, "m": 10}).plan.config)
     for key in sorted(written.keys() - _FOLLOWED - _MEASURING):
         if written[key] != plain.get(key):
-            reason = note("explorer.other_key", key=key, value=str(written[key]))
-            raise mistake("explorer.nothing_to_show", reasons=reason)
+            raise mistake("explorer.nothing_to_show", reasons=note("explorer.other_key", key=key, value=written[key]))
 
 
 def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...]) -> PageProblem:
@@ -104,9 +108,7 @@ def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...
     settings = [f"{name} = {formula.show(value)}" for name, value in variant.params.items()]
     settings += [f"{name} = {value}" for name, value in variant.values.items()]
     name = note("explorer.own_problem_with" if settings else "explorer.own_problem", settings=", ".join(settings))
-    problem = PageProblem(f"config{draft.number + 1}", name, eta, law, law_name, sizes)
-    # One or two values of m would make no curve, so the usual ones join them.
-    return problem if len(sizes) > 2 else replace(problem, sizes=tuple(sorted({*sizes, *content.SIZES})))
+    return PageProblem(f"config{draft.number + 1}", name, eta, law, law_name, sizes)
 
 
 def _named_eta(draft: CurveSpec, written: Any) -> str:
@@ -124,13 +126,25 @@ def _named_eta(draft: CurveSpec, written: Any) -> str:
     return formula.show(formula.bind(tree, bound | {"d": draft.variant.problem.d}))
 
 
-def _curve_state(draft: CurveSpec) -> PageState:
-    """Return the settings of the page's controls that show a curve's rule, at its first m within the limits."""
+def _curve(curve: Curve, draft: CurveSpec, problem: PageProblem) -> PageCurve:
+    """Return a curve as the page lists it, with those of its values of m that the page can fit."""
+    state = _rule_state(draft) | {"problem": problem.id, "eta": problem.eta}
+    sizes = tuple(rule.m for rule in draft.rules if _within_limits(rule))
+    if not sizes:
+        raise mistake("explorer.too_large", m=LIMITS["m"], size=LIMITS["cuts"], cuts=LIMITS["forestCuts"])
+    if curve.base != curve.rule:
+        return PageCurve(curve.label, "", state, sizes)
+    others = (f"{name}={value}" for name, value in curve.settings.items() if name not in _PARAMETERS[curve.rule])
+    return PageCurve("", " ".join(setting for setting in others if f" {setting}" in curve.label), state, sizes)
+
+
+def _rule_state(draft: CurveSpec) -> PageState:
+    """Return the settings of the page's controls that show a curve's rule, or refuse a rule that it lacks."""
     recipe = draft.entry.recipe
-    if recipe.name not in content.RULES or recipe is not RULES[recipe.name]:
-        raise mistake("explorer.other_rule", name=recipe.name, rules=", ".join(content.RULES))
+    if recipe.name not in _PARAMETERS or recipe is not RULES[recipe.name]:
+        raise mistake("explorer.other_rule")
     defaults = {parameter.name: parameter.default for parameter in recipe.parameters} | {"combine": "vote"}
-    state: PageState = {"rule": recipe.name, "bins": "", "bootstrap": False}
+    state: PageState = {"rule": recipe.name, "bins": None, "bootstrap": False}
     for name, choice in draft.chosen.items():
         if name not in _PARAMETERS[recipe.name]:
             if choice not in (None, defaults[name]):  # a parameter's default leaves the rule as the page knows it
@@ -140,13 +154,10 @@ def _curve_state(draft: CurveSpec) -> PageState:
         elif not values.is_formula(choice) or not formula.variables(choice) <= {"m", "d", *draft.params}:
             raise mistake("explorer.other_key", key=name, value=values.spelt(choice))
         elif name == "n_trees":
-            state["trees"] = _number_of_trees(draft)
+            state["trees"] = str(_number_of_trees(draft))
         else:
             state[name] = _with_params(choice, draft.params)
-    within = [rule.m for rule in draft.rules if _within_limits(rule)]
-    if not within:
-        raise mistake("explorer.too_large", m=LIMITS["m"], size=LIMITS["cuts"], cuts=LIMITS["forestCuts"])
-    return state | {"m": within[0]}
+    return state
 
 
 def _number_of_trees(draft: CurveSpec) -> int:
@@ -166,13 +177,5 @@ def _within_limits(rule: Rule) -> bool:
 
 def _with_params(tree: formula.Tree, params: Mapping[str, Decimal]) -> str:
     """Return a formula as text, with the values of the params put in and nothing else worked out."""
-
-    def put(part: formula.Tree) -> formula.Tree:
-        """Return this part of the formula with each param replaced by its value."""
-        if isinstance(part, tuple):
-            return (part[0], *map(put, part[1:]))
-        if isinstance(part, str) and part in params:
-            return ("neg", -params[part]) if params[part] < 0 else params[part]
-        return part
-
-    return formula.show(put(tree))
+    signed: dict[str, formula.Tree] = {name: ("neg", -value) if value < 0 else value for name, value in params.items()}
+    return formula.show_beyond_doubt(substituted(tree, signed))

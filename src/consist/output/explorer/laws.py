@@ -15,21 +15,14 @@ from consist.problems.marginals import Beta, Marginal, Normal
 from consist.problems.mixtures import Mixture
 from consist.problems.product import ProductProblem
 
-# A table has 2049 quantiles, at log odds from −23 to 23. That reaches past the page's smallest random number, 2⁻³³.
-_REACH, _KNOTS = 23, 2049
+# A table has 2049 quantiles, at evenly spaced log odds from −23 to 23. That reaches past the page's smallest random
+# number, 2⁻³³.
+REACH, _KNOTS = 23, 2049
 _DRAWN_SDS = 3  # how many standard deviations of an unbounded coordinate a picture covers
 _MOST_COMPONENTS = 50  # set by hand: each one is evaluated at every pixel
 _SMOOTH = (Marginal, Beta, Normal)  # a table would smear the jumps of other laws
 
 Row = tuple[float, ...]
-
-
-@dataclass(frozen=True)
-class QuantileTable:
-    """The quantiles of one coordinate of Z, at evenly spaced log odds from −reach to reach."""
-
-    reach: float
-    values: Row
 
 
 @dataclass(frozen=True)
@@ -46,7 +39,7 @@ class GaussianComponent:
 class PageLaw:
     """The law of X, as model/law.js takes it. Independent marginals are one component that changes nothing."""
 
-    quantiles: tuple[QuantileTable | None, ...]  # None is uniform
+    quantiles: tuple[Row | None, ...]  # the table of each coordinate of Z, or None if it is uniform
     components: tuple[GaussianComponent, ...]
     bounded: tuple[bool, ...]  # whether each coordinate lies in [0, 1]
     window: tuple[Row, ...]  # the range of each coordinate that a picture covers
@@ -91,12 +84,12 @@ def _mixture(problem: Mixture) -> PageLaw:
     return PageLaw((_quantiles(Normal(0, 1)),) * problem.d, tuple(components), (False,) * problem.d, window)
 
 
-def _quantiles(marginal: Marginal) -> QuantileTable | None:
+def _quantiles(marginal: Marginal) -> Row | None:
     """Return the table of a marginal's quantiles, or None for the uniform law, which needs none."""
     if type(marginal) is Marginal:
         return None
-    levels = 1 / (1 + np.exp(-np.linspace(-_REACH, _REACH, _KNOTS)))
-    return QuantileTable(_REACH, tuple(np.maximum.accumulate(marginal.at_quantile(levels)).tolist()))
+    levels = 1 / (1 + np.exp(-np.linspace(-REACH, REACH, _KNOTS)))
+    return tuple(np.maximum.accumulate(marginal.at_quantile(levels)).tolist())
 
 
 def _rounded(low: float, high: float) -> Row:

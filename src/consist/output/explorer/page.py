@@ -4,16 +4,17 @@ import base64
 import hashlib
 import json
 import re
-from dataclasses import asdict
 
 import jinja2
 
 from consist import __version__
 from consist.common import limits
 from consist.formula import parser, slips, spelling, tree
-from consist.messages import LANGUAGES, Note, catalogue, language, mistake, note
+from consist.messages import LANGUAGES, Note, catalogue, language, mistake, note, speaking
+from consist.output.display_names import with_names
 from consist.output.explorer import content, modules
 from consist.output.explorer.content import LIMITS, PageContent
+from consist.output.explorer.laws import REACH
 
 SIGNATURE = '<meta name="generator" content="consist explore'  # not shown
 _MOST_BYTES = 2_000_000  # so that the file can be sent to a class by mail
@@ -26,16 +27,12 @@ def html(own: PageContent) -> str:
     # Only this script and this style may run, no text can become code, and nothing can be fetched.
     allowed = f"script-src {_hash(script)}; style-src {_hash(style)}; worker-src blob:; img-src data:"
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, keep_trailing_newline=True)
-    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
+    environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":"), "default": _as_json}
     page = environment.from_string(modules.source("page.html")).render(
-        lang=language(),
         title=own.title or str(note("explorer.title")),
         needs_scripts="\n".join(map(note("explorer.needs_scripts").words, LANGUAGES)),
-        version=__version__,
         policy=f"default-src 'none'; {allowed}",
-        rules=content.RULES,
-        functions=list(tree.FUNCTIONS),
-        content=data(own),
+        content=_data(own),
         style=style,
         script=script,
         worker=worker,
@@ -66,8 +63,8 @@ def grammar() -> dict[str, object]:
     }
 
 
-def data(own: PageContent) -> dict[str, object]:
-    """Return all that the page's scripts are told, as JSON values. view/content.js describes each entry."""
+def _data(own: PageContent) -> dict[str, object]:
+    """Return all that the page's scripts are told. view/content.js describes each entry."""
     problems = [*own.problems, *content.built_in_problems()]
     # A table of quantiles is large, and many problems share one, so each law only gives the place of its own.
     tables = list(dict.fromkeys(table for problem in problems for table in problem.law.quantiles))
@@ -75,6 +72,7 @@ def data(own: PageContent) -> dict[str, object]:
     # The words of other areas that the scripts name, such as the messages about a formula.
     borrowed = sorted(set(re.findall(r'"(common|formula|problems|typing)\.(\w+)"', scripts + json.dumps(slips.SLIPS))))
     return {
+        "version": __version__,
         "lang": language(),
         "title": own.title,
         "seed": own.seed,
@@ -82,26 +80,25 @@ def data(own: PageContent) -> dict[str, object]:
         | {f"{area}.{name}": catalogue(area)[name] for area, name in borrowed},
         "grammar": grammar(),
         "limits": LIMITS,
-        "tables": [table and asdict(table) for table in tables],
+        "tables": [table and {"reach": REACH, "values": table} for table in tables],
         "problems": [
-            {
-                "id": problem.id,
-                "name": _in_every_language(problem.name),
-                "lawName": _in_every_language(problem.law_name),
-                "law": asdict(problem.law) | {"quantiles": [*map(tables.index, problem.law.quantiles)]},
-                "eta": problem.eta,
-                "sizes": problem.sizes,
-            }
+            vars(problem) | {"law": vars(problem.law) | {"quantiles": [*map(tables.index, problem.law.quantiles)]}}
             for problem in problems
         ],
-        "curves": [{"label": label, "state": state} for label, state in own.curves.items()],
-        "omissions": [_in_every_language(omission) for omission in (*own.warnings, *own.omissions)],
+        "curves": own.curves,
+        "omissions": [{lang: _named(text, own, lang) for lang in LANGUAGES} for text in own.warnings + own.omissions],
     }
 
 
-def _in_every_language(text: Note) -> dict[str, str]:
-    """Return a note's text in each language, by the language's code."""
-    return {lang: text.words(lang) for lang in LANGUAGES}
+def _named(text: Note, own: PageContent, lang: str) -> str:
+    """Return a note about the config in one language, with the names that the rules have in that language."""
+    with speaking(lang):
+        return str(with_names(text, own.names))
+
+
+def _as_json(value: object) -> dict[str, object]:
+    """Return a note as its text in each language, and any other dataclass as its fields."""
+    return {lang: value.words(lang) for lang in LANGUAGES} if isinstance(value, Note) else vars(value)
 
 
 def _hash(text: str) -> str:

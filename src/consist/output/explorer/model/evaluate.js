@@ -1,8 +1,10 @@
-/** A formula's tree to numbers, for many points at once. Each operation does what numpy's does. */
+/** Evaluate a parsed formula, at many points at once. Each operation does what numpy's does. */
 
 /** @typedef {number | string | {operation: string, operands: Tree[]}} Tree */
 /** @typedef {Float64Array[]} Rows One row, or one for each coordinate if the value involves the whole point x. */
 /** @typedef {Record<string, (a: number, b: number, c: number) => number>} Operations */
+
+const ROUNDING = 1e-12; // a relative error that is put down to floating point
 
 /** @type {Operations} */
 const OPERATIONS = {
@@ -42,7 +44,7 @@ const OPERATIONS = {
   where: (condition, a, b) => (condition !== 0 ? a : b),
 };
 
-/** @type {Operations} Over the two coordinates. */
+/** @type {Operations} These combine the two coordinates of a point. */
 const REDUCTIONS = {
   sum: OPERATIONS["+"],
   prod: OPERATIONS["*"],
@@ -53,15 +55,16 @@ const REDUCTIONS = {
 };
 
 /**
- * A value that rounding has moved off a whole number goes back to it.
+ * Return the nearest whole number if only rounding has moved the value off it, and otherwise the value.
  * @param {number} a
  */
-const snapped = (a) => (Math.abs(a - Math.round(a)) <= Math.abs(a) * 1e-12 ? Math.round(a) : a);
+const snapped = (a) => (Math.abs(a - Math.round(a)) <= Math.abs(a) * ROUNDING ? Math.round(a) : a);
 
-/** @type {Operations} */
+/** @type {Operations} On constants, floor(1000^(1/3)) must be 10. */
 const ON_NUMBERS = { ...OPERATIONS, floor: (a) => Math.floor(snapped(a)), ceil: (a) => Math.ceil(snapped(a)) };
 
 /**
+ * Return a formula's value at each point. `points` has one row for each coordinate.
  * @param {Tree} tree
  * @param {Rows} points
  * @returns {Rows}
@@ -80,6 +83,7 @@ export function evaluate(tree, points) {
 }
 
 /**
+ * Return the result of an operation at each position of its operands, which are equally long.
  * @param {Operations[string]} operation
  * @param {Float64Array[]} operands
  */
@@ -90,7 +94,7 @@ function apply(operation, [a, b = a, c = a]) {
 }
 
 /**
- * Put in the given variables, and work out every part that then has none.
+ * Return the formula with the given variables put in, and every part that then has none worked out.
  * @param {Tree} tree
  * @param {Record<string, number>} values
  * @returns {Tree}
@@ -105,7 +109,7 @@ export function bind(tree, values) {
 }
 
 /**
- * The nearest whole number, halves up, and at least 1.
+ * Return the nearest whole number, with halves rounded up, and at least 1.
  * @param {number} value
  */
 export function count(value) {

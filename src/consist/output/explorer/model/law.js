@@ -16,6 +16,7 @@
  */
 
 /**
+ * Return the quantile at level v, by linear interpolation in the table.
  * @param {Quantiles | null} table
  * @param {number} v
  */
@@ -23,13 +24,14 @@ function quantile(table, v) {
   if (!table) return v;
   const { reach, values } = table;
   const logOdds = Math.min(Math.max(Math.log(v / (1 - v)), -reach), reach);
+  /** Turn uniform points of the unit cube into points of the law, in place, and return them. */
   const place = ((logOdds + reach) / (2 * reach)) * (values.length - 1);
   const i = Math.min(Math.floor(place), values.length - 2);
   return values[i] + (place - i) * (values[i + 1] - values[i]);
 }
 
 /**
- * The inverse of `quantile`.
+ * Return P(Z ≤ z), which is the inverse of `quantile`.
  * @param {Quantiles | null} table
  * @param {number} z
  */
@@ -69,7 +71,8 @@ export function place({ quantiles, components }, points) {
 }
 
 /**
- * Nodes and weights for integrating over a box: each coordinate in turn, given the one before.
+ * Return nodes in a box with weights in proportion to their probability, for integrating over the box. Each coordinate
+ * is placed in turn, given the one before.
  * @param {Law} law
  * @param {Box} box
  * @param {Points} grid evenly spread in the unit cube
@@ -96,7 +99,7 @@ export function nodesIn({ quantiles, components }, box, grid) {
 }
 
 /**
- * η of a mixture of Gaussians: the positive components' share of the density.
+ * Return η of a mixture of Gaussians at each point: the positive components' share of the density.
  * @param {Law} law
  * @param {Points} points
  */
@@ -122,7 +125,7 @@ export function posterior({ components }, [first, second]) {
 }
 
 /**
- * Partitions cut the unit cube, and see an unbounded coordinate x as ½ + arctan(x)/π.
+ * Return the points as a partition of the unit cube sees them: an unbounded coordinate x becomes ½ + arctan(x)/π.
  * @param {Law} law
  * @param {Points} points
  */
@@ -131,6 +134,7 @@ export function inCube({ bounded }, points) {
 }
 
 /**
+ * Return the coordinate of X that lies at u in the unit cube. It is the inverse of `inCube`.
  * @param {Law} law
  * @param {number} axis
  * @param {number} u a place in the cube

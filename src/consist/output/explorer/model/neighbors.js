@@ -10,6 +10,7 @@
 /** @import {Sample} from "./problem.js" */
 
 /**
+ * Return what the k nearest training points of each query hold.
  * @param {Sample} sample
  * @param {number} k at most the size of the sample
  * @param {Points} queries
@@ -24,7 +25,8 @@ export function nearest({ points, labels }, k, queries, votesOnly) {
   const found = { plus: new Int32Array(q1.length), radius: new Float64Array(q1.length) };
 
   /**
-   * The queries order[from:to] each have `wanted` more neighbours among candidates[0:size].
+   * Record the result for the queries order[from:to], which each have `wanted` more neighbours among
+   * candidates[0:size], and `plus` labels +1 among those that are already sure.
    * @type {(from: number, to: number, size: number, wanted: number, plus: number) => void}
    */
   const visit = (from, to, size, wanted, plus) => {
@@ -72,7 +74,10 @@ export function nearest({ points, labels }, k, queries, votesOnly) {
   return found;
 }
 
-/** @param {number} n */
+/**
+ * Return the numbers 0, 1, …, n − 1.
+ * @param {number} n
+ */
 function upTo(n) {
   const numbers = new Int32Array(n);
   for (let i = 0; i < n; i++) numbers[i] = i;
@@ -80,7 +85,7 @@ function upTo(n) {
 }
 
 /**
- * The centre and half the range of the values at order[from:to].
+ * Return the centre and half the range of the values at order[from:to].
  * @type {(values: Float64Array, order: Int32Array, from: number, to: number) => [number, number]}
  */
 function extent(values, order, from, to) {
@@ -110,7 +115,7 @@ function divide(values, order, from, to, cut) {
 }
 
 /**
- * The value of a given rank among values[0:size], which it reorders: Hoare's selection.
+ * Return the value of a given rank among values[0:size], which it reorders, by Hoare's selection.
  * @type {(values: Float64Array, size: number, rank: number) => number}
  */
 function select(values, size, rank) {

@@ -1,4 +1,4 @@
-/** How fast a formula of m grows, where that can be read off its form. */
+/** The order of growth of a formula in m, where it can be read off the form of the formula. */
 
 /** @import {Tree} from "./evaluate.js" */
 
@@ -8,10 +8,14 @@
 export const CONSTANT = [0, 0];
 const ROUNDING = 1e-12; // (m^(1/3))^3 is m
 
-/** @type {(first: Order, second: Order) => boolean} Whether the ratio of the first to the second tends to ∞. */
+/**
+ * Return true if the ratio of the first order to the second tends to ∞.
+ * @type {(first: Order, second: Order) => boolean}
+ */
 export const exceeds = ([a, b], [c, e]) => (Math.abs(a - c) > ROUNDING ? a > c : b - e > ROUNDING);
 
 /**
+ * Return the order of growth of a formula as m → ∞.
  * @param {Tree} tree
  * @returns {Order | null} null if it is not known
  */

@@ -12,6 +12,7 @@
  */
 
 /**
+ * Return the regular grid of the histogram rule.
  * @param {number} d
  * @param {number} bins along each axis
  * @returns {Partition}
@@ -19,6 +20,7 @@
 export function grid(d, bins) {
   return {
     size: bins ** d,
+    /** Return the cell in which each point lies. */
     locate(points) {
       const cells = new Int32Array(points[0].length);
       points.forEach((row, axis) => {
@@ -32,8 +34,8 @@ export function grid(d, bins) {
 }
 
 /**
- * The purely random tree. k times: a uniform leaf, a uniform coordinate, a uniform cut.
- * From the same stream, the tree with k + 1 cuts is this one with one more.
+ * Return a purely random tree. Each of its k cuts picks a leaf, a coordinate and a place, all uniformly. From the same
+ * stream, the tree with k + 1 cuts is this one with one more.
  * @param {number} d
  * @param {number} k
  * @param {Random} random
@@ -69,6 +71,7 @@ export function randomTree(d, k, random) {
 }
 
 /**
+ * Return the leaf of a random tree in which each point lies.
  * @param {Int32Array} slots
  * @param {Uint8Array} axes
  * @param {Float64Array} cuts
@@ -88,6 +91,7 @@ function descend(slots, axes, cuts, [first, second = first]) {
 }
 
 /**
+ * Return the length of a cell's diagonal.
  * @param {Partition} partition
  * @param {number} cell
  * @param {number} d

@@ -4,25 +4,28 @@ import { fromCube } from "./law.js";
 import { nearest } from "./neighbors.js";
 import { excessOf, plusVotes, vote } from "./rules.js";
 
-/** @import {Backdrop} from "./backdrop.js" */
+/** @import {Background} from "./background.js" */
 /** @import {Box, Law} from "./law.js" */
 /** @import {Partition} from "./partitions.js" */
 /** @import {Fit} from "./rules.js" */
 
 /** @typedef {ReturnType<typeof picture>} Picture */
 
+// Both are set by hand: with more, the points or the edges would fill the picture.
 const SHOWN_POINTS = 20000;
 const OUTLINED_CELLS = 5000;
 
 /**
+ * Return what the pictures of a fitted rule show: its answer at each pixel, its cells, its points and its excess.
  * @param {Fit} fitted
- * @param {Backdrop} backdrop
+ * @param {Background} background
  */
 export function picture(fitted, { side, pixels, eta, boundary, bayes, test, testEta }) {
   const { setting, sample, tallies } = fitted;
   const { law } = setting.problem;
   const only = tallies.length === 1 ? tallies[0] : null;
-  const cut = only?.partition.lastCut;
+  const first = tallies.at(0);
+  const cut = first?.partition.lastCut;
   const cells = Array.from({ length: only && only.partition.size <= OUTLINED_CELLS ? only.partition.size : 0 });
   const share = setting.rule === "knn" ? neighborShares(fitted, pixels) : cellShares(fitted, side);
   return {
@@ -37,15 +40,18 @@ export function picture(fitted, { side, pixels, eta, boundary, bayes, test, test
     hasEmpty: Boolean(only?.count.includes(0)) && share.includes(NaN),
     points: sample.points.map((row) => row.slice(0, SHOWN_POINTS)),
     labels: sample.labels.slice(0, SHOWN_POINTS),
+    /** How often the bootstrap of the first tree drew each point, if there is a bootstrap. */
+    draws: first?.draws?.slice(0, SHOWN_POINTS) ?? null,
     cells: only
       ? cells.map((_, i) => ({ box: boxOf(law, only.partition, i), vote: vote(only.plus[i], only.count[i]) }))
       : [],
-    lastCut: only && cut ? { axis: cut.axis, halves: cut.cells.map((i) => boxOf(law, only.partition, i)) } : null,
+    /** The newest cut of the first tree, with the two cells that it made. */
+    lastCut: first && cut ? { axis: cut.axis, halves: cut.cells.map((i) => boxOf(law, first.partition, i)) } : null,
   };
 }
 
 /**
- * A cell in the coordinates of X.
+ * Return a cell as a box in the coordinates of X.
  * @param {Law} law
  * @param {Partition} partition
  * @param {number} cell
@@ -59,7 +65,8 @@ export function boxOf(law, { edge }, cell) {
 }
 
 /**
- * In the plane only the votes are found, which is many times faster.
+ * Return the share of +1 labels among each pixel's neighbours. In the plane it returns only their vote, as 0 or 1,
+ * which is many times faster.
  * @param {Fit} fitted
  * @param {Float64Array[]} pixels
  */
@@ -70,14 +77,18 @@ function neighborShares(fitted, pixels) {
 }
 
 /**
- * Filling each cell's pixels is far cheaper than sending each pixel down each tree.
+ * Return η̂ at each pixel, or a forest's share of +1 votes. Filling each cell's pixels is far cheaper than sending each
+ * pixel down each tree.
  * @param {Fit} fitted
  * @param {number} side
  */
 function cellShares({ setting, tallies }, side) {
   const { d, law } = setting.problem;
   const shares = new Float32Array(side ** d);
-  /** @type {(axis: number, u: number) => number} The first pixel whose centre is not below u. */
+  /**
+   * Return the first pixel along an axis whose centre is not below the place u of the unit cube.
+   * @type {(axis: number, u: number) => number}
+   */
   const pixel = (axis, u) => {
     const range = law.window[axis];
     const fraction = (fromCube(law, axis, u) - range[0]) / (range[1] - range[0]);

@@ -4,7 +4,7 @@ import { inCube, nodesIn } from "./law.js";
 import { nearest } from "./neighbors.js";
 import { diameter } from "./partitions.js";
 import { boxOf } from "./picture.js";
-import { etaAt } from "./problem.js";
+import { etaOrNaN } from "./problem.js";
 import { stratified } from "./random.js";
 import { vote } from "./rules.js";
 
@@ -21,10 +21,13 @@ import { vote } from "./rules.js";
  * @property {number} plus the +1 labels in Ω(x)
  * @property {number} diameter
  * @property {number} mean η̄(x); NaN if the cell has next to no mass
- * @property {number} eta
+ * @property {number} eta NaN if the formula has no value exactly at x
  */
 
+const NODES = 4096; // of the midpoint rule, which is ample for the two decimals that are shown
+
 /**
+ * Return the cell of x with its counts and votes, and η there.
  * @param {Fit} fitted
  * @param {number[]} x
  * @returns {Probe}
@@ -32,10 +35,11 @@ import { vote } from "./rules.js";
 export function probe(fitted, x) {
   const point = x.map((coordinate) => Float64Array.of(coordinate));
   const cell = fitted.setting.rule === "knn" ? ballAt(fitted, point) : cellAt(fitted, point);
-  return { x, eta: etaAt(fitted.setting.problem, point)[0], ...cell };
+  return { x, eta: etaOrNaN(fitted.setting.problem, point)[0], ...cell };
 }
 
 /**
+ * Return what a histogram, a tree or a forest holds at one point.
  * @param {Fit} fitted
  * @param {Points} point
  */
@@ -53,6 +57,7 @@ function cellAt({ setting: { problem }, tallies }, point) {
 }
 
 /**
+ * Return what the ball of nearest neighbours holds at one point.
  * @param {Fit} fitted
  * @param {Points} point
  */
@@ -66,18 +71,18 @@ function ballAt({ setting: { problem, size }, sample }, point) {
 }
 
 /**
- * E[η(X) | X in a part of a box], by the midpoint rule.
+ * Return the mean of η(X), given that X lies in a part of a box, by the midpoint rule.
  * @param {Problem} problem
  * @param {Box} box
  * @param {(x: number[]) => boolean} inside
  */
 function meanEta(problem, box, inside) {
-  const midpoints = stratified(problem.d, 4096, () => 0.5);
+  const midpoints = stratified(problem.d, NODES, () => 0.5);
   const { points, weights } = nodesIn(problem.law, box, midpoints);
-  const eta = etaAt(problem, points);
+  const eta = etaOrNaN(problem, points);
   let [sum, mass] = [0, 0];
   weights.forEach((weight, i) => {
-    if (!inside(points.map((row) => row[i]))) return;
+    if (Number.isNaN(eta[i]) || !inside(points.map((row) => row[i]))) return;
     sum += weight * eta[i];
     mass += weight;
   });

@@ -3,14 +3,16 @@
 /** @typedef {() => number} Random A uniform number strictly between 0 and 1. */
 
 export const PURPOSE = { sample: 1, tree: 2, bootstrap: 3, test: 4 };
+const MIXING_ROUNDS = 16; // numbers thrown away after each coordinate, so that neighbouring seeds are unrelated
 
 /**
- * Doty-Humphrey's sfc32 generator.
+ * Return the stream of random numbers that these coordinates name, from Doty-Humphrey's sfc32 generator.
  * @param {number[]} coordinates whole numbers below 2³²
  * @returns {Random}
  */
 export function stream(...coordinates) {
   const state = Int32Array.of(0x243f6a88, 0x13198a2e, 0x299f31d0, 1);
+  /** Return the next number of the stream. */
   const next = () => {
     const bits = (state[0] + state[1] + state[3]++) | 0;
     state[0] = state[1] ^ (state[1] >>> 9);
@@ -20,13 +22,13 @@ export function stream(...coordinates) {
   };
   for (const coordinate of coordinates) {
     state[0] ^= coordinate;
-    for (let i = 0; i < 16; i++) next();
+    for (let i = 0; i < MIXING_ROUNDS; i++) next();
   }
   return next;
 }
 
 /**
- * One uniform point in each of about `n` equal boxes of the unit cube. A mean over them is unbiased.
+ * Return one uniform point in each of about `n` equal boxes of the unit cube. A mean over them is unbiased.
  * @param {number} d 1 or 2
  * @param {number} n
  * @param {Random} random

@@ -22,13 +22,23 @@ import { PURPOSE, stream } from "./random.js";
  * @property {boolean} bootstrap
  * @property {number} seed
  */
-/** @typedef {{partition: Partition, count: Int32Array, plus: Int32Array}} Tally N and the +1 labels of each cell. */
+/**
+ * @typedef {object} Tally One fitted tree or histogram.
+ * @property {Partition} partition
+ * @property {Int32Array} count the training points in each cell
+ * @property {Int32Array} plus the +1 labels in each cell
+ * @property {Uint8Array | null} draws how often the bootstrap drew each point; only the first tree keeps them
+ */
 /** @typedef {{setting: Setting, sample: Sample, tallies: Tally[]}} Fit Nearest neighbours have no tallies. */
 
-/** @type {(plus: number, count: number) => number} 1 for +1, and 0 for −1. */
+/**
+ * Return the majority label, given the +1 labels among `count`: 1 for +1, and 0 for −1.
+ * @type {(plus: number, count: number) => number}
+ */
 export const vote = (plus, count) => Number(2 * plus >= count);
 
 /**
+ * Draw a training set, and return the rule that is fitted to it.
  * @param {Setting} setting
  * @param {number[]} replicate with the seed, it names the random streams
  * @param {(done: number) => void} [progress]
@@ -41,33 +51,44 @@ export function fit(setting, replicate, progress) {
   const cube = inCube(problem.law, sample.points);
   const tallies = Array.from({ length: trees }, (_, tree) => {
     progress?.(tree / trees);
-    /** @param {number} purpose */
-    const random = (purpose) => stream(purpose, seed, tree, ...replicate);
-    const partition = rule === "partition" ? grid(problem.d, size) : randomTree(problem.d, size, random(PURPOSE.tree));
-    return tally(partition, partition.locate(cube), sample.labels, bootstrap ? random(PURPOSE.bootstrap) : null);
+    const random = stream(PURPOSE.tree, seed, tree, ...replicate);
+    const partition = rule === "partition" ? grid(problem.d, size) : randomTree(problem.d, size, random);
+    const draws = bootstrap ? bootstrapDraws(m, stream(PURPOSE.bootstrap, seed, tree, ...replicate)) : null;
+    return { partition, ...tally(partition, partition.locate(cube), sample.labels, draws), draws: tree ? null : draws };
   });
   return { setting, sample, tallies };
 }
 
 /**
- * @param {Partition} partition
- * @param {Int32Array} cells of the training points
- * @param {Uint8Array} labels
- * @param {Random | null} resample if given, m points are drawn with replacement
- * @returns {Tally}
+ * Return how often each of m points is drawn, in m draws with replacement.
+ * @param {number} m
+ * @param {Random} random
  */
-function tally(partition, cells, labels, resample) {
-  const [count, plus] = [new Int32Array(partition.size), new Int32Array(partition.size)];
-  for (let drawn = 0; drawn < cells.length; drawn++) {
-    const i = resample ? Math.floor(resample() * cells.length) : drawn;
-    count[cells[i]]++;
-    plus[cells[i]] += labels[i];
-  }
-  return { partition, count, plus };
+function bootstrapDraws(m, random) {
+  const draws = new Uint8Array(m);
+  for (let i = 0; i < m; i++) draws[Math.floor(random() * m)]++;
+  return draws;
 }
 
 /**
- * How many trees vote +1 at each point. Any other rule counts as one tree.
+ * Return the number of training points in each cell, and of their +1 labels.
+ * @param {Partition} partition
+ * @param {Int32Array} cells of the training points
+ * @param {Uint8Array} labels
+ * @param {Uint8Array | null} draws how often each point counts, if not once
+ */
+function tally(partition, cells, labels, draws) {
+  const [count, plus] = [new Int32Array(partition.size), new Int32Array(partition.size)];
+  for (let i = 0; i < cells.length; i++) {
+    const times = draws ? draws[i] : 1;
+    count[cells[i]] += times;
+    plus[cells[i]] += times * labels[i];
+  }
+  return { count, plus };
+}
+
+/**
+ * Return how many trees vote +1 at each point. Any other rule counts as one tree.
  * @param {Fit} fitted
  * @param {Points} points
  */
@@ -85,7 +106,7 @@ export function plusVotes({ setting, sample, tallies }, points) {
 }
 
 /**
- * Lemma 6.1: the excess is the mean of |2η − 1| where the rule differs from the Bayes rule.
+ * Return the excess risk, which by Lemma 6.1 is the mean of |2η − 1| where the rule differs from the Bayes rule.
  * `treeExcess` is the mean excess of the single trees.
  * @param {Fit} fitted
  * @param {Points} points of the law of X

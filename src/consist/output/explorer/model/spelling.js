@@ -1,4 +1,4 @@
-/** A formula as people type it, to tokens. The tables are those of consist.formula.spelling. */
+/** Turn a formula as people type it into tokens. The tables are those of consist.formula.spelling. */
 
 import { Mistake } from "./mistake.js";
 
@@ -13,6 +13,7 @@ import { Mistake } from "./mistake.js";
  * @property {string} percent the pattern of a % that is surely no remainder
  */
 
+const QUOTED = 60; // the most characters of a formula that a message quotes
 const WORD = String.raw`[\p{L}\p{N}_.]`;
 const NUMBER = String.raw`(?:\d(?:_?\d)*\.?(?:\d(?:_?\d)*)?|\.\d(?:_?\d)*)(?:[eE][-+]?\d+)?`;
 const NAME = String.raw`[\p{L}_][\p{L}\d_]*`;
@@ -21,10 +22,14 @@ const NUMBER_THEN_NAME = new RegExp(String.raw`(?<!${WORD})(?=(${NUMBER}))\1(${N
 const MODULE = new RegExp(String.raw`(?<!${WORD})(?:np\.linalg|numpy\.linalg|np|numpy|math)\.(?=[a-z])`, "gu");
 const RAISED_DOT = new RegExp(String.raw`(?<!${WORD})(\d+)[·⋅∙](\d+)(?![\d.．^＾*⁰¹²³⁴⁵⁶⁷⁸⁹⁻])`, "u");
 
-/** @param {string} text */
-export const brief = (text) => `'${text.length > 60 ? `${text.slice(0, 60)}…` : text}'`;
+/**
+ * Return the text in quotation marks, cut short if it is long.
+ * @param {string} text
+ */
+export const brief = (text) => `'${text.length > QUOTED ? `${text.slice(0, QUOTED)}…` : text}'`;
 
 /**
+ * Return the numbers, names and operators of a formula, or throw the mistake in its spelling.
  * @param {string} text
  * @param {Spelling} spelling
  * @returns {string[]}
@@ -51,7 +56,7 @@ export function tokens(text, spelling) {
 }
 
 /**
- * In the parser's alphabet, which beyond ASCII has only letters, √ and ∛.
+ * Return the formula in the parser's alphabet, which beyond ASCII has only letters, √ and ∛.
  * @param {string} text
  * @param {Spelling} spelling
  */

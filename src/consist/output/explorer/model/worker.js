@@ -1,6 +1,6 @@
 /** The entry of the workers, which do all the computing so that the page never waits. */
 
-import { backdrop } from "./backdrop.js";
+import { background } from "./background.js";
 import { noteOf } from "./mistake.js";
 import { picture } from "./picture.js";
 import { probe } from "./probe.js";
@@ -12,10 +12,10 @@ import { fit } from "./rules.js";
 
 /** @typedef {typeof JOBS} Jobs */
 
-const REPORTS = 200; // ms between two reports of progress
+const REPORT_INTERVAL = 200; // ms between two reports of progress
 
 /**
- * A function that keeps its last result.
+ * Return a function that does what `compute` does, but keeps its last result.
  * @template {unknown[]} Arguments
  * @template Result
  * @param {(...values: Arguments) => Result} compute
@@ -34,26 +34,32 @@ function remembering(compute) {
   };
 }
 
-const backdropOf = remembering(backdrop);
+const backgroundOf = remembering(background);
 const bayesRiskOf = remembering(bayesRisk);
 const fitOf = remembering((/** @type {Setting} */ setting) => {
   let told = performance.now();
   return fit(setting, [], (done) => {
-    if (performance.now() < told + REPORTS) return;
+    if (performance.now() < told + REPORT_INTERVAL) return;
     told = performance.now();
     postMessage({ done });
   });
 });
 
 const JOBS = {
-  /** @param {{setting: Setting, x: number[], side: number | null}} request with no side, only x has moved */
+  /**
+   * Return the picture of one sample, and what the rule does at x.
+   * @param {{setting: Setting, x: number[], side: number | null}} request with no side, only x has moved
+   */
   view({ setting, x, side }) {
-    const behind = side === null ? null : backdropOf(setting.problem, side);
+    const behind = side === null ? null : backgroundOf(setting.problem, side);
     const fitted = fitOf(setting);
     return { picture: behind && picture(fitted, behind), probe: probe(fitted, x) };
   },
 
-  /** @param {{setting: Setting, from: number, to: number}} request */
+  /**
+   * Return the replicates whose indices run from `from` to just before `to`, with the Bayes risk.
+   * @param {{setting: Setting, from: number, to: number}} request
+   */
   replicates({ setting, from, to }) {
     return {
       bayes: bayesRiskOf(setting.problem),

@@ -1,4 +1,4 @@
-/** What Python has put into the page. */
+/** What Python has put into the page: its problems, the curves of its config, its words and its limits. */
 
 /** @import {Law} from "../model/law.js" */
 /** @import {Grammar} from "../model/parse.js" */
@@ -9,14 +9,21 @@
  * @typedef {object} PageProblem
  * @property {string} id
  * @property {Wording} name
- * @property {Wording} lawName
- * @property {number} d
+ * @property {Wording} law_name
  * @property {Omit<Law, "quantiles"> & {quantiles: number[]}} law with the places of its quantiles among the tables
  * @property {string} eta empty for a mixture of Gaussians
  * @property {number[]} sizes the values of m that Play visits
  */
 /**
+ * @typedef {object} ConfigCurve
+ * @property {string} label empty unless the config gives one
+ * @property {string} detail the settings that tell it from its namesakes, other than those of the page's controls
+ * @property {Partial<State>} state the settings that show it, at any m
+ * @property {number[]} sizes its values of m
+ */
+/**
  * @typedef {object} PageContent
+ * @property {string} version of consist
  * @property {string} lang
  * @property {string} title of the config, if it has one
  * @property {number} seed
@@ -25,22 +32,31 @@
  * @property {{m: number, cuts: number, trees: number, forestCuts: number}} limits
  * @property {Law["quantiles"]} tables
  * @property {PageProblem[]} problems
- * @property {{label: string, state: Partial<State>}[]} curves of the config
+ * @property {ConfigCurve[]} curves
  * @property {Wording[]} omissions the config's warnings, and its parts that are not shown
  */
 
 /** @type {PageContent} */
 export const CONTENT = JSON.parse(document.getElementById("content")?.textContent ?? "");
-for (const problem of CONTENT.problems) problem.d = problem.law.window.length;
 
-/** @param {string} id */
+/**
+ * Return the problem that has this id.
+ * @param {string} id
+ */
 export const problemById = (id) => CONTENT.problems.find((problem) => problem.id === id) ?? CONTENT.problems[0];
 
 /**
- * @param {string} id of a problem
+ * Return the dimension of the problem that has this id.
+ * @param {string} id
+ */
+export const dimensionOf = (id) => problemById(id).law.window.length;
+
+/**
+ * Return the law of X of the problem that has this id, with its tables of quantiles put in.
+ * @param {string} id
  * @returns {Law}
  */
 export function lawOf(id) {
-  const law = problemById(id).law;
+  const { law } = problemById(id);
   return { ...law, quantiles: law.quantiles.map((place) => CONTENT.tables[place]) };
 }

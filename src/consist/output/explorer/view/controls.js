@@ -1,201 +1,219 @@
-/** The controls: what each one changes, and how they show the state. */
+/** The controls: what each one changes in the state, and how they show it. */
 
-import { count } from "../model/evaluate.js";
-import { noteOf } from "../model/mistake.js";
-import { parseSchedule } from "../model/parse.js";
-import { plainFormula } from "../model/spelling.js";
-import { element, find, input, make, write } from "./dom.js";
-import { CONTENT, problemById } from "./content.js";
+import { CONTENT, dimensionOf, problemById } from "./content.js";
+import { configCurveName, sizeSymbol } from "./curves.js";
+import { element, find, input, make, showOptions, write } from "./dom.js";
+import { FIELDS } from "./reading.js";
 import { opening, sceneOf, SCENES } from "./scenes.js";
-import { sizeKey } from "./schedule.js";
-import { agrees, choosing, RULES } from "./state.js";
-import { say, spoken, whole } from "./words.js";
+import { showSliders, SLIDERS, sliders, USUAL_EXPONENT } from "./sliders.js";
+import {
+  applies,
+  choosingCurve,
+  choosingDimension,
+  choosingProblem,
+  curveIndex,
+  etaIsTyped,
+  FIGURES,
+  RULES,
+  SEEDS,
+  sizeKey,
+} from "./state.js";
+import { listenToTyping, showField } from "./typing.js";
+import { say, sayOfFormula, spoken, whole } from "./words.js";
 
-/** @import {Schedule} from "./schedule.js" */
+/** @import {Note} from "../model/mistake.js" */
+/** @import {Recording} from "./address.js" */
+/** @import {Field, Reading} from "./reading.js" */
 /** @import {State} from "./state.js" */
 
-const TYPING = 350; // ms of quiet after which a formula is read
-const SLIPPED_POWER = /m\^(\d) ?\/ ?(1?\d|d)(?![\w.])/; // m^2/3, which is mostly meant as m^(2/3)
-
-/** The values at which a slider stops: every whole number to 10, and then twelve round ones to each factor of 10. */
-const STOPS = [0, 1, 2, 3, 4, 5, 6, 7, 8, 9].concat(
-  ...[1, 10, 100, 1e3, 1e4, 1e5].map((unit) => [10, 12, 15, 20, 25, 30, 35, 40, 50, 60, 70, 80].map((n) => n * unit)),
-);
-
-/** @param {string} id */
-const select = (id) => find(id, HTMLSelectElement);
+const TYPED = "typed"; // the value of the menu's entry for the reader's own η
 
 /**
- * @param {() => State} current
- * @param {(change: Partial<State>) => void} set
+ * Return the menu that has this id.
+ * @param {string} id
+ */
+const menu = (id) => find(id, HTMLSelectElement);
+
+/**
+ * Make each control change the state. A change of scene, problem or curve is a new entry of the history.
+ * @param {() => {state: State, reading: Reading, typedEta: string}} current
+ * @param {(change: Partial<State>, how?: Recording) => void} set
  */
 export function listen(current, set) {
-  /** @type {(id: string, event: string, change: (field: HTMLInputElement) => Partial<State>) => void} */
-  const on = (id, event, change) => input(id).addEventListener(event, () => set(change(input(id))));
-  /** @param {string} formula */
-  const sized = (formula) => ({ [sizeKey(current())]: formula });
-  const tied = () => sized(`m^${input("exponent").value}`);
+  /**
+   * Make an event of a control apply the change that follows from the state.
+   * @type {(id: string, event: string, change: (state: State) => Partial<State>, how?: Recording) => void}
+   */
+  const on = (id, event, change, how) => element(id).addEventListener(event, () => set(change(current().state), how));
+  /**
+   * Return the change that shows a curve of the config, at the present m if that lies within its range.
+   * @param {number} index
+   */
+  const showingCurve = (index) => {
+    const [{ sizes }, { m }] = [CONTENT.curves[index], current().reading];
+    return { ...choosingCurve(index), m: whole(Math.min(Math.max(m ?? 1, sizes[0]), Math.max(...sizes))) };
+  };
 
-  const buttons = SCENES.map((scene) => {
-    const onclick = () => {
-      input("exponent").value = input("exponent").defaultValue; // the stories that say to tie k mean √m
-      set(opening(scene));
-    };
-    return make("button", { id: `scene-${scene.name}`, onclick });
-  });
-  element("scenes").append(...buttons);
-  element("scene-config").onclick = () => set(curveState(0));
-  element("lang").onclick = () => set({ lang: current().lang === "en" ? "zh" : "en" });
-  element("resample").onclick = () => set({ seed: (current().seed + 1) % 2 ** 32 });
-  select("curve").onchange = () => set({ ...curveState(Number(select("curve").value)), m: current().m });
-  select("problem").onchange = () => set(choosing(select("problem").value));
+  element("scenes").append(...SCENES.map(({ name }) => make("button", { id: `scene-${name}` })));
+  element("scenes").onkeydown = moveAmongScenes;
+  for (const scene of SCENES) on(`scene-${scene.name}`, "click", (state) => opening(scene, state), "entry");
+  on("scene-config", "click", () => showingCurve(0), "entry");
+  on("curve", "change", () => showingCurve(menu("curve").selectedIndex), "entry");
+  menu("problem").onchange = () => {
+    const { value } = menu("problem");
+    set(value === TYPED ? { eta: current().typedEta } : choosingProblem(value), "entry");
+  };
+  for (const d of [1, 2]) on(`d-${d}`, "change", (state) => choosingDimension(state, d), "entry");
+
   for (const rule of RULES) on(`rule-${rule}`, "change", () => ({ rule }));
-  on("bootstrap", "change", (box) => ({ bootstrap: box.checked }));
-
-  on("m-slider", "input", (slider) => ({ m: STOPS[slider.valueAsNumber] }));
-  on("trees-slider", "input", (slider) => ({ trees: STOPS[slider.valueAsNumber] }));
-  on("size-slider", "input", (slider) => sized(String(STOPS[slider.valueAsNumber])));
-  on("exponent", "input", tied);
-  on("tie", "change", (box) => (box.checked ? tied() : sized(input("size-slider").dataset.count ?? "1")));
-  on("m", "change", (field) => ({ m: typedCount(field, CONTENT.limits.m) ?? current().m }));
-  on("trees", "change", (field) => ({ trees: typedCount(field, CONTENT.limits.trees) ?? current().trees }));
-  typing(input("eta"), (eta) => set({ eta }));
-  typing(input("size"), (formula) => set(sized(formula || " "))); // an empty `bins` would hand the field over to k
-}
-
-/** @param {number} index */
-function curveState(index) {
-  const { state } = CONTENT.curves[index];
-  return { ...choosing(state.problem ?? ""), ...state };
-}
-
-/**
- * Read a field once the typing pauses, and never in the middle of a word that an input method is composing.
- * @param {HTMLInputElement} field
- * @param {(text: string) => void} read
- */
-function typing(field, read) {
-  let timer = 0;
-  const now = () => {
-    clearTimeout(timer);
-    if (field.dataset.typing === undefined) return;
-    delete field.dataset.typing;
-    read(field.value);
-  };
-  const soon = (/** @type {Event} */ event) => {
-    clearTimeout(timer);
-    field.dataset.typing = "";
-    if (!(event instanceof InputEvent && event.isComposing)) timer = setTimeout(now, TYPING);
-  };
-  field.addEventListener("input", soon);
-  field.addEventListener("compositionend", soon);
-  field.addEventListener("change", now);
-}
-
-/**
- * A count such as 1e4 or 10,000. If it is none, or is too large, the field says so and nothing changes.
- * @param {HTMLInputElement} field
- * @param {number} most
- */
-function typedCount(field, most) {
-  let [value, complaint] = [NaN, say("explorer.count_range", { most: whole(most) })];
-  try {
-    value = Number(parseSchedule(field.value.normalize("NFKC").replace(/,(?=\d{3}\b)/g, ""), 1, CONTENT.grammar));
-  } catch (error) {
-    const { code, values } = noteOf(error);
-    complaint = say(code, values);
+  for (const name of FIGURES) on(`${name}-zoom`, "click", ({ zoom }) => ({ zoom: zoom === name ? "" : name }));
+  on("lang", "click", ({ lang }) => ({ lang: lang === "en" ? "zh" : "en" }));
+  on("resample", "click", ({ seed }) => ({ seed: (seed + 1) % SEEDS }));
+  on("bootstrap", "change", () => ({ bootstrap: input("bootstrap").checked }));
+  on("tie", "change", (state) => ({
+    [sizeKey(state)]: input("tie").checked ? `m^${USUAL_EXPONENT}` : whole(current().reading.size?.value ?? 1),
+  }));
+  for (const id of SLIDERS) {
+    input(id).oninput = () => {
+      const { stops, change } = sliders(current().state, current().reading)[id];
+      set(change(stops[input(id).valueAsNumber]), "soon");
+    };
   }
-  const valid = value >= 1 && value <= most;
-  field.setCustomValidity(valid ? "" : complaint);
-  field.reportValidity();
-  return valid ? count(value) : null;
+  listenToTyping((field, text) => set({ [field === "size" ? sizeKey(current().state) : field]: text }));
 }
+
+/**
+ * Move the focus among the scenes with the arrow keys. Together they are one stop of Tab, so that Play is near.
+ * @param {KeyboardEvent} event
+ */
+function moveAmongScenes(event) {
+  const step = { ArrowLeft: -1, ArrowRight: 1 }[event.key];
+  if (!step || event.altKey) return;
+  const buttons = sceneButtons();
+  buttons.at((buttons.findIndex((button) => button === event.target) + step) % buttons.length)?.focus();
+  event.preventDefault();
+}
+
+/** Return the buttons of the scenes that this page has. */
+const sceneButtons = () => [...element("scenes").querySelectorAll("button")].filter((button) => !button.hidden);
 
 /** Put every fixed text into the page's language. */
 export function translate() {
-  for (const node of document.querySelectorAll("[data-say]"))
+  for (const node of document.querySelectorAll("[data-say]")) {
     node.textContent = say(node.getAttribute("data-say") ?? "");
+  }
   for (const node of document.querySelectorAll("[data-label]")) {
     for (const name of ["aria-label", "title"]) node.setAttribute(name, say(node.getAttribute("data-label") ?? ""));
+  }
+  for (const node of document.querySelectorAll("[data-title]")) {
+    node.setAttribute("title", say(node.getAttribute("data-title") ?? ""));
   }
   document.title = CONTENT.title || say("explorer.title");
   write("title", document.title);
   for (const { name } of SCENES) write(`scene-${name}`, say(`explorer.scene_${name}`));
-  const groups = [2, 1].map((d) => {
-    const problems = CONTENT.problems.filter((problem) => problem.d === d);
-    return make("optgroup", { label: `d = ${d}` }, ...problems.map(({ id, name }) => new Option(spoken(name), id)));
-  });
-  select("problem").replaceChildren(...groups);
-  select("curve").replaceChildren(...CONTENT.curves.map(({ label }, i) => new Option(label, String(i))));
+  menu("curve").replaceChildren(...CONTENT.curves.map((_, i) => new Option(configCurveName(i), String(i))));
   element("omissions").replaceChildren(...CONTENT.omissions.map((wording) => make("li", {}, spoken(wording))));
 }
 
 /**
+ * Make every control show the state.
  * @param {State} state
- * @param {Schedule | null} schedule null while its formula has a mistake
+ * @param {Reading} reading
+ * @param {string} typedEta the reader's last formula, which stays in the menu of problems
  */
-export function showControls(state, schedule) {
-  const problem = problemById(state.problem);
-  const curve = CONTENT.curves.findIndex((_, i) => agrees(state, { ...curveState(i), m: state.m }));
-  const scene = curve < 0 ? sceneOf(state) : undefined;
-  for (const { name } of SCENES) element(`scene-${name}`).setAttribute("aria-pressed", String(name === scene?.name));
-  element("scene-config").setAttribute("aria-pressed", String(curve >= 0));
-  element("scene-config").hidden = element("curve-field").hidden = !CONTENT.curves.length;
-  write("story", say(scene ? `explorer.story_${scene.name}` : `explorer.about_${state.rule}`));
-  select("curve").selectedIndex = curve;
-  select("problem").value = state.problem;
-  write("law", spoken(problem.lawName));
-  input("eta").placeholder = problem.eta ? "" : say("explorer.eta_of_mixture");
-  showText("eta", state.eta);
-
+export function showControls(state, reading, typedEta) {
+  showScene(state);
+  showProblem(state, typedEta);
   input(`rule-${state.rule}`).checked = true;
   input("bootstrap").checked = state.bootstrap;
-  input("bootstrap").disabled = !state.rule.startsWith("random");
-  input("trees").disabled = input("trees-slider").disabled = state.rule !== "random_forest";
-  showText("m", whole(state.m));
-  showText("trees", String(state.trees));
-  showSlider("m-slider", state.m, 1, CONTENT.limits.m);
-  showSlider("trees-slider", state.trees, 1, CONTENT.limits.trees);
+  input("bootstrap").disabled = !applies(state, "bootstrap");
+  input("trees").disabled = input("trees-slider").disabled = !applies(state, "trees");
+  showCount("m", state.m, reading.m);
+  showCount("trees", state.trees, reading.trees);
+  showSchedule(state, reading);
+  showSliders(sliders(state, reading));
+  element("page").dataset.zoom = state.zoom;
+  for (const name of FIGURES) element(`${name}-zoom`).setAttribute("aria-pressed", String(name === state.zoom));
+}
 
+/**
+ * Mark the scene or the config's curve that the state shows, and tell its story.
+ * @param {State} state
+ */
+function showScene(state) {
+  const curve = curveIndex(state);
+  const scene = curve < 0 ? sceneOf(state) : undefined;
+  element("scene-config").hidden = element("curve-field").hidden = !CONTENT.curves.length;
+  const buttons = sceneButtons();
+  const pressed = buttons.find(({ id }) => id === `scene-${curve < 0 ? scene?.name : "config"}`);
+  for (const button of buttons) {
+    button.setAttribute("aria-pressed", String(button === pressed));
+    button.tabIndex = button === (pressed ?? buttons[0]) ? 0 : -1;
+  }
+  write("story", say(scene ? `explorer.story_${scene.name}` : `explorer.about_${state.rule}`));
+  menu("curve").selectedIndex = curve;
+}
+
+/**
+ * Show the dimension, the menu of its problems, η and the law of X.
+ * @type {(state: State, typedEta: string) => void}
+ */
+function showProblem(state, typedEta) {
+  const [problem, d] = [problemById(state.problem), dimensionOf(state.problem)];
+  const entries = CONTENT.problems.filter(({ id }) => dimensionOf(id) === d).map(({ id, name }) => [id, spoken(name)]);
+  if (typedEta || etaIsTyped(state)) entries.push([TYPED, say("explorer.typed_eta")]);
+  showOptions(menu("problem"), entries);
+  menu("problem").value = etaIsTyped(state) ? TYPED : state.problem;
+  input(`d-${d}`).checked = true;
+  input("eta").placeholder = problem.eta ? "" : say("explorer.eta_of_mixture");
+  showField("eta", state.eta);
+  write("law", spoken(problem.law_name));
+}
+
+/**
+ * Show the text of a field, with the count beside it unless the text already is that count.
+ * @type {(field: Field, text: string, count: number | null | undefined, sign?: string) => void}
+ */
+function showCount(field, text, count, sign = "=") {
+  showField(field, text);
+  const told = typeof count === "number" && ![whole(count), String(count)].includes(text.trim());
+  write(`${field}-value`, told ? `${sign} ${whole(count)}` : "");
+}
+
+/**
+ * Show the formula for the cuts, bins or neighbours, with its count, its exponent and any warning about it.
+ * @type {(state: State, reading: Reading) => void}
+ */
+function showSchedule(state, { schedule, size }) {
   const key = sizeKey(state);
+  const exponent = schedule?.exponent ?? null;
   write("size-name", say(`explorer.size_${key}`));
-  write("tie-name", say("explorer.tie", { name: key === "bins" ? key : "k" }));
-  showText("size", state[key]);
-  if (schedule) showSchedule(schedule, state.m, state[key]);
+  showCount("size", state[key] ?? "", size?.value, size?.capped ? "→" : "=");
+  const warnings = (schedule?.doubts ?? []).map((doubt) => say("typing.power", doubt));
+  if (size?.capped) {
+    warnings.push(say(key === "neighbors" ? "explorer.capped_at_m" : "explorer.capped", { most: whole(size.value) }));
+  }
+  write("size-warning", warnings.join("\n"));
+  write("tie-name", say("explorer.tie", { name: sizeSymbol(state) }));
+  input("tie").checked = exponent !== null;
+  input("exponent").classList.toggle("idle", exponent === null);
+  write("exponent-value", exponent === null ? "" : `a = ${Number(exponent.toFixed(3))}`);
 }
 
-/** @param {string} formula */
-function doubtOf(formula) {
-  const [typed, power, below] = SLIPPED_POWER.exec(plainFormula(formula, CONTENT.grammar.spelling)) ?? [];
-  if (!typed || Number(power) >= Number(below)) return "";
-  return say("typing.power", { typed, read: `(m^${power})/${below}`, meant: `m^(${power}/${below})` });
-}
-
-/** @type {(schedule: Schedule, m: number, formula: string) => void} */
-function showSchedule({ key, fixed, exponent, at, largest }, m, formula) {
-  const { value, capped } = at(m);
-  const tied = !fixed && exponent !== null;
-  write("size-value", fixed && !capped ? "" : `${capped ? "→" : "="} ${whole(value)}`);
-  const limit = say(key === "neighbors" ? "explorer.capped_at_m" : "explorer.capped", { most: whole(value) });
-  write("size-limit", doubtOf(formula) || (capped ? limit : ""));
-  showSlider("size-slider", value, key === "k" ? 0 : 1, largest(m));
-  input("tie").checked = tied;
-  input("exponent").max = key === "k" ? "2" : "1";
-  input("exponent").classList.toggle("idle", !tied);
-  if (tied) input("exponent").value = String(exponent);
-  write("exponent-value", tied ? `a = ${Number(exponent.toFixed(3))}` : "");
-}
-
-/** @type {(id: string, value: number, least: number, most: number) => void} */
-function showSlider(id, value, least, most) {
-  /** @param {number} n */
-  const stop = (n) => String(STOPS.filter((one) => one <= n).length - 1);
-  Object.assign(input(id), { min: stop(least), max: stop(most), value: stop(value) });
-  input(id).dataset.count = String(value);
-  input(id).setAttribute("aria-valuetext", whole(value));
-}
-
-/** @type {(id: string, text: string) => void} What is being typed is left alone. */
-function showText(id, text) {
-  if (input(id).dataset.typing === undefined && input(id).value !== text) input(id).value = text;
+/**
+ * Show each field's mistake under it, with advice that this field can take.
+ * @param {Partial<Record<Field, Note>>} mistakes
+ * @param {number} d
+ */
+export function showMistakes({ eta, size, m, trees }, d) {
+  const messages = {
+    eta: eta && sayOfFormula(eta, d === 1 ? /\b(m|x2)\b/ : /\bm\b/, say("explorer.example_eta")),
+    size: size && sayOfFormula(size, /\b(x\d?|eta)\b/, say("explorer.example_size")),
+    m: m && say(m.code, m.values),
+    trees: trees && say(trees.code, trees.values),
+  };
+  for (const field of FIELDS) {
+    write(`${field}-mistake`, messages[field] ?? "");
+    element(field).setAttribute("aria-invalid", String(Boolean(messages[field])));
+  }
 }

@@ -1,6 +1,7 @@
 /** Finding and making elements. Text only ever enters the page as text. */
 
 /**
+ * Return the element that has this id, and make sure of its kind.
  * @template {HTMLElement} Kind
  * @param {string} id
  * @param {new () => Kind} kind
@@ -11,13 +12,20 @@ export function find(id, kind) {
   return found;
 }
 
-/** @param {string} id */
+/**
+ * Return the element that has this id.
+ * @param {string} id
+ */
 export const element = (id) => find(id, HTMLElement);
 
-/** @param {string} id */
+/**
+ * Return the input element that has this id.
+ * @param {string} id
+ */
 export const input = (id) => find(id, HTMLInputElement);
 
 /**
+ * Return a new element with these properties and children.
  * @template {keyof HTMLElementTagNameMap} Tag
  * @param {Tag} tag
  * @param {Partial<HTMLElementTagNameMap[Tag]>} properties
@@ -30,10 +38,21 @@ export function make(tag, properties, ...children) {
 }
 
 /**
- * Text that has not changed is left alone, so that a screen reader does not read it again.
+ * Set an element's text. Text that has not changed is left alone, so that a screen reader does not read it again.
  * @param {string} id
  * @param {string} text
  */
 export function write(id, text) {
   if (element(id).textContent !== text) element(id).textContent = text;
+}
+
+/**
+ * Give a menu these entries, each a value and a text. A menu that has them already is left alone, so it stays open.
+ * @param {HTMLSelectElement} menu
+ * @param {string[][]} entries
+ */
+export function showOptions(menu, entries) {
+  const present = [...menu.options].map(({ value, textContent }) => [value, textContent]);
+  if (JSON.stringify(present) === JSON.stringify(entries)) return;
+  menu.replaceChildren(...entries.map(([value, text]) => new Option(text, value)));
 }

@@ -1,75 +1,88 @@
-/** Figures on the page. Each has two canvases, so that moving x does not paint the picture again. */
+/** Figures and legends on the page. Each layer of a figure has its own canvas, so moving x repaints only one. */
 
-import { element, find, make, write } from "./dom.js";
+import { element, make, write } from "./dom.js";
+import { MARKS } from "./palette.js";
 import { surfaceOf } from "./pen.js";
 
 /** @import {Key} from "./keys.js" */
 /** @import {Surface} from "./pen.js" */
 
+/** @typedef {{sources: unknown[], draw: (surface: Surface) => void}} Layer It changes only when its sources do. */
 /**
  * @typedef {object} Figure
  * @property {string} title
- * @property {string} value its one number or verdict
- * @property {string} [tone] of a verdict
- * @property {string} [remark]
+ * @property {string} value its one number
+ * @property {Layer[]} layers from the lowest up
  * @property {Key[]} keys
- * @property {(surface: Surface) => void} paint
- * @property {(surface: Surface) => void} [mark] what lies over the paint
- * @property {unknown} source while this stays the same, so does the paint
- * @property {string} [markSource] likewise for the mark
+ * @property {string} remark
  */
 
-/** @type {Map<string, unknown[]>} */
-const shown = new Map();
+const SWATCH_SCALE = 1.2; // the height of a swatch, in ems of the legend's type
+
+/** @type {Map<Element, unknown[]>} What each canvas and each legend was last drawn from. */
+const drawnFrom = new Map();
 
 /**
- * Whether an element was last drawn from something else. Drawing costs far more than the model's work on a small m.
- * @param {string} id
+ * Return true if an element was last drawn from other sources, and note these as its sources.
+ * @param {Element} drawn
  * @param {unknown[]} sources
  */
-function outdated(id, ...sources) {
-  const before = shown.get(id);
-  shown.set(id, sources);
+function outdated(drawn, ...sources) {
+  const before = drawnFrom.get(drawn);
+  drawnFrom.set(drawn, sources);
   return sources.some((source, i) => source !== before?.[i]);
 }
 
-/** @param {HTMLElement} box */
+/**
+ * Return the width, the height and the size of type of an element, in CSS pixels.
+ * @param {HTMLElement} box
+ */
 export function sizeOf(box) {
   return { width: box.clientWidth, height: box.clientHeight, em: parseFloat(getComputedStyle(box).fontSize) };
 }
 
-/** @param {Record<string, Figure>} figures by name */
+/**
+ * Put the figures into the page, and draw each layer that has changed.
+ * @param {Record<string, Figure>} figures by name
+ */
 export function showFigures(figures) {
   // The words come first, as they decide how much room is left.
-  for (const [name, { title, value, tone, remark, keys }] of Object.entries(figures)) {
+  for (const [name, { title, value, remark, keys }] of Object.entries(figures)) {
     write(`${name}-title`, title);
     write(`${name}-value`, value);
-    element(`${name}-value`).className = `value ${tone ?? ""}`;
     showKeys(`${name}-keys`, keys, remark);
   }
   const sizes = Object.keys(figures).map((name) => sizeOf(element(`${name}-plot`)));
-  Object.entries(figures).forEach(([name, { paint, mark, source, markSource }], i) => {
+  Object.entries(figures).forEach(([name, { layers }], i) => {
     if (!sizes[i].width || !sizes[i].height) return;
     const size = JSON.stringify([sizes[i], devicePixelRatio]);
-    /** @param {string} id */
-    const surface = (id) => surfaceOf(find(id, HTMLCanvasElement), sizes[i]);
-    if (outdated(`${name}-paint`, source, size)) paint(surface(`${name}-paint`));
-    if (mark && outdated(`${name}-mark`, source, markSource, size)) mark(surface(`${name}-mark`));
+    const canvases = element(`${name}-plot`).querySelectorAll("canvas");
+    layers.forEach(({ sources, draw }, level) => {
+      if (outdated(canvases[level], size, ...sources)) draw(surfaceOf(canvases[level], sizes[i]));
+    });
   });
 }
 
 /**
+ * Fill an element with a legend, whose swatches are as large as its type.
  * @param {string} id
  * @param {Key[]} keys
  */
 export function showKeys(id, keys, remark = "") {
-  const em = parseFloat(getComputedStyle(document.body).fontSize);
-  if (!outdated(id, JSON.stringify(keys), remark, em, devicePixelRatio)) return;
-  const entries = keys.map(({ before, text, width, draw }) => {
-    const swatch = make("canvas", {});
-    swatch.style.width = `${width}rem`;
-    draw(surfaceOf(swatch, { width: width * em, height: em, em }));
-    return make("span", { className: "key" }, before ?? "", swatch, text);
+  const em = parseFloat(getComputedStyle(element(id)).fontSize) * SWATCH_SCALE;
+  if (!outdated(element(id), JSON.stringify(keys), remark, em, devicePixelRatio)) return;
+  const entries = keys.map(({ before, swatch, text, marks = [] }) => {
+    const entry = make("span", { className: "key" }, before ?? "");
+    if (swatch) {
+      const canvas = entry.appendChild(make("canvas", {}));
+      Object.assign(canvas.style, { width: `${swatch.width * em}px`, height: `${em}px` });
+      swatch.draw(surfaceOf(canvas, { width: swatch.width * em, height: em, em }));
+    }
+    entry.append(make("span", {}, text));
+    for (const { text, met } of marks) {
+      Object.assign(entry.appendChild(make("b", {}, text)).style, met ? MARKS.met : MARKS.unmet);
+    }
+    return entry;
   });
   element(id).replaceChildren(...entries, ...(remark ? [make("span", { className: "remark" }, remark)] : []));
 }

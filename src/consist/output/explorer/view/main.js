@@ -1,202 +1,221 @@
-/** The entry of the page. Data flow one way: controls → state → workers → figures. */
+/**
+ * The entry of the page. Data flow one way. A control changes the state (`state.js`), which is read for its meaning
+ * (`reading.js`) and written to the fields and the address. Workers fit the sample and measure the curves, and all that
+ * is drawn or saved comes from one description of the screen (`screen.js`).
+ */
 
-import { noteOf } from "../model/mistake.js";
-import { charts, curveKeys, curveName } from "./charts.js";
-import { listen, showControls, translate } from "./controls.js";
+import { AddressBar, fromAddress } from "./address.js";
+import { dimensionOf, lawOf } from "./content.js";
+import { listen, showControls, showMistakes, translate } from "./controls.js";
+import { describe, problemKey } from "./curves.js";
 import { element, find, write } from "./dom.js";
 import { showFigures, showKeys } from "./figures.js";
-import { problemById } from "./content.js";
-import { pictures } from "./pictures.js";
-import { Player, traceKey } from "./player.js";
+import { Fitter } from "./fitter.js";
+import { Player } from "./player.js";
 import { pointAt } from "./pointer.js";
-import { showProbe, showTable } from "./readout.js";
+import { read } from "./reading.js";
+import { showRow, showTable } from "./readout.js";
 import { save } from "./save.js";
-import { problemOf, scheduleOf } from "./schedule.js";
-import { agrees, FIGURES, fromAddress, toAddress } from "./state.js";
-import { Viewer } from "./viewer.js";
-import { say, spoken, whole } from "./words.js";
+import { screenOf } from "./screen.js";
+import { applies, etaIsTyped, FIGURES, hasTrees, keysOf, PICTURES, sizeKey, START } from "./state.js";
+import { forgetTyping } from "./typing.js";
+import { say, whole } from "./words.js";
 
 /** @import {Note} from "../model/mistake.js" */
+/** @import {Recording} from "./address.js" */
 /** @import {Place} from "./pointer.js" */
 /** @import {State} from "./state.js" */
 
-const ADDRESS_DELAY = 200; // ms; browsers limit how often the address may change
+let state = START;
+let reading = read(state);
 
-let state = fromAddress(location.hash);
-let reading = read();
-/** @type {Place | null} */
+// The rest passes with the moment, and is in no address.
+/** @type {Place | null} The place that the pointer is trying for x. */
 let hovered = null;
-let stepped = false;
-let [frame, addressTimer] = [0, 0];
+/** @type {Note[]} The parts of the address that were not used. */
+let addressNotes = [];
+/** @type {{formula: string} | null} Set just after Step, with the formula for k that it replaced by a number. */
+let stepped = null;
+let typedEta = ""; // the reader's own η, once another problem has taken its place
+let shownProblem = ""; // the key of the last problem with no mistake, whose curves stay on screen
+let saving = false;
+let frame = 0;
 
-const viewer = new Viewer(redraw, (done) => element("busy").style.setProperty("--done", `${100 * done}%`));
-const player = new Player((m) => update({ m }), redraw);
+const address = new AddressBar(arrive);
+const fitter = new Fitter(redraw, (done) => element("busy").style.setProperty("--done", `${100 * done}%`));
+const player = new Player((m) => update({ m: whole(m) }, "now"), redraw);
 
-/** The state's two formulas, each as what it means or as its mistake. */
-function read() {
-  /** @type {<T>(make: () => T) => [T, null] | [null, Note]} */
-  const attempt = (make) => {
-    try {
-      return [make(), null];
-    } catch (error) {
-      return [null, noteOf(error)];
-    }
-  };
-  const [problem, etaMistake] = attempt(() => problemOf(state));
-  const [sized, sizeMistake] = attempt(() => {
-    const schedule = scheduleOf(state);
-    return { schedule, count: schedule.at(state.m).value };
-  });
-  return { problem, schedule: sized?.schedule ?? null, count: sized?.count, etaMistake, sizeMistake };
+/** Take the state from the address. The parameters of other rules are not in it, and stay as they are. */
+function arrive() {
+  const found = fromAddress(location.hash);
+  const inUse = keysOf(found.state).filter((key) => applies(found.state, key) || found.state[key] !== START[key]);
+  forgetTyping();
+  set({ bins: found.state.bins, ...Object.fromEntries(inUse.map((key) => [key, found.state[key]])) }, null);
+  addressNotes = found.notes;
 }
 
 /**
- * A change that the reader has made. It pauses Play, unless it only changes how things are shown.
+ * Apply a change that the reader has made. It pauses Play, unless it only changes how things are shown.
  * @param {Partial<State>} change
+ * @param {Recording | null} [how] null if it comes from the address
  */
-function set(change) {
-  const { problem, eta, m, seed } = state;
-  const next = { ...state, ...change };
-  if (!agrees(next, { problem, eta })) player.clear();
-  else if (!agrees(next, { m, seed }) || traceKey(next) !== traceKey(state)) player.pause();
-  update(change);
+function set(change, how = "now") {
+  /** Return a text that changes with anything that Play depends on. */
+  const played = () => JSON.stringify([describe(state, reading)?.key, state.seed, state.m]);
+  const before = played();
+  if (change.problem && etaIsTyped(state)) typedEta = state.eta;
+  update(change, how);
+  if (played() !== before) player.pause();
 }
 
-/** @param {Partial<State>} change */
-function update(change) {
+/**
+ * Change the state, and bring the fields, the address and the figures up with it.
+ * @param {Partial<State>} change
+ * @param {Recording | null} how
+ */
+function update(change, how) {
+  const { zoom } = state;
   state = { ...state, ...change };
-  reading = read();
-  stepped = false;
+  reading = read(state);
+  if (reading.problem) shownProblem = problemKey(state, reading.problem);
+  // Enlarging the tree, or a change of language, leaves the newest cut marked.
+  if (keysOf(change).some((key) => key !== "zoom" && key !== "lang")) stepped = null;
+  addressNotes = [];
   const lang = state.lang === "zh" ? "zh-CN" : "en";
   if (document.documentElement.lang !== lang || !element("title").textContent) {
     document.documentElement.lang = lang;
     translate();
   }
-  showControls(state, reading.schedule);
-  clearTimeout(addressTimer);
-  addressTimer = setTimeout(() => history.replaceState(null, "", toAddress(state)), ADDRESS_DELAY);
-  look();
+  showControls(state, reading, typedEta);
+  if (how) address.record(state, how);
+  if (state.zoom !== zoom) requestAnimationFrame(() => keepInView(state.zoom || zoom));
+  requestPicture();
 }
 
-function look() {
-  const { problem, schedule } = reading;
+/**
+ * Scroll as little as is needed to show a figure, since on a phone most of them lie off the screen.
+ * @param {string} name
+ */
+function keepInView(name) {
+  if (name) element(name).scrollIntoView({ block: "nearest" });
+}
+
+/** Ask for the picture of the state, with its values at the place that is pointed at. */
+function requestPicture() {
   const { x1, x2 } = hovered ?? state;
-  if (problem && schedule) {
-    const x = problem.law.window.map(([low, high], axis) => low + (high - low) * [x1, x2][axis]);
-    viewer.show(schedule.setting(problem, state.m), x);
-  }
+  const x = lawOf(state.problem).window.map(([low, high], axis) => low + (high - low) * [x1, x2][axis]);
+  fitter.request(reading.setting, x);
   element("page").setAttribute("aria-busy", "true");
   redraw();
 }
 
+/** Draw in the next frame, once however often this is called. */
 function redraw() {
   frame ||= requestAnimationFrame(draw);
 }
 
-function figures() {
-  const { shown } = viewer;
-  return {
-    ...(shown && pictures(shown.picture, shown.probe, stepped)),
-    ...charts(state, reading.schedule, player.traces, shown?.picture),
-  };
-}
-
+/** Draw the messages, the buttons and the figures. A picture that was asked for is saved once they are up to date. */
 function draw() {
   frame = 0;
-  const mistakes = { eta: reading.etaMistake ?? viewer.mistake, size: reading.sizeMistake };
-  const stale = Boolean(mistakes.eta ?? mistakes.size);
-  for (const [id, mistake] of Object.entries(mistakes)) {
-    write(`${id}-mistake`, mistake ? say(mistake.code, mistake.values) : "");
-    element(id).setAttribute("aria-invalid", String(Boolean(mistake)));
-  }
-  element("page").classList.toggle("stale", stale);
-  element("page").dataset.zoom = state.zoom;
-  for (const name of FIGURES) element(`${name}-zoom`).setAttribute("aria-pressed", String(name === state.zoom));
-  for (const id of ["play", "save"]) find(id, HTMLButtonElement).disabled = stale;
-  find("clear", HTMLButtonElement).disabled = !player.traces.length;
+  const present = describe(state, reading);
+  const curves = player.curvesOf(shownProblem);
+  const mistaken = !present || Boolean(fitter.mistake());
+  showMistakes({ eta: fitter.mistake(), ...reading.mistakes }, dimensionOf(state.problem));
+  write("address-notes", addressNotes.map(({ code, values }) => say(code, values)).join("\n"));
+  element("page").classList.toggle("mistaken", mistaken);
+  element("page").classList.toggle("outdated", !fitter.isCurrent());
+  for (const id of ["play", "save"]) find(id, HTMLButtonElement).disabled = mistaken;
+  find("step", HTMLButtonElement).disabled = mistaken || !hasTrees(state.rule) || Boolean(reading.size?.capped);
+  find("clear", HTMLButtonElement).disabled = !curves.length;
   element("play").classList.toggle("playing", Boolean(player.playing));
   write("play", say(player.playing ? "explorer.pause" : "explorer.play"));
-  write("status", status());
+  if (find("numbers", HTMLDetailsElement).open) showTable(curves);
 
-  if (viewer.shown) showProbe(viewer.shown.probe, viewer.shown.picture.setting);
-  if (find("numbers", HTMLDetailsElement).open) showTable(player.traces);
-  showKeys("curve-keys", curveKeys(player.traces));
-  showFigures(figures());
-  element("page").setAttribute("aria-busy", String(Boolean(viewer.running)));
-}
-
-function status() {
-  const stage = player.playing?.stage;
-  const omitted = player.traces.find((trace) => trace.key === traceKey(state))?.omitted;
-  if (player.mistake) return say(player.mistake.code, player.mistake.values);
-  if (stage) return say("explorer.progress", { done: whole(stage.replicates.length), wanted: whole(stage.wanted) });
-  return omitted?.length ? say("explorer.omitted_sizes", { sizes: omitted.map(whole).join("; ") }) : "";
-}
-
-/** One more cut. If the rule is not yet a tree with a fixed k, its first. */
-function step() {
-  const growing = state.rule === "random_tree" && reading.schedule?.fixed;
-  set({ rule: "random_tree", k: String(growing ? (reading.count ?? 0) + 1 : 1) });
-  stepped = true;
-}
-
-function savePicture() {
-  const all = figures();
-  const setting = viewer.shown?.picture.setting;
-  const problem = problemById(state.problem);
-  const eta = state.eta ? `η(x) = ${state.eta}` : spoken(problem.name);
-  const heading = [`${curveName(state)} · m = ${whole(setting?.m ?? state.m)}`, `${eta} · ${spoken(problem.lawName)}`];
-  const rows = [
-    { names: FIGURES.slice(0, 3), height: 690, keys: [] },
-    { names: player.traces.length || state.zoom ? FIGURES.slice(3) : [], height: 430, keys: curveKeys(player.traces) },
-  ].map(({ names, height, keys }) => ({
-    figures: names.filter((name) => name in all && [name, ""].includes(state.zoom)).map((name) => all[name]),
-    height: state.zoom ? 938 - (keys.length ? 67 : 0) : height,
-    keys,
-  }));
-  save(
-    heading,
-    rows.filter((row) => row.figures.length),
-    `consist-${state.rule}-m${state.m}.png`,
-  );
-}
-
-listen(() => state, set);
-for (const name of FIGURES.slice(0, 3)) {
-  /** @param {Place | null} place */
-  const hover = (place) => {
-    hovered = place;
-    stepped &&= !place;
-    look();
-  };
-  /** @param {Place} place */
-  const keep = (place) => {
-    hovered = null;
-    set(place);
-  };
-  pointAt(`${name}-plot`, () => state, keep, hover);
-}
-const resizing = new ResizeObserver(redraw);
-for (const name of FIGURES) {
-  element(`${name}-zoom`).onclick = () => set({ zoom: state.zoom === name ? "" : name });
-  resizing.observe(element(`${name}-plot`));
-}
-element("play").onclick = () => {
-  if (player.playing) player.pause();
-  else {
-    void player.play(state);
-    // On a phone the plots lie below the controls.
-    for (const name of ["count", "excess"]) element(name).scrollIntoView({ block: "nearest" });
+  const ready = saving && fitter.isCurrent() && !fitter.running;
+  if (ready || mistaken) saving = false;
+  write("status", status(curves.find(({ key }) => key === present?.key)?.omitted ?? []));
+  if (fitter.shown) {
+    const screen = screenOf(state, fitter.shown, curves, present, Boolean(stepped) && fitter.isCurrent());
+    showRow(screen.row);
+    showKeys("curve-keys", screen.legend);
+    showFigures({ ...screen.pictures, ...screen.plots });
+    if (ready) save(screen, `consist-${state.rule}-m${reading.m}.png`);
   }
+  element("page").setAttribute("aria-busy", String(Boolean(fitter.running)));
+}
+
+/**
+ * Return the line that says what Play, Step and Save are doing, or could not do.
+ * @param {number[]} omitted the values of m that the present curve lacks
+ */
+function status(omitted) {
+  const point = player.playing?.point;
+  return [
+    saving && say("explorer.saving"),
+    point && say("explorer.progress", { m: whole(point.m), done: whole(point.done), wanted: whole(point.wanted) }),
+    player.note && say(player.note.code, player.note.values),
+    stepped?.formula && say("explorer.step_fixed_k", stepped),
+    omitted.length && say("explorer.omitted_sizes", { sizes: omitted.map(whole).join("; ") }),
+  ]
+    .filter(Boolean)
+    .join(" ");
+}
+
+/** Start or pause Play. */
+function togglePlay() {
+  const [present, { problem, schedule }] = [describe(state, reading), reading];
+  if (player.playing) player.pause();
+  else if (present && problem && schedule) {
+    void player.play(present, problem, schedule);
+    requestAnimationFrame(() => keepInView(state.zoom || "excess"));
+  }
+  redraw();
+}
+
+/** Add one cut to the tree on screen, or to each tree of the forest. If k was a formula, Back brings that back. */
+function step() {
+  const { schedule, size } = reading;
+  if (!schedule || !size) return;
+  const formula = typeof schedule.tree === "number" ? (stepped?.formula ?? "") : state.k;
+  const how = typeof schedule.tree === "number" ? "now" : "entry";
+  set({ [sizeKey(state)]: whole(size.value + 1), zoom: state.zoom && "rule" }, how);
+  stepped = reading.size?.capped ? null : { formula };
+  requestAnimationFrame(() => keepInView("rule"));
+}
+
+/**
+ * Try a place for x while the pointer is over it, or with null go back to the place that is kept.
+ * @param {Place | null} place
+ */
+function hover(place) {
+  hovered = place;
+  if (place) stepped = null;
+  requestPicture();
+}
+
+/**
+ * Keep a place as the point x.
+ * @param {Place} place
+ */
+function keep(place) {
+  hovered = null;
+  set(place, "soon");
+}
+
+listen(() => ({ state, reading, typedEta }), set);
+for (const name of PICTURES) pointAt(`${name}-plot`, () => state, keep, hover);
+const resizing = new ResizeObserver(redraw);
+for (const name of FIGURES) resizing.observe(element(`${name}-plot`));
+element("play").onclick = togglePlay;
+element("step").onclick = step;
+element("save").onclick = () => {
+  saving = true;
   redraw();
 };
 element("clear").onclick = () => {
-  player.clear();
+  player.clear(shownProblem);
   redraw();
 };
-element("step").onclick = step;
-element("save").onclick = savePicture;
 element("numbers").ontoggle = redraw;
 addEventListener("keydown", ({ key }) => key === "Escape" && state.zoom && set({ zoom: "" }));
-addEventListener("hashchange", () => set(fromAddress(location.hash)));
-update({});
+arrive();

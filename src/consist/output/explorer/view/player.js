@@ -1,121 +1,143 @@
-/** Play: m grows, and at each m many replicates are measured. Earlier curves of the same problem stay, to compare. */
+/** Play: m grows, and at each m many replicates are measured. Each problem keeps its own curves, to compare. */
 
 import { Mistake, noteOf } from "../model/mistake.js";
 import { cost } from "../model/replicate.js";
-import { Lane } from "./lane.js";
-import { problemById } from "./content.js";
+import { curveName, replicatesFor, summarise } from "./curves.js";
+import { JobRunner } from "./jobs.js";
 import { SERIES } from "./palette.js";
-import { problemOf, scheduleOf, sizeKey } from "./schedule.js";
-import { replicatesFor, summarise } from "./traces.js";
+import { storeCurves, storedCurves } from "./storage.js";
 
 /** @import {Note} from "../model/mistake.js" */
-/** @import {State} from "./state.js" */
-/** @import {Stage, Trace} from "./traces.js" */
+/** @import {Problem} from "../model/problem.js" */
+/** @import {Replicate} from "../model/replicate.js" */
+/** @import {Setting} from "../model/rules.js" */
+/** @import {Curve, CurvePoint, Description} from "./curves.js" */
+/** @import {Schedule} from "./schedule.js" */
 
 const DWELL = 700; // ms at each m, so that a class can follow
-const BATCH = 1.5e8; // between two redrawings, in the units of `cost`
+const BATCH = 1.5e8; // the work between two redrawings, in the units of `cost`: about 0.15 s
 
 /**
- * What sets one curve apart from another of the same problem.
- * @param {State} state
+ * Return true if a point of a curve has all its replicates.
+ * @param {CurvePoint} point
  */
-export function traceKey(state) {
-  const { rule, trees, bootstrap } = state;
-  const key = sizeKey(state);
-  return JSON.stringify([
-    rule,
-    key,
-    state[key],
-    rule === "random_forest" && trees,
-    rule.startsWith("random") && bootstrap,
-  ]);
-}
+const finished = (point) => point.done === point.wanted;
 
-/** @param {Stage} stage */
-const finished = (stage) => stage.replicates.length === stage.wanted;
-
+/** Measures one curve at a time in a worker, and holds all the curves that have been played. */
 export class Player {
   /**
-   * @param {(m: number) => void} reached
-   * @param {() => void} changed
+   * Start with the curves that the tab has stored.
+   * @param {(m: number) => void} reached is called when Play goes on to another m
+   * @param {() => void} changed is called when there is something new to draw
    */
   constructor(reached, changed) {
     this.reached = reached;
     this.changed = changed;
-    this.lane = new Lane();
-    /** @type {Trace[]} */
-    this.traces = [];
-    /** @type {{stage: Stage | null} | null} Replaced by each Play, so that an older one knows to stop. */
+    this.runner = new JobRunner();
+    this.curves = storedCurves();
+    /** @type {WeakMap<CurvePoint, Replicate[]>} They are not stored, so a reload starts an unfinished point again. */
+    this.replicates = new WeakMap();
+    /** @type {{point: CurvePoint | null} | null} Each Play replaces it, so that an older one knows to stop. */
     this.playing = null;
-    /** @type {Note | null} */
-    this.mistake = null;
+    /** @type {Note | null} Why the last Play stopped, or what it had to give up. */
+    this.note = null;
   }
 
   /**
-   * Go on where this curve was paused, or start it again.
-   * @param {State} state
+   * Return the curves of one problem, the oldest first.
+   * @param {string} problem its key
    */
-  async play(state) {
-    /** @type {{stage: Stage | null}} */
-    const playing = (this.playing = { stage: null });
+  curvesOf(problem) {
+    return this.curves.filter((curve) => curve.problem === problem);
+  }
+
+  /**
+   * Measure a curve from where it was paused. A finished curve is only walked through again.
+   * @param {Description} description
+   * @param {Problem} problem
+   * @param {Schedule} schedule
+   */
+  async play(description, problem, schedule) {
+    /** @type {{point: CurvePoint | null}} */
+    const playing = (this.playing = { point: null });
+    this.note = null;
     try {
-      const { stages } = this.traceOf(state);
-      for (const stage of stages.every(finished) ? stages : stages.filter((stage) => !finished(stage))) {
-        playing.stage = stage;
-        this.reached(stage.setting.m);
-        await Promise.all([this.measure(stage), new Promise((resolve) => setTimeout(resolve, DWELL))]);
+      const { points } = this.curveFor(description, problem, schedule);
+      for (const point of points.every(finished) ? points : points.filter((point) => !finished(point))) {
+        playing.point = point;
+        this.reached(point.m);
+        const dwelling = new Promise((resolve) => setTimeout(resolve, point === points.at(-1) ? 0 : DWELL));
+        await Promise.all([this.measure(point, schedule.setting(problem, point.m)), dwelling]);
         if (this.playing !== playing) return;
       }
     } catch (error) {
-      this.mistake = noteOf(error);
+      this.note = noteOf(error);
     }
     this.playing = null;
     this.changed();
   }
 
+  /** Stop measuring, and keep what has been measured. */
   pause() {
-    this.playing = this.mistake = null;
-    this.lane.stop();
+    this.playing = this.note = null;
+    this.runner.stop();
   }
 
-  clear() {
+  /**
+   * Remove the curves of one problem.
+   * @param {string} problem its key
+   */
+  clear(problem) {
     this.pause();
-    this.traces = [];
+    this.curves = this.curves.filter((curve) => curve.problem !== problem);
+    storeCurves(this.curves);
   }
 
-  /** @param {Stage} stage */
-  async measure(stage) {
-    const { setting, wanted, replicates } = stage;
-    while (!finished(stage)) {
-      const to = Math.min(replicates.length + Math.ceil(BATCH / cost(setting)), wanted);
-      const result = await this.lane.ask("replicates", { setting, from: replicates.length, to });
+  /**
+   * Add replicates to a point in batches, until it has all of them or Play is paused.
+   * @param {CurvePoint} point
+   * @param {Setting} setting
+   */
+  async measure(point, setting) {
+    const replicates = this.replicates.get(point) ?? [];
+    this.replicates.set(point, replicates);
+    while (!finished(point)) {
+      const to = Math.min(replicates.length + Math.ceil(BATCH / cost(setting)), point.wanted);
+      const result = await this.runner.run("replicates", { setting, from: replicates.length, to });
       if (!result) return;
       replicates.push(...result.replicates);
-      stage.summary = summarise(replicates, result.bayes);
+      Object.assign(point, { done: replicates.length, summary: summarise(replicates, result.bayes) });
+      if (!storeCurves(this.curves)) this.note = { code: "explorer.not_stored", values: {} };
       this.changed();
     }
   }
 
-  /** @param {State} state */
-  traceOf(state) {
-    const key = traceKey(state);
-    const same = this.traces.find((trace) => trace.key === key);
-    if (same?.state.seed === state.seed) return same;
+  /**
+   * Return the curve that fits a description, after adding it if it is new. With a new seed it starts afresh.
+   * @param {Description} description
+   * @param {Problem} problem
+   * @param {Schedule} schedule
+   * @returns {Curve}
+   */
+  curveFor(description, problem, schedule) {
+    const same = this.curves.find(({ key }) => key === description.key);
+    if (same?.seed === description.seed) return same;
 
-    const [problem, schedule, { sizes }] = [problemOf(state), scheduleOf(state), problemById(state.problem)];
     // A count that is held at the page's limit would bend the curve, so such an m is left out.
-    const omitted = sizes.filter((m) => schedule.at(m).capped);
-    const settings = sizes.filter((m) => !omitted.includes(m)).map((m) => schedule.setting(problem, m));
-    if (!settings.length) throw new Mistake("explorer.nothing_to_play");
-    const stages = settings.map((setting) => ({
-      setting,
-      wanted: replicatesFor(setting),
-      replicates: [],
-      summary: null,
-    }));
-    const others = this.traces.filter((trace) => trace !== same).slice(1 - SERIES.length);
-    const style = same?.style ?? SERIES.findIndex((_, i) => others.every((trace) => trace.style !== i));
-    this.traces = [...others, { key, state, style, stages, omitted }];
-    return this.traces[others.length];
+    const omitted = description.sizes.filter((m) => schedule.at(m).capped);
+    const points = description.sizes
+      .filter((m) => !omitted.includes(m))
+      .map((m) => ({ m, wanted: replicatesFor(schedule.setting(problem, m)), done: 0, summary: null }));
+    if (!points.length) throw new Mistake("explorer.nothing_to_play");
+
+    const others = this.curvesOf(description.problem);
+    const free = SERIES.findIndex((_, style) => others.every((curve) => curve.style !== style));
+    const replaced = same ?? (free < 0 ? others[0] : null);
+    if (replaced && !same) {
+      this.note = { code: "explorer.curve_removed", values: { name: curveName(replaced), most: SERIES.length } };
+    }
+    const curve = { ...description, style: replaced?.style ?? free, points, omitted };
+    this.curves = [...this.curves.filter((other) => other !== replaced), curve];
+    return curve;
   }
 }

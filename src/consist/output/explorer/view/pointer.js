@@ -11,11 +11,17 @@ import { lawOf } from "./content.js";
 
 /** @type {Record<string, number[] | undefined>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowDown: [0, -1], ArrowUp: [0, 1] };
-
-/** @param {number} fraction */
-const inside = (fraction) => Math.min(Math.max(Math.round(1000 * fraction), 1), 999) / 1000;
+const [SHORT_STEP, LONG_STEP] = [0.01, 0.1]; // of an arrow key, without and with Shift
+const PLACES = 1000; // along each axis
 
 /**
+ * Return the nearest place strictly inside the picture, as a fraction with three decimals.
+ * @param {number} fraction
+ */
+const inside = (fraction) => Math.min(Math.max(Math.round(PLACES * fraction), 1), PLACES - 1) / PLACES;
+
+/**
+ * Make the pointer and the arrow keys choose x on a picture.
  * @param {string} id of a picture
  * @param {() => State} current
  * @param {(place: Place) => void} keep
@@ -23,7 +29,10 @@ const inside = (fraction) => Math.min(Math.max(Math.round(1000 * fraction), 1), 
  */
 export function pointAt(id, current, keep, hover) {
   const plot = element(id);
-  /** @param {MouseEvent} event */
+  /**
+   * Return the place in the picture that the pointer is over, or null if it is outside.
+   * @param {MouseEvent} event
+   */
   const placeOf = ({ clientX, clientY }) => {
     const { left, top, width, height } = frameOf(sizeOf(plot), lawOf(current().problem).window);
     const corner = plot.getBoundingClientRect();
@@ -37,8 +46,8 @@ export function pointAt(id, current, keep, hover) {
     if (place) keep(place);
   };
   plot.onkeydown = (event) => {
-    const [arrow, step, { x1, x2 }] = [ARROWS[event.key], event.shiftKey ? 0.1 : 0.01, current()];
-    if (!arrow) return;
+    const [arrow, step, { x1, x2 }] = [ARROWS[event.key], event.shiftKey ? LONG_STEP : SHORT_STEP, current()];
+    if (!arrow || event.altKey) return;
     event.preventDefault();
     keep({ x1: inside(x1 + step * arrow[0]), x2: inside(x2 + step * arrow[1]) });
   };

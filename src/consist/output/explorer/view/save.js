@@ -1,71 +1,119 @@
-/** The figures as one PNG for a slide, with the settings that made them. */
+/** What is on screen as one PNG for a slide, under a heading with the settings that made it. */
 
 import { make } from "./dom.js";
-import { MUTED } from "./palette.js";
-import { surfaceOf, text } from "./pen.js";
+import { INK, MARKS, MUTED } from "./palette.js";
+import { fill, rectangle, surfaceOf, text, textWidth } from "./pen.js";
 
 /** @import {Figure} from "./figures.js" */
 /** @import {Key} from "./keys.js" */
 /** @import {Area, Surface} from "./pen.js" */
+/** @import {RowEntry} from "./readout.js" */
+/** @import {Screen} from "./screen.js" */
 
+// Lengths, in pixels of the picture.
 const [WIDTH, EM, MARGIN] = [1920, 26, 40];
-const LINE = 1.3 * EM;
+const [LINE, GAP] = [1.4 * EM, 0.3 * EM];
+const HEIGHTS = { picture: 560, plot: 340, enlarged: 740 };
+const ROOM = 3000; // the height that is drawn on, before the part that is unused is cut off
 
 /**
- * @param {string[]} heading two lines
- * @param {{figures: Figure[], height: number, keys: Key[]}[]} rows each with a legend that its figures share
+ * Draw the screen from the top down, and hand it to the browser as a download.
+ * @param {Screen} screen
  * @param {string} name of the file
  */
-export function save(heading, rows, name) {
-  const top = MARGIN + 2.4 * LINE;
-  const height = rows.reduce((sum, row) => sum + row.height + (row.keys.length ? 2 * LINE : 0), top + MARGIN / 2);
-  const canvas = make("canvas", {});
-  const sheet = surfaceOf(canvas, { width: WIDTH, height, em: EM }, 1);
+export function save({ heading, subheading, pictures, row, plots, legend }, name) {
+  const sheet = surfaceOf(make("canvas", {}), { width: WIDTH, height: ROOM, em: EM }, 1);
   const most = WIDTH - 2 * MARGIN;
-  sheet.pen.fillStyle = "#fff";
-  sheet.pen.fillRect(0, 0, WIDTH, height);
-  text(sheet, heading[0], MARGIN, MARGIN + LINE / 4, { align: "left", size: 1.25, bold: true, most });
-  text(sheet, heading[1], MARGIN, MARGIN + 1.5 * LINE, { align: "left", size: 0.9, colour: MUTED, most });
+  fill(sheet, rectangle({ left: 0, top: 0, width: WIDTH, height: ROOM }), "#fff");
+  text(sheet, heading, MARGIN, MARGIN, { align: "left", size: 1.25, bold: true, most });
+  text(sheet, subheading, MARGIN, MARGIN + 1.2 * LINE, { align: "left", size: 0.9, colour: MUTED, most });
+  let bottom = drawFigures(sheet, Object.values(pictures), MARGIN + 2.2 * LINE, HEIGHTS.picture);
+  bottom = drawRow(sheet, row, bottom);
+  bottom = drawFigures(sheet, Object.values(plots), bottom, HEIGHTS.plot);
+  bottom = drawKeys(sheet, legend, { left: MARGIN, top: bottom, width: most });
 
-  let y = top;
-  for (const row of rows) {
-    const step = (WIDTH - MARGIN) / row.figures.length;
-    row.figures.forEach((figure, i) =>
-      drawFigure(sheet, figure, { left: MARGIN + i * step, top: y, width: step - MARGIN, height: row.height }),
-    );
-    drawKeys(sheet, row.keys, "", { left: MARGIN, top: y + row.height, width: most, height: 2 * LINE });
-    y += row.height + (row.keys.length ? 2 * LINE : 0);
-  }
+  const canvas = make("canvas", { width: WIDTH, height: Math.ceil(bottom + MARGIN / 2) });
+  canvas.getContext("2d")?.drawImage(sheet.pen.canvas, 0, 0);
   make("a", { href: canvas.toDataURL("image/png"), download: name }).click();
 }
 
-/** @type {(sheet: Surface, figure: Figure, area: Area) => void} */
-function drawFigure(sheet, { title, value, remark, keys, paint, mark }, { left, top, width, height }) {
-  const used = text(sheet, value, left + width, top + LINE / 2, { align: "right", size: 0.85 });
-  text(sheet, title, left, top + LINE / 2, { align: "left", size: 0.95, bold: true, most: width - used - EM / 2 });
-  const below = (keys.length ? 2.3 : 1.2) * LINE;
-  for (const draw of mark ? [paint, mark] : [paint])
-    place(sheet, draw, { left, top: top + 1.1 * LINE, width, height: height - 1.1 * LINE - below });
-  drawKeys(sheet, keys, remark ?? "", { left, top: top + height - below, width, height: below });
+/**
+ * Draw figures side by side, each with its title and its keys, and return where they end. A single one is enlarged.
+ * @type {(sheet: Surface, figures: Figure[], top: number, usualHeight: number) => number}
+ */
+function drawFigures(sheet, figures, top, usualHeight) {
+  const height = figures.length === 1 ? HEIGHTS.enlarged : usualHeight;
+  const width = (WIDTH - MARGIN) / figures.length - MARGIN;
+  const bottoms = figures.map(({ title, value, layers, keys, remark }, i) => {
+    const left = MARGIN + i * (width + MARGIN);
+    const used = text(sheet, value, left + width, top + LINE / 2, { align: "right", size: 0.85 });
+    text(sheet, title, left, top + LINE / 2, { align: "left", size: 0.95, bold: true, most: width - used - GAP });
+    for (const { draw } of layers) drawApart(sheet, draw, { left, top: top + LINE, width, height });
+    return drawKeys(sheet, [...keys, { text: remark }], { left, top: top + LINE + height, width }) + GAP;
+  });
+  return Math.max(top, ...bottoms);
 }
 
-/** @type {(sheet: Surface, keys: Key[], remark: string, area: Area) => void} */
-function drawKeys(sheet, keys, remark, area) {
-  let [x, y] = [area.left, area.top + LINE / 2];
-  /** @type {(words: string, top: number) => number} */
-  const write = (words, top) => text(sheet, words, x, top, { align: "left", colour: MUTED, most: area.width });
-  for (const { before = "", text: after, width, draw } of [...keys, { text: remark, width: 0, draw: null }]) {
-    const needed = write(before + after, -EM) + (width + 0.6) * EM; // measured above the sheet
-    if (x > area.left && x + needed > area.left + area.width) [x, y] = [area.left, y + LINE];
-    if (before) x += write(before, y) + 0.3 * EM;
-    if (draw) place(sheet, draw, { left: x, top: y - EM / 2, width: width * EM, height: EM });
-    if (draw) x += (width + 0.3) * EM;
-    x += write(after, y) + 0.8 * EM;
+/**
+ * Draw the row at x, with each value under its name, and return where it ends.
+ * @type {(sheet: Surface, row: RowEntry[], top: number) => number}
+ */
+function drawRow(sheet, row, top) {
+  const names = row.map(({ symbol, name }) => (symbol ? `${symbol} ${name}` : name));
+  const style = /** @type {const} */ ({ align: "left", size: 0.9, bold: true });
+  const widths = row.map(({ value }, i) => Math.max(textWidth(sheet, names[i]), textWidth(sheet, value, style)));
+  const gap = (WIDTH - 2 * MARGIN - widths.reduce((sum, width) => sum + width, 0)) / (row.length - 1);
+  let left = MARGIN;
+  row.forEach(({ value, colour = INK }, i) => {
+    text(sheet, names[i], left, top + 0.7 * LINE, { align: "left", colour: MUTED });
+    text(sheet, value, left, top + 1.6 * LINE, { ...style, colour });
+    left += widths[i] + gap;
+  });
+  return row.length ? top + 2.6 * LINE : top;
+}
+
+/**
+ * Draw a legend in as many lines as it needs, and return where it ends.
+ * @type {(sheet: Surface, keys: Key[], area: Omit<Area, "height">) => number}
+ */
+function drawKeys(sheet, keys, area) {
+  let [x, top] = [area.left, area.top];
+  /**
+   * Write words at the present place, and move past them.
+   * @type {(words: string, colour: string) => void}
+   */
+  const write = (words, colour) => {
+    const most = area.left + area.width - x;
+    if (words) x += Math.min(text(sheet, words, x, top + LINE / 2, { align: "left", colour, most }), most) + GAP;
+  };
+  for (const { before = "", swatch, text: after, marks = [] } of keys) {
+    const words = [before, after, ...marks.map((mark) => mark.text)].join("");
+    const needed = textWidth(sheet, words) + (swatch?.width ?? 0) * EM + (2 + 3 * marks.length) * GAP;
+    if (x > area.left && x + needed > area.left + area.width) [x, top] = [area.left, top + LINE];
+    write(before, MUTED);
+    if (swatch) {
+      drawApart(sheet, swatch.draw, { left: x, top: top + (LINE - EM) / 2, width: swatch.width * EM, height: EM });
+      x += swatch.width * EM + GAP;
+    }
+    write(after, marks.length ? INK : MUTED);
+    for (const mark of marks) {
+      const { background, color } = mark.met ? MARKS.met : MARKS.unmet;
+      const width = textWidth(sheet, mark.text) + 2 * GAP;
+      fill(sheet, rectangle({ left: x, top: top + GAP / 2, width, height: LINE - GAP }), background);
+      x += GAP;
+      write(mark.text, color);
+      x += GAP;
+    }
+    x += 2 * GAP;
   }
+  return keys.length ? top + LINE : top;
 }
 
-/** @type {(sheet: Surface, draw: (surface: Surface) => void, area: Area) => void} */
-function place({ pen }, draw, { left, top, width, height }) {
+/**
+ * Draw on a canvas of its own, as on the page, and copy that into an area of the sheet.
+ * @type {(sheet: Surface, draw: (surface: Surface) => void, area: Area) => void}
+ */
+function drawApart({ pen }, draw, { left, top, width, height }) {
   const canvas = make("canvas", {});
   draw(surfaceOf(canvas, { width, height, em: EM }, 1));
   pen.drawImage(canvas, Math.round(left), Math.round(top));

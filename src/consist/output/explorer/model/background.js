@@ -1,37 +1,48 @@
-/** What a picture shows of the problem alone: η at each pixel, the Bayes boundary, and R*. */
+/** What a picture shows of the problem alone: η at each pixel, the Bayes boundary, and the Bayes risk R*. */
 
-import { bayesRisk, etaAt, spread } from "./problem.js";
+import { bayesRisk, etaAt, stratifiedPoints } from "./problem.js";
 import { PURPOSE, stream } from "./random.js";
 
 /** @import {Problem} from "./problem.js" */
 
-/** @typedef {ReturnType<typeof backdrop>} Backdrop */
+/** @typedef {ReturnType<typeof background>} Background */
+
+const TEST_POINTS = 2 ** 14; // at which the excess risk of the pictured sample is measured
+// η is read a hair off each pixel's centre, since a formula such as (x1 - x2)/abs(x1 - x2) has no value on a diagonal.
+const CENTRES = [0.5 + 1e-7, 0.5 + 2e-7];
 
 /**
- * Pixels run along x1 first, and upwards. The boundary is in fractions of the window: its points when d = 1,
- * and the two ends of each short segment when d = 2.
+ * Return the pixels of a picture with η at each, the Bayes boundary, R*, and test points with their η. Pixels run along
+ * x1 first, and upwards. The boundary is in fractions of the window: its points when d = 1, and the two ends of each
+ * short segment when d = 2.
  * @param {Problem} problem
  * @param {number} side pixels along each axis
  */
-export function backdrop(problem, side) {
+export function background(problem, side) {
   const bayes = bayesRisk(problem);
   const pixels = problem.law.window.map(([low, high], axis) => {
     const row = new Float64Array(side ** problem.d);
     for (let i = 0; i < row.length; i++) {
-      row[i] = low + ((high - low) * ((axis ? Math.floor(i / side) : i % side) + 0.5)) / side;
+      row[i] = low + ((high - low) * ((axis ? Math.floor(i / side) : i % side) + CENTRES[axis])) / side;
     }
     return row;
   });
   const eta = etaAt(problem, pixels);
-  const test = spread(problem, 2 ** 14, stream(PURPOSE.test));
+  const test = stratifiedPoints(problem, TEST_POINTS, stream(PURPOSE.test));
   const boundary = (problem.d === 1 ? crossings(eta) : contour(eta, side)).map((place) => (place + 0.5) / side);
   return { side, pixels, eta, boundary, bayes, test, testEta: etaAt(problem, test) };
 }
 
-/** @type {(a: number, b: number) => number | null} How far from a to b η passes ½, if it does. */
+/**
+ * Return how far from a to b a straight line passes ½, as a fraction, or null if it does not.
+ * @type {(a: number, b: number) => number | null}
+ */
 const crossing = (a, b) => (a >= 0.5 === b >= 0.5 ? null : (0.5 - a) / (b - a));
 
-/** @param {Float64Array} eta */
+/**
+ * Return the places, in pixels, at which η passes ½ on the line.
+ * @param {Float64Array} eta
+ */
 function crossings(eta) {
   return [...eta.subarray(1)].flatMap((next, i) => {
     const part = crossing(eta[i], next);
@@ -40,7 +51,7 @@ function crossings(eta) {
 }
 
 /**
- * Marching squares: join the places where η passes ½ on the sides of each square of four pixels.
+ * Return the segments of the curve η = ½ by marching squares, as the column and row of each end.
  * @param {Float64Array} eta
  * @param {number} side
  */
