@@ -84,14 +84,22 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
             if not m or m in pictures:
                 paint(axes, truth, pictures.get(m))
         for axis, ends in zip((row[0].xaxis, row[0].yaxis), truth.window, strict=False):
-            if ends != [0, 1] and (truth is truths[0] or truth.window != truths[0].window):
+            if ends != [0, 1]:
                 axis.set_ticks(ends, [f"{end:.2g}".replace("-", "−") for end in ends], fontsize="x-small")
+        if truth is not truths[0] and truth.window == truths[0].window:
+            row[0].set(xticks=[], yticks=[])  # the first panel's serve for all
     plane, classes = any(len(truth.window) == 2 for truth in truths), len(truths[0].values)
     entries = _estimate_keys(symbols, classes, plane) if estimated else _decision_keys(symbols, classes, plane)
     if not entries:
         beyond = "both" if tables.plan.response == "real" else "neither"
         figure.colorbar(
-            scale, ax=figure.axes, label=symbols.estimate, fraction=0.03, pad=0.02, aspect=30, extend=beyond
+            scale,
+            ax=figure.axes,
+            label=str(symbols.fill("figures.estimate")),
+            fraction=0.03,
+            pad=0.02,
+            aspect=30,
+            extend=beyond,
         )
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
     # An older folder has no estimates, and shows on which side of ½ they were.
@@ -172,7 +180,8 @@ def _estimate_keys(symbols: Notation, classes: int, plane: bool) -> Legend:
     """Return the legend of estimates. It is empty where a scale of colours must explain them."""
     if classes > 1:
         return _class_keys(_STRONG, classes)
-    return {} if plane else {symbols.truth: legend_key(_outline()), symbols.estimate: legend_key({"color": _STRONG[0]})}
+    looks = {} if plane else {"figures.truth": _outline(), "figures.estimate": Look(color=_STRONG[0])}
+    return {str(symbols.fill(code)): legend_key(look) for code, look in looks.items()}
 
 
 def _draw_graphs(axes: Axes, truth: Truth) -> None:
