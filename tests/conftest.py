@@ -3,7 +3,7 @@ import signal
 import browsers
 import pytest
 
-from consist.output import report
+from consist.output import figures, report
 
 signal.signal(signal.SIGINT, signal.default_int_handler)  # or a background job would start commands deaf to Ctrl-C
 
@@ -17,6 +17,16 @@ def in_scratch_folder(tmp_path, monkeypatch):
 def no_figures(monkeypatch):
     """For tests of the store, which would spend most of their time drawing."""
     monkeypatch.setattr(report, "files", lambda *arguments: [])
+
+
+@pytest.fixture
+def only(monkeypatch):
+    """Drawing is slow, so a test names the figures that it looks at."""
+
+    def choose(*names):
+        monkeypatch.setattr(figures, "FIGURES", {name: figures.FIGURES[name] for name in names})
+
+    return choose
 
 
 @pytest.fixture(scope="module")

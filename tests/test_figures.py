@@ -27,16 +27,6 @@ GRID = SMALL | {"rules": ["partition"]}
 chinese = pytest.mark.skipif(not fonts.covering(frozenset("树")), reason="no font on this machine has Chinese")
 
 
-@pytest.fixture
-def only(monkeypatch):
-    """Drawing is slow, so a test names the figures that it looks at."""
-
-    def choose(*names):
-        monkeypatch.setattr(figures, "FIGURES", {name: figures.FIGURES[name] for name in names})
-
-    return choose
-
-
 def texts(figure):
     return [text.get_text() for text in figure.findobj(Text) if text.get_text()]
 
@@ -355,16 +345,24 @@ def test_bias_and_variance_are_drawn_against_a_sweep_and_against_m(only, engine)
 
 def test_cross_validations_choices_are_drawn_beside_the_best_value(only):
     only("best", "excess_by_k")
-    rules = [{"knn": {"neighbors": [{"cv": [1, 5, 15]}, "best"]}}, {"partition": {"k": [1, 3, "cv"]}}]
-    result = run(SMALL | {"d": 1, "rules": rules, "replicates": 5})
+    rules = [{"partition": {"k": [{"cv": [1, 3, 7]}, 1, 3]}}, {"partition": {"bins": "best", "engine": "cells"}}]
+    result = run(SMALL | {"d": 1, "rules": rules, "replicates": 5, "loss": "squared", "test_points": 16})
     chosen = [[row["chosen"] for row in result.replicates[start : start + 5]] for start in (0, 5)]
-    by_cv, by_search, _ = (line for line in result.figures["best"].axes[1].lines if line.get_marker() != "x")
-    assert list(by_search.get_ydata()) == [row["neighbors"] for row in result.summary[2:4]]
+    by_cv, by_search = (line for line in result.figures["best"].axes[1].lines if line.get_marker() != "x")
     assert list(by_cv.get_ydata()) == list(np.median(chosen, axis=1))
-    assert f"median neighbors={np.median(chosen[0]):g} " in repr(result)
+    assert list(by_search.get_ydata()) == [row["bins"] for row in result.summary[-2:]]
+    assert f"median k={np.median(chosen[0]):g} " in repr(result)
     assert list(result.figures["excess_by_k"].axes[0].lines[0].get_xdata()) == [1, 3]
 
 
 def test_the_manual_lists_every_figure():
     page = (ROOT / "docs/figures.md").read_text("utf-8")
     assert set(re.findall(r"^\| `(\w+)` \|", page, re.M)) == set(figures.FIGURES)
+
+
+def test_stones_conditions_show_the_largest_weight_of_k_neighbours(only):
+    only("stone")
+    rules = [{"knn": {"neighbors": "m/10"}}, "partition"]
+    *_, largest = run(SMALL | {"rules": rules, "diagnostics": True}).figures["stone"].axes
+    (line,) = largest.lines
+    assert line.get_xydata() == pytest.approx(np.array([[20, 1 / 2], [60, 1 / 6]]))

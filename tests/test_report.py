@@ -31,7 +31,7 @@ PROOF = {"risk", "lemma_6_4", "cell_counts", "depth_and_side"}
         ),
         (
             {"eta": None, "problem": "ripley", "d": 2, "rules": "knn", "diagnostics": True},
-            {"risk", "conditions", "cells"},
+            {"risk", "conditions", "stone", "cells"},
         ),
     ],
 )
@@ -43,7 +43,8 @@ def test_a_run_draws_the_figures_that_it_has_data_for(changes, figures):
     assert not re.search(r"""(src|href)="(?!data:|#)|<script""", page)
 
 
-def test_a_later_figure_gives_way_to_a_file_of_the_user(capsys):
+def test_a_later_figure_gives_way_to_a_file_of_the_user(only, capsys):
+    only("excess_risk", "risk")
     OUT.mkdir()
     (OUT / "risk.png").write_text("mine")
     run(SMALL | {"rules": "partition"}, out=OUT)
@@ -64,7 +65,8 @@ def test_report_redraws_and_exports_and_a_new_config_leaves_no_old_figure():
     assert invoke("report", "nowhere").exit_code == 2
 
 
-def test_text_stays_text():
+def test_text_stays_text(only):
+    only("excess_risk", "risk")
     labels = ["<script>alert(1)</script>", "$\\frac{ $", "_hidden", "=1+1", 'a, "b"']
     result = run(
         SMALL | {"title": labels[0] + labels[1], "rules": [{"partition": {"label": x}} for x in labels]}, out=OUT
@@ -75,14 +77,16 @@ def test_text_stays_text():
     assert [text.get_text() for text in result.figures["excess_risk"].legends[0].get_texts()][:5] == labels
 
 
-def test_a_missing_font_gives_one_warning(monkeypatch, capsys, recwarn):
+def test_a_missing_font_gives_one_warning(only, monkeypatch, capsys, recwarn):
+    only("excess_risk", "risk")
     monkeypatch.setattr(fonts.font_manager, "findSystemFonts", list)
     run(SMALL | {"title": "缺字体"}, out=OUT)
     assert capsys.readouterr().err.count("no font") == 1
     assert not [warning for warning in recwarn if "Glyph" in str(warning.message)]
 
 
-def test_a_font_on_the_machine_fills_in_for_the_default(monkeypatch, capsys):
+def test_a_font_on_the_machine_fills_in_for_the_default(only, monkeypatch, capsys):
+    only("excess_risk")
     stix = fonts.font_manager.findfont("STIXGeneral")  # ships with matplotlib, and has a letter that DejaVu lacks
     monkeypatch.setattr(fonts.font_manager, "findSystemFonts", lambda: [stix])
     figure = run(SMALL | {"title": "𝒜"}).figures["excess_risk"]
@@ -90,7 +94,8 @@ def test_a_font_on_the_machine_fills_in_for_the_default(monkeypatch, capsys):
     assert "no font" not in capsys.readouterr().err
 
 
-def test_a_falling_curve_is_not_called_consistent_for_that():
+def test_a_falling_curve_is_not_called_consistent_for_that(only):
+    only("excess_risk")
     source = {"eta": "0.1 + 0.8*x1", "m": [30, 300, 3000], "replicates": 16, "rules": {"cart": {"label": "greedy"}}}
     result = run(SMALL | source | {"k": 2, "test_points": 256}, out=OUT)
     assert (result.rates[0]["trend"], result.rates[0]["outlook"]) == ("decreasing", "unknown")
@@ -124,7 +129,8 @@ def test_a_doubtful_value_is_marked_with_its_reason_wherever_it_is_quoted():
     assert why in lines[0]
 
 
-def test_a_chinese_report_has_no_english_rule_or_heading():
+def test_a_chinese_report_has_no_english_rule_or_heading(only):
+    only("excess_risk", "differences")
     source = {"title": "partition", "baseline": "partition", "m": [20, 40, 80], "diagnostics": True}
     run(SMALL | source | {"rules": ["partition", "random_forest", "knn", "breiman_forest"]}, out=OUT, lang="zh")
     page = (OUT / "report.html").read_text("utf-8")
@@ -147,11 +153,13 @@ def test_figures_that_cross_to_a_worker_and_back_are_the_same():
         assert report.files(tables, (), "c.yaml", map=elsewhere) == report.files(tables, (), "c.yaml")
 
 
-def test_the_command_prints_a_table_that_ends_with_the_folder():
+def test_the_command_prints_the_table_then_the_folder_then_the_verdicts(only):
+    only("excess_risk")
     Path("my run.yaml").write_text(SMALL_YAML + "diagnostics: false\n")
     done = invoke("simulate", "my run.yaml", "--jobs", 1)
-    assert "random_forest" in done.stdout
-    assert done.stdout.strip().endswith(str(Path("results/my run/report.html")))
+    numbers, verdicts = done.stdout.split(str(Path("results/my run/report.html")))
+    assert re.search(r"random_forest +60 ", numbers)
+    assert re.search(r"random_forest +consistent", verdicts)
 
 
 def test_init_never_overwrites_and_list_names_everything():
