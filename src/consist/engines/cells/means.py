@@ -37,12 +37,12 @@ class Effort(NamedTuple):
     """A budget for the quadrature."""
 
     pairs: tuple[int, ...]  # of nodes in a cell, level by level
-    pieces: int  # that a round of halving may make, in all cells together
+    pieces: int  # that a round of halving may make, in all cells together. With 0 no cell is halved
     screened: bool  # whether cells that the first step settles are left at that
 
 
 USUAL = Effort(PAIRS, 2**14, True)
-ROUGH = Effort(PAIRS[:2], 2**8, True)  # for a first look at several classes, each of which sets the others' threshold
+ROUGH = Effort(PAIRS[:2], 0, True)  # for a first look at several classes, each of which sets the others' threshold
 FINER = Effort((128, 1024, 8192), 2**14, False)  # for the few cells that measure the bias of the usual effort
 
 
@@ -137,7 +137,7 @@ class CellMeans:
             """Return which cells need more halving, allowing for twice the error that is claimed."""
             return ~met(Means(np.clip(mean, 0, 1), 2 * error, found.deviation[cells]), cells)
 
-        if len(cells):
+        if len(cells) and most:
             mean, error = method(self.problem, self.low[:, cells], self.high[:, cells], pending, most, self.rng)
             better = (error < found.error[cells]) | (np.abs(mean - found.mean[cells]) > _REFUTED * error)
             found.mean[cells[better]], found.error[cells[better]] = np.clip(mean[better], 0, 1), error[better]
