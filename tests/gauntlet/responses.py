@@ -32,11 +32,17 @@ class Binary:
         if self.loss == "zero_one":
             lesser = np.minimum(cells.plus, cells.minus)  # or only the rounding of a jump on a face
             sure = np.where(lesser > 1e-13 * np.abs(g), lesser, 0)
-            return cells.count * p * (self.factor * sure + self.upsets(m, p, g))
+            return cells.count * p * (self.factor * sure + self.upsets_by_kind(m, p, g))
         empty = np.exp(float(m) * np.log1p(-np.minimum(p, 1 - 1e-16)))
         spread = self.factor / 4 * np.where(cells.square - g * g > 1e-15 * cells.square, cells.square - g * g, 0)
         if_empty, variance = self.moments(g, cells.square, spread)
         return cells.count * p * (spread + empty * if_empty + variance * exact.inverse_count(m, p))
+
+    def upsets_by_kind(self, m, p, g):
+        """Cells whose p and g agree to one part in 2000 are taken as one kind."""
+        digits = np.rint(2000 * np.log([p, np.abs(g) + 1e-300]))
+        kind = np.unique((digits[0] * 1e7 + digits[1]) * 2 + (g < 0), return_inverse=True)[1]
+        return self.upsets(m, *(np.bincount(kind, part) / np.bincount(kind) for part in (p, g)))[kind]
 
     def upsets(self, m, p, g):
         """The expected cost of a vote against the cell's mean."""
@@ -91,15 +97,20 @@ class Costs(Binary):
         log_rho = tau * np.log1p(lead / tau) + (1 - tau) * np.log1p(-lead / (1 - tau))
         exponent, tilted = -float(m) * np.log1p(p * np.expm1(log_rho)), p * np.exp(log_rho)
         tilted /= 1 - p + tilted
-        chance, few = np.zeros(len(p)), m * tilted * self.c < 60
-        i = np.flatnonzero(few & (exponent < HOPELESS))
-        rare, common = (p[i] * np.array([tau + lead[i], 1 - tau - lead[i]]))[:: 1 if a < b else -1]
-        for k in range(min(m, 150) + 1 if len(i) else 0):
+        chance, few = np.zeros(len(p)), m * tilted * self.c < 30
+        rare, common = (p * np.array([tau + lead, 1 - tau - lead]))[:: 1 if a < b else -1]
+        centre, possible = m * tilted * self.c, few & (exponent < HOPELESS)
+        for k in range(min(m, 70) + 1):
             most = k * b // a if a < b else -(-k * a // b) - 1  # of the common label, if the rare one is to win
-            rest = (m - k, np.minimum(common / (1 - rare), 1)) if m < 10**7 else (m * common,)
-            law, rare_favoured = stats.binom if m < 10**7 else stats.poisson, (g[i] >= 0) == (a < b)
-            weight = stats.binom.pmf(k, m, rare) if m < 10**7 else stats.poisson.pmf(k, m * rare)
-            chance[i] += weight * np.where(rare_favoured, law.sf(most, *rest), law.cdf(most, *rest))
+            near = possible & (np.abs(k - centre) < 3 + 5 * np.sqrt(centre))
+            for rare_favoured in False, True:
+                i = np.flatnonzero(near & (((g >= 0) == (a < b)) == rare_favoured))
+                if m < 10**7:
+                    weight, rest = stats.binom.pmf(k, m, rare[i]), (m - k, np.minimum(common[i] / (1 - rare[i]), 1))
+                else:
+                    weight, rest = stats.poisson.pmf(k, m * rare[i]), (m * common[i],)
+                law = stats.binom if m < 10**7 else stats.poisson
+                chance[i] += weight * (law.sf if rare_favoured else law.cdf)(most, *rest)
         i = np.flatnonzero(~few & (exponent < HOPELESS))
         w, sd = np.sqrt(2 * np.abs(exponent[i])), np.sqrt(float(m) * tilted[i] * a * b)
         theta = np.abs(np.log1p(lead[i] / tau) - np.log1p(-lead[i] / (1 - tau))) / (a + b)
