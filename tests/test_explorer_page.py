@@ -484,6 +484,13 @@ def test_a_config_keeps_its_labels_brackets_and_sizes(tab):
     assert curves(tab)[1][0] == "自助森林"
 
 
+def test_play_names_a_size_of_the_config_that_it_cannot_take(tab):
+    visit(tab, config="eta: x1\nd: 1\nm: [5, 2000]\nrules: [partition: {k: m^2}]")
+    tab.play()
+    assert [row[1] for row in table(tab)] == ["5"]
+    assert "leaves out m = 2,000" in tab.text("#status")
+
+
 def test_curves_that_differ_only_in_their_engine_can_both_be_chosen(tab):
     visit(tab, config="eta: x1\nd: 1\nm: 20\nrules: [partition, partition: {engine: cells}, knn]")
     for chosen in "1", "2":

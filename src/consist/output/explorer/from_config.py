@@ -127,10 +127,10 @@ def _named_eta(draft: CurveSpec, written: Any) -> str:
 
 
 def _curve(curve: Curve, draft: CurveSpec, problem: PageProblem) -> PageCurve:
-    """Return a curve as the page lists it, with those of its values of m that the page can fit."""
+    """Return a curve as the page lists it, or refuse one that the page can fit at none of its values of m."""
     state = _rule_state(draft) | {"problem": problem.id, "eta": problem.eta}
-    sizes = tuple(rule.m for rule in draft.rules if _within_limits(rule))
-    if not sizes:
+    sizes = tuple(rule.m for rule in draft.rules if rule.m <= LIMITS["m"])
+    if not any(map(_within_limits, draft.rules)):
         raise mistake("explorer.too_large", m=LIMITS["m"], size=LIMITS["cuts"], cuts=LIMITS["forestCuts"])
     if curve.base != curve.rule:
         return PageCurve(curve.label, "", state, sizes)

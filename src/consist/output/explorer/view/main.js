@@ -17,7 +17,7 @@ import { read } from "./reading.js";
 import { showRow, showTable } from "./readout.js";
 import { save } from "./save.js";
 import { screenOf } from "./screen.js";
-import { applies, etaIsTyped, FIGURES, hasTrees, keysOf, PICTURES, sizeKey, START } from "./state.js";
+import { applies, etaIsTyped, FIGURES, hasTrees, keysOf, PICTURES, PLOTS, sizeKey, START } from "./state.js";
 import { forgetTyping } from "./typing.js";
 import { say, whole } from "./words.js";
 
@@ -93,10 +93,12 @@ function update(change, how) {
 }
 
 /**
- * Scroll as little as is needed to show a figure, since on a phone most of them lie off the screen.
+ * Scroll as little as is needed to show a figure, since on a phone most of them lie off the screen. A plot brings
+ * as much of the legend as fits.
  * @param {string} name
  */
 function keepInView(name) {
+  if (name === "excess" || (PLOTS.includes(name) && state.zoom)) element("curves").scrollIntoView({ block: "nearest" });
   if (name) element(name).scrollIntoView({ block: "nearest" });
 }
 

@@ -13,7 +13,7 @@ import { say } from "./words.js";
 
 // All are set by eye.
 export const COUNTABLE_POINTS = 2000; // more are drawn as plain dots, which nobody would count
-const NUMBERED_POINTS = 100; // up to this many, a point that was drawn several times has the number beside it
+const ROOM_FOR_NUMBER = 2.4; // ems between points, from which one that was drawn several times says how often
 const LARGEST_RADIUS = 0.016; // as a fraction of the picture's shorter side
 const ENLARGED_RADIUS = 0.26; // ems; points grow no further with the picture, so enlarging it parts them
 const RADIUS = 0.2; // as a fraction of the mean distance between neighbouring points
@@ -23,8 +23,9 @@ const RUN = 50; // dots of one label in a row; changing colour is slow, and neit
 const GOLDEN_RATIO = 0.618034; // its multiples spread the points of a line evenly over their strip
 
 /**
- * Return the place of each training point on the surface. On a line, each label has a strip of its own.
- * @type {(surface: Surface, frame: Frame, picture: Picture) => {x: Float64Array, y: Float64Array, radius: number}}
+ * Return the place of each training point on the surface, with their radius and their mean spacing. On a line, each
+ * label has a strip of its own.
+ * @type {(surface: Surface, frame: Frame, picture: Picture) => {x: Float64Array, y: Float64Array, radius: number, spacing: number}}
  */
 function placesOfPoints({ em }, frame, { points, labels }) {
   const x = points[0].map(frame.x);
@@ -36,7 +37,7 @@ function placesOfPoints({ em }, frame, { points, labels }) {
   const height = frame.onLine ? 2 * (frame.y(STRIP.near) - frame.y(STRIP.far)) : frame.height;
   const spacing = Math.sqrt((frame.width * height) / labels.length);
   const largest = Math.min(LARGEST_RADIUS * Math.min(frame.width, frame.height), ENLARGED_RADIUS * em);
-  return { x, y, radius: Math.min(largest, RADIUS * spacing) };
+  return { x, y, radius: Math.min(largest, RADIUS * spacing), spacing };
 }
 
 /**
@@ -65,12 +66,12 @@ export function dots(surface, frame, picture) {
  * @param {Uint8Array | null} draws how often each point counts, if not once
  */
 export function markers(surface, frame, picture, draws) {
-  const [{ x, y, radius }, { labels }] = [placesOfPoints(surface, frame, picture), picture];
+  const [{ x, y, radius, spacing }, { labels }] = [placesOfPoints(surface, frame, picture), picture];
   draws?.forEach((times, i) => {
     if (times < 2) return;
     const { colour } = LABELS[labels[i]];
     ring(surface, x[i], y[i], radius, colour);
-    if (labels.length > NUMBERED_POINTS) return;
+    if (spacing < ROOM_FOR_NUMBER * surface.em) return;
     const right = x[i] < frame.left + frame.width - 2 * surface.em;
     const style = /** @type {const} */ ({ align: right ? "left" : "right", size: 0.7, colour });
     text(surface, `×${times}`, x[i] + (right ? 1.1 : -1.1) * RING * radius, y[i], style);
