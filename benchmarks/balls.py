@@ -24,7 +24,7 @@ AT_BEST: dict[str, dict[str, Any]] = {
 }
 
 
-def seconds_to_one_percent(rule: str, loss: str, replicates: int = 64) -> float:
+def seconds_to_one_percent(rule: str, loss: str, replicates: int = 32) -> float:
     """The CPU seconds of as many replicates as a standard error of 1% takes. An interval needs at least two."""
     excess = replicator(MAIN | {"engine": "cells", "m": FAR, "loss": loss, "rules": rule})
     excess(replicates)  # compiles, and builds what all replicates share
@@ -50,7 +50,7 @@ def slopes() -> bool:
     for d in DIMENSIONS:
         for name, rule in AT_BEST.items():
             config = SMOOTH | {"d": d, "m": [10**e for e in (10, 12, 14, 16, 18)], "test_points": 1024, "rules": [rule]}
-            slope, theory = float(consist.simulate(config, quiet=True).rates[0]["slope"]), -4 / (d + 4)
+            slope, theory = float(consist.simulate(config, jobs=1, quiet=True).rates[0]["slope"]), -4 / (d + 4)
             met.append(show(f"{name}, d = {d}", f"{slope:.4f}", f"{theory:.4f} ± 0.015", abs(slope - theory) <= 0.015))
     return all(met)
 
@@ -70,7 +70,7 @@ def constants() -> bool:
     met = []
     for d in DIMENSIONS:
         config = SMOOTH | {"d": d, "m": FAR, "test_points": 4096, "replicates": 128, "rules": list(AT_BEST.values())}
-        plain, *rows = consist.simulate(config, quiet=True).summary
+        plain, *rows = consist.simulate(config, jobs=1, quiet=True).summary
         for name, row in zip(list(AT_BEST)[1:], rows, strict=True):
             ratio, theory = row["excess_risk"] / plain["excess_risk"], limit_ratio(name, d)
             error = ratio * math.hypot(*(own["std_error"] / own["excess_risk"] for own in (row, plain)))

@@ -15,7 +15,7 @@ from consist.common.arrays import Array, slices
 from consist.common.sampling import TINY, shares, systematic_sample
 from consist.engines.balls import losses
 from consist.engines.balls.bounders import BallScales
-from consist.engines.balls.geometry import Space, lattice
+from consist.engines.balls.geometry import lattice
 from consist.engines.balls.losses import Summary
 from consist.engines.balls.shells import Shells
 from consist.engines.balls.weights import Weights
@@ -60,8 +60,7 @@ class Balls:
     @cached_property
     def scales(self) -> BallScales:
         """Return the sizes of the balls, with the space that they lie in."""
-        laws = tuple(self.problem.marginal.on([j]) for j in range(self.problem.d))
-        return BallScales(self.problem, Space(laws, self.weights.law.max_norm), self.weights)
+        return BallScales(self.problem, self.weights)
 
     @property
     def pairs(self) -> int:
@@ -129,14 +128,17 @@ class Balls:
         """Return the scores under 0-1 loss. The one part is the excess."""
         loss, eta, (shells, radius) = cast(ZeroOne, self.loss), self.problem.eta(x), self.shells(x, mass[0], u)
         found = Summary.of(self.weights, shells)
+        remainder = self.scales.enclose(x - radius, x + radius, rng).remainder.sum(axis=0)
+        # The chance of a wrong vote changes with x on this scale: that of the noise, and of a plane's bias at a face.
+        blur = np.sqrt(found.variance) + np.maximum(np.abs(found.offset) - 2 * remainder, TINY)
 
         def doubt(error: Array) -> Array:
-            """Return the effect of this error in η̄. One that is small beside the noise acts only by its square."""
+            """Return the effect of this error in η̄. One that is small beside `blur` acts only by its square."""
             up, down = (found._replace(offset=found.offset + t * error).loss(loss, eta) for t in (_SAFETY, -_SAFETY))
-            return np.asarray(np.abs(up - down) * error / (error + np.sqrt(found.variance) + TINY))
+            return np.asarray(np.abs(up - down) * error / (error + blur))
 
         # What the enclosure allows beyond a plane counts as if one node more or less had fallen on it.
-        unmet = self.scales.enclose(x - radius, x + radius, rng).remainder.sum(axis=0) / (2 * u.shape[1])
+        unmet = remainder / (2 * u.shape[1])
         # A net resolves a jump in the plane at the rate n^(−3/4), and the two halves can agree by chance.
         error, rough = np.max([found.error, found.spread / found.nodes**0.75, unmet], axis=0), found.loss(loss, eta)
         shells, draws = (shells.pooled(), _FLAT_DRAWS) if self.weights.law.flat else (shells, 1)

@@ -1,14 +1,14 @@
 """Estimates of a ball rule's loss in boxes of test points, which steer the sampler of `engines.cells`.
 
 A ball is symmetric, so a slope of η biases it only where the density is lopsided, as at a face of the cube. The rest
-of the bias comes from what the enclosure of η leaves beyond a plane: curvature, or a jump. The loss therefore gathers
-in thin layers, along faces, jumps and the Bayes boundary, and the boxes are halved until they fit those layers.
+of the bias comes from what the enclosure of η leaves beyond a plane: curvature, or a jump. And a window holds fewer
+points at a face or in a tail. The loss therefore gathers in thin layers, and the boxes are halved until they fit those.
 
 No weight is computed here, so a bad guess raises the variance and cannot add bias. The constants were set by hand, and
-`make gauntlet-balls` checks them. Boxes have shape (axes, n), in quantiles of the coordinates that η reads.
+`make gauntlet-balls` checks them. Boxes have shape (d, n), in quantiles.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,78 +16,82 @@ import numpy as np
 from consist.common.arrays import ROUNDING, Array
 from consist.common.sampling import TINY, off_the_faces
 from consist.engines.balls.geometry import Space, quantile
-from consist.engines.balls.shells import shares
 from consist.engines.balls.weights import Weights
-from consist.engines.cells.heuristics.surroundings import NO_CHANCE, enclose
+from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares, enclose
 from consist.engines.cells.strata import Boxes
 from consist.engines.cells.tails import Tails
 from consist.formula.enclosures import Enclosure
 from consist.problems.losses import ZeroOne
 from consist.problems.product import ProductProblem
 
-_LOOSE = 2  # A box is halved while its high and low estimates differ by more than this factor, or power of e.
+_LOOSE = 3  # A box is halved while its high and low estimates differ by more than this factor, or power of e.
 _LOW_SHARE = 1 / 16  # Of a squared bias that the enclosure suggests, this share is taken to be certain.
 _NOISE_REACH = 3  # In standard deviations of the estimate: no vote is expected to be wrong by more.
+_PEAK = 0.15  # A box may hide a peak of the margin if η can stray from a plane by this share of that margin.
 _RMS_POWER = 0.6  # The root mean square of a chance c is √c if it is all or nothing, and c if it is even.
 
 
 class Around(NamedTuple):
-    """What the balls of the points in n boxes can meet."""
+    """What the balls of the points in n boxes can meet. Shapes are (d, n) unless given."""
 
     eta: Enclosure  # on the box together with those balls
-    span: Array  # (axes, n): the share of each side of that larger box which the core of one ball covers
-    lopsided: Array  # (axes, n): about the largest bias that the slope along each axis gives
-    fewest: Array  # (n,): about the least number of training points in a ball
-    most: Array
-    uneven: Array  # (axes, n): the gain from halving each side, where the density varies much over the box
-    probes: Array  # (2, axes, n): the quantiles of a mirrored pair of points in the ball at the box's centre
+    span: Array  # the share of each side of that larger box which the core of one ball covers
+    long: Array  # whether the side is longer than a ball
+    lopsided: Array  # about the largest bias that the slope along each axis gives
+    uneven: Array  # each side's share in how much the mass near a point varies over the box
+    stretched: Array  # (n,): whether the radius varies much
+    fewest: Array  # (n,): about the least number of training points that matter in a ball
+    most: Array  # (n,): about the greatest
+    probes: list[Array]  # η at a mirrored pair of points in the ball at the box's centre
 
 
 class BallScales:
-    """The size of one rule's balls on one problem, and how to halve a box there."""
+    """The size of one rule's balls on one problem. Every coordinate matters to a ball, so boxes are halved on all."""
 
-    def __init__(self, problem: ProductProblem, space: Space, weights: Weights) -> None:
-        self.problem, self.space, self.weights, curved = problem, space, weights, problem.marginal.curved(problem.d)
-        self.tails = Tails(curved[problem.axes], float(weights.m))
-        self.other_tails = Tails(curved & ~np.isin(np.arange(problem.d), problem.axes), float(weights.m))
-        self.middle, self.core = self.tails.middle, weights.law.core(problem.d)
+    def __init__(self, problem: ProductProblem, weights: Weights) -> None:
+        d, m = problem.d, float(weights.m)
+        self.problem, self.weights, self.core = _on_all_axes(problem), weights, weights.law.core(d)
+        self.space = Space(tuple(problem.marginal.on([j]) for j in range(d)), weights.law.max_norm)
+        self.tails, self.other_tails = Tails(problem.marginal.curved(d), m), Tails(np.zeros(d, bool), m)
+        self.middle = self.tails.middle
 
     def enclose(self, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
         """Return the enclosure of η on boxes with the (d, n) corners `low` and `high`, in the coordinates of X."""
-        low, high = (quantile(self.problem.read, corner[self.problem.axes]) for corner in (low, high))
-        return enclose(self.problem, low, high, rng)
-
-    def around(self, boxes: Boxes, rng: np.random.Generator) -> Around:
-        """Return what the balls can meet, with the coordinates that η does not read at their medians."""
-        space, axes, v = self.space, self.problem.axes, np.full((self.problem.d, 3, len(boxes.weight)), 0.5)
-        v[axes] = np.stack([boxes.low, (boxes.low + boxes.high) / 2, boxes.high], axis=1)
-        x = self.problem.marginal.at_quantile(off_the_faces(v))
-        density, low, high = space.densities(x), x[:, 0], x[:, 2]
-        sparse, dense = (np.choose(pick(density, axis=1), x.swapaxes(0, 1)) for pick in (np.argmin, np.argmax))
-        (radius, fewest), (narrowest, most) = self._ball(sparse), self._ball(dense)
-
-        eta, span = (
-            self.enclose(low - radius, high + radius, rng),
-            (2 * self.core * radius / (high - low + 2 * radius))[axes],
-        )
-        ends = np.array([space.densities(x[:, ::2] + side * radius)[axes] for side in (-1, 1)])
-        skew = 1 - (ends.min(axis=0) / (ends.max(axis=0) + TINY)).min(axis=1)
-        step = self.core * radius * rng.uniform(-1, 1, low.shape)
-        probes = np.array([quantile(self.problem.read, (x[:, 1] + t)[axes]) for t in (step, -step)])
-        varies = (radius > _LOOSE * narrowest) | (most > _LOOSE * fewest + 1)
-        by_density = np.log((density.max(axis=1) + TINY) / (density.min(axis=1) + TINY))[axes]
-        uneven = shares(by_density * ((high - low)[axes] > narrowest / 4), 0) * varies
-        return Around(eta, span, np.abs(eta.slope) * span * skew / 2, fewest, most, uneven, probes)
+        return enclose(self.problem, quantile(self.problem.marginal, low), quantile(self.problem.marginal, high), rng)
 
     def radius(self, x: Array, mass: Array) -> Array:
         """Return about the radii of the balls at the (d, n) points x, for the (n,) masses from `draw_mass`."""
         return np.asarray(np.hypot(self.space.rough_radius(x, mass) if mass.any() else mass, self.weights.reach))
+
+    def around(self, boxes: Boxes, rng: np.random.Generator) -> Around:
+        """Return what the balls can meet, from those at each box's centre, sparsest corner and densest corner."""
+        law, v = self.problem.marginal, np.stack([boxes.low, (boxes.low + boxes.high) / 2, boxes.high], axis=1)
+        x = law.at_quantile(off_the_faces(v))
+        (low, centre, high), usual = x.swapaxes(0, 1), self._ball(x[:, 1])[0]
+        beside = np.array([self.space.densities(x + side * usual) for side in (-1, 1)])
+        nearby = beside.sum(axis=0) + self.space.densities(x) + TINY
+        sparse, dense = (np.choose(pick(nearby, axis=1), (low, centre, high)) for pick in (np.argmin, np.argmax))
+        (radius, fewest), (narrowest, most) = self._ball(sparse), self._ball(dense)
+
+        eta, span = self.enclose(low - radius, high + radius, rng), 2 * radius / (high - low + 2 * radius)
+        skew = 1 - np.min(beside.min(axis=0) / (beside.max(axis=0) + TINY), axis=1)
+        uneven = axis_shares(np.log(nearby.max(axis=1) / nearby.min(axis=1)) * (high - low > narrowest / 4))
+        step = self.core * usual * rng.uniform(-1, 1, low.shape)
+        probes = [self.problem.eta_at_quantiles(off_the_faces(quantile(law, centre + t))) for t in (step, -step)]
+        long, span, stretched = span < 0.5, self.core * span, radius > 2 * narrowest
+        return Around(eta, span, long, np.abs(eta.slope) * span * skew / 2, uneven, stretched, fewest, most, probes)
 
     def _ball(self, x: Array) -> tuple[Array, Array]:
         """Return about the radius of the ball at each of the (d, n) points, and the count of points that matter."""
         radius = self.radius(x, mass := np.full(x.shape[1], self.weights.least_mass))
         mass = self.space.rough_mass(x, radius) if self.weights.reach else mass
         return radius, float(self.weights.m) * mass * self.core ** len(x)
+
+
+def _on_all_axes(problem: ProductProblem) -> ProductProblem:
+    """Return the same problem, as if its η and its noise read every coordinate."""
+    noise = problem.noise and _on_all_axes(problem.noise)
+    return replace(problem, axes=list(range(problem.d)), function=problem.eta, noise=noise)
 
 
 @dataclass
@@ -98,36 +102,29 @@ class SquaredBounder:
     empty: float  # the estimate of an empty ball
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their squared loss, and the gain from halving each side, (axes, n)."""
-        problem, (eta, span, lopsided, fewest, most, uneven, _) = self.scales.problem, self.scales.around(boxes, rng)
-        ramp, remainder = np.sum((eta.slope * span) ** 2, axis=0) / 3, eta.remainder.sum(axis=0)
-        ends, by_noise = np.array([eta.low, eta.high]), np.zeros_like(span)
-        if problem.noise is None:
+        """Return the boxes with estimates of their squared loss, and the gain from halving each side, (d, n)."""
+        near, noise = self.scales.around(boxes, rng), self.scales.problem.noise
+        eta, span, remainder, gain = near.eta, near.span, near.eta.remainder.sum(axis=0), 0 * near.span
+        ends, ramp = np.array([eta.low, eta.high]), np.sum((eta.slope * span) ** 2, axis=0) / 3
+        if noise is None:
             quiet, loud = np.min(ends * (1 - ends), axis=0), 0.25 - (np.clip(0.5, *ends) - 0.5) ** 2
         else:
-            sd = enclose(problem.noise, boxes.low, boxes.high, rng)
-            quiet, loud, by_noise = (
-                sd.low**2,
-                sd.high**2,
-                shares((np.abs(sd.slope) + sd.remainder) * (span < self.scales.core / 2), 0),
-            )
-        unfilled = np.exp(-fewest) * np.max((ends - self.empty) ** 2, axis=0) * (not self.scales.weights.least_mass)
-        noisy = (loud + ramp) / (1 + fewest) + unfilled + NO_CHANCE
+            sd = enclose(noise, boxes.low, boxes.high, rng)
+            quiet, loud = sd.low**2, sd.high**2
+            gain += axis_shares((np.abs(sd.slope) + sd.remainder) * near.long) * (sd.high > _LOOSE * sd.low)
+        if_empty = np.max((ends - self.empty) ** 2, axis=0) * (not self.scales.weights.least_mass)
+        noisy, calm = ((loud + ramp) / (1 + n) + np.exp(-n) * if_empty + NO_CHANCE for n in (near.fewest, near.most))
 
-        curved, sloped = np.sum(eta.remainder * span**2, axis=0) ** 2, np.sum(lopsided**2 * span, axis=0)
-        lower = (quiet + ramp) / (1 + most) + _LOW_SHARE * (curved + sloped)
+        curved, sloped = np.sum(eta.remainder * span**2, axis=0) ** 2, np.sum(near.lopsided**2 * span, axis=0)
+        lower = (quiet + ramp) / (1 + near.most) + _LOW_SHARE * (curved + sloped + calm)
         # A smooth curve could still hide one small jump, and a rough box any number of them.
-        rough = remainder > np.abs(eta.slope).sum(axis=0)
-        one_jump = remainder * np.sum(eta.remainder * span, axis=0)
+        rough, one_jump = remainder > np.abs(eta.slope).sum(axis=0), remainder * np.sum(eta.remainder * span, axis=0)
         jumps = np.where(rough, remainder**2, one_jump)
-        gain = (
-            shares(eta.remainder * (span < self.scales.core / 2), 0) * (jumps > lower)
-            + uneven
-            + by_noise * (loud > 8 * quiet)
-        )
-        gain += shares(lopsided * (lopsided**2 > _LOOSE * lower) * (span < self.scales.core / 2), 0)
-        upper = noisy + jumps + np.sum(lopsided**2, axis=0)
-        rms = noisy + _LOW_SHARE * one_jump + np.sum(lopsided**2 * np.sqrt(span), axis=0) / 4 + lower
+        gain += axis_shares(eta.remainder * near.long) * (jumps > lower)
+        gain += axis_shares(near.lopsided * near.long * (near.lopsided**2 > _LOOSE * lower))
+        gain += near.uneven * (near.stretched | (noisy > _LOOSE * np.maximum(calm, lower)))
+        upper = noisy + jumps + np.sum(near.lopsided**2, axis=0)
+        rms = lower + np.sqrt(noisy * calm) + _LOW_SHARE * one_jump + np.sum(near.lopsided**2 * span**0.5, axis=0) / 4
         return boxes._replace(upper_loss=upper, lower_loss=lower, rms_loss=rms, potential_loss=one_jump * rough), gain
 
 
@@ -139,37 +136,33 @@ class ZeroOneBounder:
     loss: ZeroOne
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (axes, n)."""
-        threshold, (eta, span, lopsided, fewest, most, uneven, probes) = (
-            self.loss.threshold,
-            self.scales.around(boxes, rng),
-        )
-        own, label = self.scales.problem.enclose(boxes.low, boxes.high, rng), np.sqrt(threshold * (1 - threshold))
-        (least, greatest), (balls_least, _) = _margins(own, threshold), _margins(eta, threshold)
-        noise, calm = label / np.sqrt(fewest + NO_CHANCE), label / np.sqrt(1 + most)
-        bias = 2 * eta.remainder.sum(axis=0) + lopsided.sum(axis=0)
-        usual = np.sum(eta.remainder * span**2 + lopsided * span, axis=0) / 2
+        """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (d, n)."""
+        near, threshold = self.scales.around(boxes, rng), self.loss.threshold
+        own = self.scales.problem.enclose(boxes.low, boxes.high, rng)
+        (least, greatest), (balls_least, _) = _margins(own, threshold), _margins(near.eta, threshold)
+        noise, calm = (np.sqrt(threshold * (1 - threshold) / (n + NO_CHANCE)) for n in (near.fewest, near.most + 1))
+        bias = np.sum(2 * near.eta.remainder + near.lopsided, axis=0)
+        sloped = np.sum(near.lopsided * near.span, axis=0) / 2
+        usual = sloped + np.sum(near.eta.remainder * near.span**2, axis=0) / 2
 
-        high, low = _tail(np.maximum(least - bias, balls_least) / noise), _tail((greatest + usual) / calm)
-        reach = np.minimum(greatest, np.maximum(bias + _NOISE_REACH * noise, least))
-        # Where the bias exceeds the margin it may cancel, as across an even jump. The band of noise is left.
-        lower = least * (low / 4 + (usual > greatest) * calm / (calm + usual) / 4)
+        clear = np.maximum(least - bias, balls_least)  # the least margin of η̄
+        high, low = _tail(clear / noise), _tail((greatest + usual) / calm)
+        reach = np.clip(bias + _NOISE_REACH * noise, least, greatest)  # the greatest margin at which a vote is wrong
+        # A bias beyond a plane's may cancel, as across an even jump, so it counts only as far as the noise does.
+        lower = least * (low + (usual > greatest) * (calm + sloped) / (calm + usual)) / 4
         # A thin feature is outvoted from both sides.
-        sides = [self.scales.problem.eta_at_quantiles(off_the_faces(v)) >= threshold for v in probes]
-        lower += least * np.all(sides != (own.low >= threshold), axis=0) / 2
-        middle = np.minimum((least + greatest) / 2, reach)
+        lower += least * np.all([(eta >= threshold) != (own.low >= threshold) for eta in near.probes], axis=0) / 2
         chance = np.minimum(_tail((2 * least + greatest) / 3 / (usual + noise)), high)
-        potential = (least == 0) * reach * np.sum(shares(own.remainder, 0) * span, axis=0) * (bias > greatest)
+        rms = lower + np.minimum((least + greatest) / 2, reach) * chance**_RMS_POWER
+        potential = (least == 0) * (bias > greatest) * reach * np.sum(axis_shares(own.remainder) * near.span, axis=0)
 
-        rise, sizes = own.high - own.low, np.abs(own.slope) + own.remainder
-        unsure = (high > NO_CHANCE) & (np.log(high / low) > _LOOSE)
-        gain = shares(sizes, 0) * unsure * (rise > np.where(least == 0, 0, usual))
-        gain += shares((eta.remainder + lopsided) * (span < self.scales.core / 2), 0) * (
-            (bias > least + calm) & (balls_least == 0)
-        )
-        gain += uneven * (high > NO_CHANCE)
-        costs = self.loss.false_positive + self.loss.false_negative
-        losses = costs * np.array([reach * high, lower, middle * chance**_RMS_POWER + lower, potential])
+        by_margin = np.maximum(high / _tail((greatest + usual) / noise), _tail(clear / calm) / low)
+        unsure = (np.log(by_margin) > _LOOSE) & (own.high - own.low > np.where(least == 0, 0, usual))
+        peaked = (own.remainder.sum(axis=0) > _PEAK * greatest) & (high > NO_CHANCE)
+        gain = axis_shares(np.abs(own.slope) + own.remainder) * unsure + axis_shares(own.remainder) * peaked
+        gain += axis_shares((near.eta.remainder + near.lopsided) * near.long) * (bias > least + calm) * (clear == 0)
+        gain += near.uneven * (near.stretched * (clear == 0) | (np.log(high / _tail(clear / calm)) > _LOOSE))
+        losses = (self.loss.false_positive + self.loss.false_negative) * np.array([reach * high, lower, rms, potential])
         return Boxes(*boxes[:3], *losses, *boxes[7:]), gain * (greatest > 0)
 
 

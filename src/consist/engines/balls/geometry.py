@@ -162,7 +162,8 @@ class Space:
 
         # A normal vector points evenly at the sphere, and a uniform one evenly at the surface of the cube.
         step, free = even[..., None] * (2 * u[1:] - 1 if self.max_norm else ndtri(u[1:]))[:, None], even.sum(axis=0)
-        step *= left * (u[0] ** (focus / np.arange(d + 1).clip(1)[:, None]))[free] / (self.length(step) + TINY)
+        step /= self.length(step) + TINY
+        step *= left * (u[0] ** (focus / np.arange(d + 1).clip(1)[:, None]))[free]
         crowding = u[0] ** (focus - 1)
         mass *= np.where(free[:, None], self.unit_volume(free)[:, None] * crowding / crowding.mean(), 1)
         place, mass = np.stack([centre + step, centre - step], axis=1), np.array([mass * left ** free[:, None]] * 2)
