@@ -13,6 +13,7 @@ import yaml
 from gauntlet import balls
 from gauntlet.cases import run
 from gauntlet.verdicts import judge
+from helpers import agrees
 from scipy import stats
 
 import consist
@@ -22,10 +23,6 @@ from consist.rules.parts.resamplers import Subsample
 VALUES = yaml.safe_load((Path(__file__).parent / "data/ball_values.yaml").read_text())
 POINTS = {} if os.environ.get("CONSIST_ALL_POINTS") else {"test_points": 2048}
 QUICK = {"engine": "cells", "test_points": 256, "replicates": 24}
-
-
-def agrees(row, expected, error=0.0):
-    return abs(row["excess_risk"] - expected) <= 4 * math.hypot(row["std_error"], error)
 
 
 def bagged(subsample):
@@ -103,10 +100,15 @@ def test_the_diagnostics_agree_with_sample():
         }
         for engine in ("cells", "sample")
     )
+    # Too little weight leaves the slabs at the faces to raise any other slab's by half.
+    assert all(1 <= row["value"] < 1.5 for key, row in cells.items() if key[1] == "stone_ratio")
     compared = [key for key in cells if key in sample]
-    assert {"plug_in_error", "diameter", "empty_cell"} <= {quantity for _, quantity in compared}
+    assert {"plug_in_error", "diameter", "cell_count", "weighted_distance", "largest_weight", "stone_ratio"} <= {
+        quantity for _, quantity in compared
+    }
     for key in compared:
-        if not key[1].startswith("cell_count_"):  # a quantile's standard error can be 0
+        # A quantile's standard error can be 0, and the largest of some noisy ratios depends on the number of points.
+        if not key[1].startswith(("cell_count_", "stone_ratio")):
             error = math.hypot(cells[key]["std_error"], sample[key]["std_error"])
             assert abs(cells[key]["value"] - sample[key]["value"]) <= 4 * error + 1e-12, key
 

@@ -11,4 +11,5 @@ the labels in a shell are binomial. docs/balls.md has the method and its checks.
     shells.py      the mean and the variance of Y in each shell
     weights.py     draws the counts in the shells, and gives them the rule's weights
     losses.py      the expected loss at x, given the shells
+    diagnosis.py   the quantities of the proofs
 """

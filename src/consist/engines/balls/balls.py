@@ -15,7 +15,7 @@ from consist.common.arrays import Array, slices
 from consist.common.sampling import TINY, shares, systematic_sample
 from consist.engines.balls import losses
 from consist.engines.balls.bounders import BallScales
-from consist.engines.balls.geometry import lattice
+from consist.engines.balls.geometry import Nodes, lattice, radius_of
 from consist.engines.balls.losses import Summary
 from consist.engines.balls.shells import Shells
 from consist.engines.balls.weights import Weights
@@ -69,12 +69,15 @@ class Balls:
 
     def shells(self, x: Array, mass: Array, u: Array, exact: bool = True) -> tuple[Shells, Array]:
         """Return the shells around the (d, n) points x and the balls' radii, from `draw_mass` and a `lattice`."""
-        space, flat = self.scales.space, self.weights.law.flat
-        radius, focus = self.scales.radius(x, mass), 1 if flat else _FOCUS
+        radius = self.scales.radius(x, mass)
         if exact and not self.weights.reach:
-            radius = space.radius(x, mass, radius, u, focus)
-        found = Shells.of(self.problem, space.nodes(x, radius, u, focus), self.problem.eta(x))
-        return found if flat else found.take(np.argsort(found.distance, axis=1)), radius
+            radius = radius_of(lambda i, r: self.nodes(x[:, i], r, u).mass.sum(axis=(0, 2)), mass, radius, len(x))
+        found = Shells.of(self.problem, self.nodes(x, radius, u), self.problem.eta(x))
+        return found if self.weights.law.flat else found.take(np.argsort(found.distance, axis=1)), radius
+
+    def nodes(self, x: Array, radius: Array, u: Array) -> Nodes:
+        """Return the nodes in the balls of these radii around the (d, n) points x, from a `lattice`."""
+        return self.scales.space.nodes(x, radius, u, 1 if self.weights.law.flat else _FOCUS)
 
     def screened(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Return a random subset of the weighted (d, n) points, which favours a large loss, with its new weights."""
@@ -159,9 +162,10 @@ class Balls:
         (a, b), within = zip(
             *(losses.moments(self.weights, s, self.empty - eta, rng) for s in (first, second)), strict=True
         )
-        parts = (a + b) / 2, a * b - found.occupied * found.error**2, (sum(within) + (a - b) ** 2) / 2
+        parts = (a + b) / 2, a * b - (1 - found.vacancy) * found.error**2, (sum(within) + (a - b) ** 2) / 2
         rough = found.loss(self.loss, eta, self.empty)
-        return Scores(np.array(parts), rough, _FEW_NODES * found.occupied * np.abs(rough) / found.nodes**2, 0 * rough)
+        doubt = _FEW_NODES * (1 - found.vacancy) * np.abs(rough) / found.nodes**2
+        return Scores(np.array(parts), rough, doubt, np.zeros_like(doubt))
 
 
 def _subset(chance: Array, rng: np.random.Generator) -> Array:

@@ -20,6 +20,7 @@ from consist.engines.balls.weights import Weights
 from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares, enclose
 from consist.engines.cells.strata import Boxes
 from consist.engines.cells.tails import Tails
+from consist.engines.cells.threshold import Threshold
 from consist.formula.enclosures import Enclosure
 from consist.problems.losses import ZeroOne
 from consist.problems.product import ProductProblem
@@ -27,6 +28,7 @@ from consist.problems.product import ProductProblem
 _LOOSE = 3  # A box is halved while its high and low estimates differ by more than this factor, or power of e.
 _LOW_SHARE = 1 / 16  # Of a squared bias that the enclosure suggests, this share is taken to be certain.
 _NOISE_REACH = 3  # In standard deviations of the estimate: no vote is expected to be wrong by more.
+_THINNEST = 1 / 64  # The count of points in a ball is followed down to boxes of this share of its radius.
 _PEAK = 0.15  # A box may hide a peak of the margin if η can stray from a plane by this share of that margin.
 _RMS_POWER = 0.6  # The root mean square of a chance c is √c if it is all or nothing, and c if it is even.
 
@@ -69,13 +71,13 @@ class BallScales:
         x = law.at_quantile(off_the_faces(v))
         (low, centre, high), usual = x.swapaxes(0, 1), self._ball(x[:, 1])[0]
         beside = np.array([self.space.densities(x + side * usual) for side in (-1, 1)])
-        nearby = beside.sum(axis=0) + self.space.densities(x) + TINY
+        nearby = self.space.side_masses(x, usual) + TINY
         sparse, dense = (np.choose(pick(nearby, axis=1), (low, centre, high)) for pick in (np.argmin, np.argmax))
         (radius, fewest), (narrowest, most) = self._ball(sparse), self._ball(dense)
 
         eta, span = self.enclose(low - radius, high + radius, rng), 2 * radius / (high - low + 2 * radius)
         skew = 1 - np.min(beside.min(axis=0) / (beside.max(axis=0) + TINY), axis=1)
-        uneven = axis_shares(np.log(nearby.max(axis=1) / nearby.min(axis=1)) * (high - low > narrowest / 4))
+        uneven = axis_shares(np.log(nearby.max(axis=1) / nearby.min(axis=1)) * (high - low > narrowest * _THINNEST))
         step = self.core * usual * rng.uniform(-1, 1, low.shape)
         probes = [self.problem.eta_at_quantiles(off_the_faces(quantile(law, centre + t))) for t in (step, -step)]
         long, span, stretched = span < 0.5, self.core * span, radius > 2 * narrowest
@@ -140,38 +142,42 @@ class ZeroOneBounder:
         near, threshold = self.scales.around(boxes, rng), self.loss.threshold
         own = self.scales.problem.enclose(boxes.low, boxes.high, rng)
         (least, greatest), (balls_least, _) = _margins(own, threshold), _margins(near.eta, threshold)
-        noise, calm = (np.sqrt(threshold * (1 - threshold) / (n + NO_CHANCE)) for n in (near.fewest, near.most + 1))
+        noise, calm = (np.sqrt(threshold * (1 - threshold) / (1 + count)) for count in (near.fewest, near.most))
         bias = np.sum(2 * near.eta.remainder + near.lopsided, axis=0)
         sloped = np.sum(near.lopsided * near.span, axis=0) / 2
         usual = sloped + np.sum(near.eta.remainder * near.span**2, axis=0) / 2
 
-        clear = np.maximum(least - bias, balls_least)  # the least margin of η̄
-        high, low = _tail(clear / noise), _tail((greatest + usual) / calm)
+        def wrong(margin: Array, count: Array) -> Array:
+            """Return about twice the chance that so many labels outvote this margin: Chernoff's bound, sharpened."""
+            eta = np.clip(threshold + np.copysign(margin, own.low + own.high - 2 * threshold), 0, 1)
+            rate = np.minimum(Threshold.of(self.loss).chernoff(eta), 1 - ROUNDING)
+            exponent = count * (rate if self.scales.weights.reach else -np.log1p(-rate))  # a window's count is random
+            return np.asarray(np.maximum(np.exp(-exponent) / (1 + np.sqrt(2 * exponent)), NO_CHANCE))
+
+        clear, surest = np.maximum(least - bias, balls_least), greatest + usual  # the least and greatest margin of η̄
+        high, low = wrong(clear, near.fewest), wrong(surest, near.most)
         reach = np.clip(bias + _NOISE_REACH * noise, least, greatest)  # the greatest margin at which a vote is wrong
         # A bias beyond a plane's may cancel, as across an even jump, so it counts only as far as the noise does.
         lower = least * (low + (usual > greatest) * (calm + sloped) / (calm + usual)) / 4
         # A thin feature is outvoted from both sides.
         lower += least * np.all([(eta >= threshold) != (own.low >= threshold) for eta in near.probes], axis=0) / 2
-        chance = np.minimum(_tail((2 * least + greatest) / 3 / (usual + noise)), high)
+        chance = np.minimum(wrong((2 * least + greatest) / 3 * noise / (usual + noise), near.fewest), high)
         rms = lower + np.minimum((least + greatest) / 2, reach) * chance**_RMS_POWER
         potential = (least == 0) * (bias > greatest) * reach * np.sum(axis_shares(own.remainder) * near.span, axis=0)
 
-        by_margin = np.maximum(high / _tail((greatest + usual) / noise), _tail(clear / calm) / low)
-        unsure = (np.log(by_margin) > _LOOSE) & (own.high - own.low > np.where(least == 0, 0, usual))
+        by_margin = np.log(np.maximum(high / wrong(surest, near.fewest), (full := wrong(clear, near.most)) / low))
+        unsure = (by_margin > _LOOSE) & (own.high - own.low > np.where(least == 0, 0, usual))
         peaked = (own.remainder.sum(axis=0) > _PEAK * greatest) & (high > NO_CHANCE)
         gain = axis_shares(np.abs(own.slope) + own.remainder) * unsure + axis_shares(own.remainder) * peaked
         gain += axis_shares((near.eta.remainder + near.lopsided) * near.long) * (bias > least + calm) * (clear == 0)
-        gain += near.uneven * (near.stretched * (clear == 0) | (np.log(high / _tail(clear / calm)) > _LOOSE))
-        losses = (self.loss.false_positive + self.loss.false_negative) * np.array([reach * high, lower, rms, potential])
-        return Boxes(*boxes[:3], *losses, *boxes[7:]), gain * (greatest > 0)
+        gain += near.uneven * (near.stretched * (clear == 0) | (np.log(high / full) > _LOOSE))
+        costs = self.loss.false_positive + self.loss.false_negative
+        upper, lower, rms, potential = costs * np.array([reach * high, lower, rms, potential])
+        found = boxes._replace(upper_loss=upper, lower_loss=lower, rms_loss=rms, potential_loss=potential)
+        return found, gain * (greatest > 0)
 
 
 def _margins(eta: Enclosure, threshold: float) -> tuple[Array, Array]:
     """Return the least and the greatest |η − threshold| in each box. Rounding does not count as a margin."""
     low, high = (np.where(np.abs(end - threshold) < ROUNDING, 0, end - threshold) for end in (eta.low, eta.high))
     return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high)
-
-
-def _tail(z: Array) -> Array:
-    """Return about twice the normal tail beyond z ≥ 0, but never less than NO_CHANCE."""
-    return np.asarray(np.maximum(np.exp(-(z**2) / 2) / (1 + z), NO_CHANCE))

@@ -55,6 +55,16 @@ def solve(
     return np.asarray(np.exp(found))
 
 
+def radius_of(mass_at: Callable[[Array, Array], Array], mass: Array, start: Array, d: int) -> Array:
+    """Return the (n,) radii, near `start`, at which balls have these masses. `mass_at(i, radii)` is that of balls i."""
+
+    def odds(mass: Array) -> Array:
+        """Return the odds of a ball, which keep the digits of a mass near 1."""
+        return np.asarray(mass / (np.maximum(1 - mass, 0) + _ALL_BUT))
+
+    return solve(lambda i, radius: odds(mass_at(i, radius)), odds(mass), start, d, _MASS_TOLERANCE)
+
+
 def density(law: Marginal, x: Array) -> Array:
     """Return the density of one coordinate's law at the values x."""
     if isinstance(law, Normal):
@@ -66,7 +76,9 @@ def quantile(law: Marginal, x: Array) -> Array:
     """Return the mass below the values x, which may lie outside the law's support."""
     from scipy.special import ndtr
 
-    return ndtr((x - law.mean) / law.sd) if isinstance(law, Normal) else law.quantile_of(np.clip(law.cube(x), 0, 1))
+    if isinstance(law, Normal):  # this is quicker than the way through the cube
+        return np.asarray(ndtr((x - law.mean) / law.sd))
+    return law.quantile_of(np.clip(law.cube(x), 0, 1))
 
 
 def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:
@@ -118,29 +130,22 @@ class Space:
         here, *ends = (self.densities(x + side * radius) for side in (0, -1, 1))
         return np.asarray(np.all([np.minimum(end, here) > _EVEN * np.maximum(end, here) for end in ends], axis=0))
 
-    def rough_mass(self, x: Array, radius: Array) -> Array:
-        """Return about the (n,) masses of balls, from those of the boxes around them."""
+    def side_masses(self, x: Array, radius: Array) -> Array:
+        """Return about the mass of each side of the boxes around the balls, in the shape (d, …) of x."""
         sides = 2 * radius * self.densities(x)
         for j, (law, uneven) in enumerate(zip(self.laws, ~self.even(x, radius), strict=True)):
             sides[j, uneven] = quantile(law, (x[j] + radius)[uneven]) - quantile(law, (x[j] - radius)[uneven])
-        return np.asarray(sides.prod(axis=0) * self.unit_volume(len(x)) / 2 ** len(x))
+        return np.asarray(sides)
+
+    def rough_mass(self, x: Array, radius: Array) -> Array:
+        """Return about the (n,) masses of balls, from those of the boxes around them."""
+        return np.asarray(self.side_masses(x, radius).prod(axis=0) * self.unit_volume(len(x)) / 2 ** len(x))
 
     def rough_radius(self, x: Array, mass: Array) -> Array:
         """Return about the (n,) radii at which the balls around x have these masses."""
         d, share = len(x), self.unit_volume(len(x)) / 2 ** len(x)
         start = np.minimum(mass / (self.unit_volume(d) * self.densities(x).prod(axis=0) + TINY), 1) ** (1 / d)
         return solve(lambda i, r: self.rough_mass(x[:, i], r), np.minimum(mass, share), start + TINY, d, 0.1)
-
-    def radius(self, x: Array, mass: Array, start: Array, u: Array, focus: int) -> Array:
-        """Return the (n,) radii, near `start`, at which the `nodes` of the balls around x have these total masses."""
-
-        def odds(mass: Array) -> Array:
-            return np.asarray(mass / (np.maximum(1 - mass, 0) + _ALL_BUT))
-
-        def odds_at(i: Array, radius: Array) -> Array:
-            return odds(self.nodes(x[:, i], radius, u, focus).mass.sum(axis=(0, 2)))
-
-        return solve(odds_at, odds(mass), start, len(x), _MASS_TOLERANCE)
 
     def nodes(self, x: Array, radius: Array, u: Array, focus: int) -> Nodes:
         """Return nodes in the balls around x, from the `lattice` u.

@@ -8,12 +8,10 @@ import numpy as np
 
 from consist.common.arrays import ROUNDING, Array
 from consist.common.sampling import off_the_faces
+from consist.engines.balls import diagnosis
 from consist.engines.balls.balls import FEWEST_BALLS, Balls
 from consist.engines.balls.bounders import SquaredBounder, ZeroOneBounder
-from consist.engines.balls.geometry import lattice
-from consist.engines.balls.losses import Summary
 from consist.engines.balls.weights import ByDistance, ByRank
-from consist.engines.cells.forest.counts import binomial
 from consist.engines.cells.integrator import Integrator
 from consist.engines.cells.points import Proposal
 from consist.messages import Note, note
@@ -68,16 +66,7 @@ class BallIntegrator(Integrator):
         return balls.integrate(np.tile(x, n), np.full(n, 1 / n), rng)[0]
 
     def cells(self, rule: Rule, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
-        balls, n, eta = _balls(rule, problem), x.shape[1], problem.eta(x)
-        shells, radius = balls.shells(x, balls.weights.draw_mass((n,), rng), lattice(len(x), balls.pairs, rng))
-        groups, found = balls.weights.draw(shells, rng), Summary.of(balls.weights, shells)
-        held = shells.take(groups.shell)
-        if problem.noise is None:
-            totals = binomial(groups.counts, eta[:, None] + held.offset, rng)
-        else:  # only the first two moments of a real response enter the diagnostics
-            totals = rng.normal(groups.counts * (eta[:, None] + held.offset), np.sqrt(groups.counts * held.variance))
-        count = (rng.random(n) < found.occupied) * groups.counts.sum(axis=1)
-        return Cells(count, count * np.sum(groups.each * totals, axis=1), diameter=2 * radius, mean=eta + found.offset)
+        return diagnosis.cells(_balls(rule, problem), x, problem.eta(x), rng)
 
 
 def _balls(rule: Rule, problem: ProductProblem) -> Balls:

@@ -25,7 +25,7 @@ _TILT_TOLERANCE, _TILT_STEPS = 0.02, 8  # The tilt is solved for roughly, since 
 class Summary(NamedTuple):
     """The estimate in n occupied balls, if each shell held its mean count. Each array has shape (n,)."""
 
-    occupied: Array  # the chance of that
+    vacancy: Array  # the chance that the ball is empty after all
     offset: Array  # the estimate's mean, less η(x)
     variance: Array
     error: Array  # of the quadrature in `offset`: half the gap between two halves of the nodes
@@ -38,13 +38,14 @@ class Summary(NamedTuple):
         groups = weights.expected(shells)
         share = groups.share
         offset, squares = np.sum(share * shells.offset, axis=1), np.sum(share * groups.each, axis=1)
-        first, second = (np.sum(shares(share * half) * shells.offset, axis=1) for half in (shells.half, ~shells.half))
+        half = shells.pair < share.shape[1] // 2
+        first, second = (np.sum(shares(share * own) * shells.offset, axis=1) for own in (half, ~half))
         between = (shells.offset - offset[:, None]) ** 2
         variance = np.sum(share * groups.each * (shells.variance + between), axis=1)
         # With one point in the ball, an error in its mean moves the variance as much the other way.
         error = np.abs(first - second) / 2 * np.sqrt(np.maximum(1 - squares, 0))
         spread, nodes = np.sqrt(np.sum(share * between, axis=1)), 1 / np.maximum(np.sum(share**2, axis=1), TINY)
-        return Summary(weights.occupied(shells.mass.sum(axis=1)), offset, variance, error, spread, nodes)
+        return Summary(weights.vacancy(shells.mass), offset, variance, error, spread, nodes)
 
     def loss(self, loss: Loss, eta: Array, empty: float = 0) -> Array:
         """Return the expected excess if the estimate were normal. `empty` is needed only under squared loss."""
@@ -53,9 +54,9 @@ class Summary(NamedTuple):
         if isinstance(loss, ZeroOne):
             stake = loss.stake(eta)
             z = np.sign(stake) * (eta - loss.threshold + self.offset) / np.sqrt(self.variance + TINY)
-            return np.asarray(np.abs(stake) * (self.occupied * ndtr(-z) + (1 - self.occupied) * (stake < 0)))
+            return np.asarray(np.abs(stake) * ((1 - self.vacancy) * ndtr(-z) + self.vacancy * (stake < 0)))
         full = self.offset**2 - self.error**2 + self.variance
-        return np.asarray(self.occupied * full + (1 - self.occupied) * (empty - eta) ** 2)
+        return np.asarray((1 - self.vacancy) * full + self.vacancy * (empty - eta) ** 2)
 
 
 def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -64,15 +65,15 @@ def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Gener
     `empty` is that error in an empty ball.
     """
     shells = shells.pooled() if weights.law.flat else shells
-    groups, occupied = weights.draw(shells, rng), weights.occupied(shells.mass.sum(axis=1))
+    groups, vacancy = weights.draw(shells, rng), weights.vacancy(shells.mass)
     held = shells.take(groups.shell)
     mean, variance = (np.sum(groups.share * part, axis=1) for part in (held.offset, groups.each * held.variance))
-    return occupied * mean + (1 - occupied) * empty, occupied * (variance + (1 - occupied) * (mean - empty) ** 2)
+    return mean + vacancy * (empty - mean), (1 - vacancy) * (variance + vacancy * (empty - mean) ** 2)
 
 
 def wrong_vote(weights: Weights, shells: Shells, eta: Array, threshold: float, rng: np.random.Generator) -> Array:
     """Return an unbiased estimate of the (n,) chance of a vote against the Bayes rule, where η(x) is `eta`."""
-    chance, occupied = np.clip(eta[:, None] + shells.offset, 0, 1), weights.occupied(shells.mass.sum(axis=1))
+    chance, vacancy = np.clip(eta[:, None] + shells.offset, 0, 1), weights.vacancy(shells.mass)
     if isinstance(weights, ByDistance):  # an unlikely vote comes with unusual counts, so those are tilted too
         tilt, likely_plus = _tilt(weights.expected(shells), chance, threshold, with_counts=True)
         log_factor, m = _log_generating(chance, tilt) - threshold * tilt, float(weights.m)
@@ -81,18 +82,18 @@ def wrong_vote(weights: Weights, shells: Shells, eta: Array, threshold: float, r
         groups = weights.draw(tilted, rng)
         chance, tilt, log_factor = (np.take_along_axis(part, groups.shell, 1) for part in (chance, tilt, log_factor))
         log_ratio = m * np.log1p(gained) - np.sum(groups.counts * log_factor, axis=1)
-        drawn = weights.occupied(tilted.mass.sum(axis=1))
+        occupied = 1 - weights.vacancy(tilted.mass)
     else:
-        groups, log_ratio, drawn = weights.draw(shells, rng), np.zeros(len(eta)), occupied
+        groups, log_ratio, occupied = weights.draw(shells, rng), np.zeros(len(eta)), 1 - vacancy
         chance = np.take_along_axis(chance, groups.shell, axis=1)
         tilt, likely_plus = _tilt(groups, chance, threshold, with_counts=False)
 
     plus = binomial(groups.counts, _tilted(chance, tilt), rng)
     each_label = plus * _log_generating(1 - chance, -tilt) + (groups.counts - plus) * _log_generating(chance, tilt)
     says_plus = np.sum(groups.each * plus, axis=1) >= threshold * (1 - TIE)
-    upset = drawn * np.exp(np.where(says_plus == likely_plus, -np.inf, log_ratio + each_label.sum(axis=1)))
+    upset = occupied * np.exp(np.where(says_plus == likely_plus, -np.inf, log_ratio + each_label.sum(axis=1)))
     right = eta >= threshold
-    return np.asarray(np.where(likely_plus == right, upset, occupied - upset) + (1 - occupied) * ~right)
+    return np.asarray(np.where(likely_plus == right, upset, 1 - vacancy - upset) + vacancy * ~right)
 
 
 def _log_generating(chance: Array, tilt: Array) -> Array:

@@ -21,18 +21,17 @@ class Shells(NamedTuple):
     distance: Array
     offset: Array  # the mean of Y in the shell, less η(x)
     variance: Array  # of Y in the shell
-    half: Array  # whether it comes from the first of the two independent halves of the nodes
+    pair: Array  # the number of its pair of nodes
 
     @staticmethod
     def of(problem: ProductProblem, nodes: Nodes, eta: Array) -> "Shells":
         """Return the shells for these nodes, in the nodes' order. `eta` is η at the n centres."""
-        places, pairs = nodes.place.reshape(problem.d, -1), nodes.mass.shape[-1]
+        places = nodes.place.reshape(problem.d, -1)
         values, noise = problem.eta(places), 0 if problem.noise is None else problem.noise.eta(places)
         offset = values.reshape(nodes.mass.shape) - eta[:, None]
         variance = problem.response.variance(values, noise).reshape(offset.shape)
-        half = np.broadcast_to(np.arange(pairs) < pairs // 2, nodes.distance.shape)
-        mass, *moments = _pooled(nodes.mass, offset, variance, 0)
-        return Shells(mass, nodes.distance, *moments, half=half)  # type: ignore[misc]
+        mass, offset, variance = _pooled(nodes.mass, offset, variance, 0)
+        return Shells(mass, nodes.distance, offset, variance, np.indices(mass.shape)[1])
 
     def take(self, index: Array) -> "Shells":
         """Return for each ball the shells with these indices, which have shape (n, any)."""
@@ -42,7 +41,7 @@ class Shells(NamedTuple):
     def pooled(self) -> "Shells":
         """Return each ball as a single shell, which is all that equal weights can tell of it."""
         mass, offset, variance = (part[:, None] for part in _pooled(self.mass, self.offset, self.variance, 1))
-        return Shells(mass, self.distance[:, :1], offset, variance, self.half[:, :1])
+        return Shells(mass, self.distance[:, :1], offset, variance, self.pair[:, :1])
 
 
 def shares(amounts: Array, axis: int = 1) -> Array:

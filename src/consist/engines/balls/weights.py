@@ -51,9 +51,9 @@ class ByRank:
         k = self.law.last_rank(self.m)
         return rng.beta(float(k + 1), float(self.m - k), shape) if k < self.m else np.ones(shape)
 
-    def occupied(self, mass: Array) -> Array:
-        """Return 1 for each ball, since none is empty."""
-        return np.ones_like(mass)
+    def vacancy(self, masses: Array) -> Array:
+        """Return 0 for each ball, since none is empty."""
+        return np.zeros(len(masses))
 
     def expected(self, shells: Shells) -> Groups:
         """Return the shells as groups, with their mean counts."""
@@ -98,9 +98,9 @@ class ByDistance:
         """Return `least_mass` for each ball."""
         return np.full(shape, self.least_mass)
 
-    def occupied(self, mass: Array) -> Array:
-        """Return the chance that some training point counts, for balls with these masses."""
-        return np.ones_like(mass) if self.law.never_empty else 1 - none_of(float(self.m), mass)
+    def vacancy(self, masses: Array) -> Array:
+        """Return the chance that no training point counts, for balls whose shells have the (n, shells) masses."""
+        return np.asarray(none_of(float(self.m), masses.sum(axis=1)) * (not self.law.never_empty))
 
     def expected(self, shells: Shells) -> Groups:
         """Return the shells as groups, with their mean counts."""

@@ -1,5 +1,6 @@
 """The `cells` engine, which hands each rule to the integrator for the law of its neighbourhoods."""
 
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -62,7 +63,9 @@ class CellsEngine(Engine):
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
         problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", "diagnostics", rule.identity)
         x = problem.sobol_points(rng, _DIAGNOSED_POINTS)
-        return diagnostics.describe([_integrator(rule).cells(rule, problem, x, rng)], problem.eta(x), rule.loss)
+        cells = _integrator(rule).cells(rule, problem, x, rng)
+        found = diagnostics.describe([cells], problem.eta(x), rule.loss)
+        return replace(found, means=found.means | (cells.stone or {}))
 
 
 def _integrator(rule: Rule) -> Integrator:

@@ -47,6 +47,9 @@ class BaggedRanks(RankWeights):
 
     subsample: Resampler
 
+    def one_tree(self, m: int) -> tuple[EqualRanks, int]:
+        return EqualRanks(self.max_norm, 1), self.subsample.size(m)
+
     def core(self, d: int) -> float:
         return float((3 / _BAGGED_RANKS) ** (1 / d))
 

@@ -61,10 +61,17 @@ def _measured(trial: Trial, batches: Iterable[Weights]) -> dict[str, float]:
     for near, distance, weights in batches:
         np.add.at(received, near.ravel(), weights.ravel())
         spread, largest = spread + np.vdot(weights, np.minimum(distance, 1)), largest + weights.max(axis=1).sum()
-    used, ratio, n = np.flatnonzero(received), 0.0, trial.test_points
-    for row, test in zip(trial.sample.whole[0], trial.test, strict=True):
-        edges = np.quantile(test, np.arange(1, _SLABS) / _SLABS)
-        mass = np.bincount(np.searchsorted(edges, test), minlength=_SLABS)
-        weight = np.bincount(np.searchsorted(edges, row[used]), received[used], _SLABS)
+    used, n = np.flatnonzero(received), trial.test_points
+    ratio = slab_ratio(trial.test, trial.sample.whole[0][:, used], received[used])
+    return {"stone_ratio": ratio, "weighted_distance": float(spread / n), "largest_weight": float(largest / n)}
+
+
+def slab_ratio(test: Array, points: Array, received: Array) -> float:
+    """Return the largest ratio of the weight that the (d, k) points of a slab have received to its test points."""
+    ratio = 0.0
+    for row, own in zip(points, test, strict=True):
+        edges = np.quantile(own, np.arange(1, _SLABS) / _SLABS)
+        mass = np.bincount(np.searchsorted(edges, own), minlength=_SLABS)
+        weight = np.bincount(np.searchsorted(edges, row), received, _SLABS)
         ratio = max(ratio, np.max(weight[mass > 0] / mass[mass > 0]))
-    return {"stone_ratio": float(ratio), "weighted_distance": float(spread / n), "largest_weight": float(largest / n)}
+    return float(ratio)

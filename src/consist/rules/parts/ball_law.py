@@ -36,6 +36,10 @@ class RankWeights(BallLaw, ABC):
     def cumulative(self, ranks: Array, m: int) -> Array:
         """Return the total weight of the nearest points, up to each of these ranks. They need not be whole."""
 
+    def one_tree(self, m: int) -> "tuple[RankWeights, int] | None":
+        """Return the weights of a single tree and the number of points that it sees, if the rule is a forest."""
+        return None
+
 
 @dataclass(frozen=True)
 class DistanceWeights(BallLaw, ABC):

@@ -49,6 +49,7 @@ class Cells(LocalSums):
     depth: Array | None = None  # (n,): the number of cuts that made it
     diameter: Array | None = None  # (n,), for cells that are not boxes
     mean: Array | None = None  # η̄, the mean of η over the cell, if the rule knows it better than from the box
+    stone: dict[str, float] | None = None  # the quantities of Stone's theorem, if they come from the same draw
 
 
 @dataclass(frozen=True)
