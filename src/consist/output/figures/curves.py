@@ -11,7 +11,7 @@ from consist.common.arrays import Array
 from consist.messages import Note, note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import MOST_PANELS, SIZE, Drawing, Legend
-from consist.output.figures.excess_plot import ExcessPlot, excess_label, mark_doubts
+from consist.output.figures.excess_plot import ExcessPlot, mark_doubts
 from consist.output.figures.looks import band, dashed, guide_look, legend_key, markers_only
 from consist.output.figures.series import Series, flag_approximate, numbers, panels_by_dimension
 from consist.output.figures.text_layout import fit, say
@@ -40,7 +40,9 @@ def _excess_against(
     for axes in () if any_positive else grid:
         why = fit(_why_empty(tables), 0.75 * canvas.sheet_of(axes).get_figwidth() * axes.get_position().width, lines=6)
         axes.text(0.5, 0.55, why, transform=axes.transAxes, ha="center", va="center", color=canvas.ink(0.7))
-    canvas.finish(grid, "xy" if any_positive else "x", x_label, excess_label(tables.plan), plot.entries)
+    canvas.finish(
+        grid, "xy" if any_positive else "x", x_label, notation(tables.plan).fill("figures.excess"), plot.entries
+    )
     return grid
 
 

@@ -9,20 +9,12 @@ from matplotlib.lines import Line2D
 
 from consist.analysis.rows import Row, in_doubt
 from consist.common.arrays import Array
-from consist.messages import Note, note
 from consist.output.figures.canvas import Legend, thin
 from consist.output.figures.looks import Look, band, legend_key, markers_only
 from consist.output.figures.series import numbers
 from consist.output.figures.text_layout import say
-from consist.output.notation import notation
-from consist.records.plan import Plan
 
 _MOST_FULL_BANDS = 6  # more bands in one panel are drawn paler, or they would merge into one
-
-
-def excess_label(plan: Plan) -> Note:
-    """Return the label of an axis of excess risk, with its formula."""
-    return note("figures.excess", excess=notation(plan).excess)
 
 
 def mark_doubts(axes: Axes, x: Array, y: Array, rows: list[Row], look: Look) -> Legend:

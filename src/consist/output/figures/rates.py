@@ -11,10 +11,11 @@ from consist.messages import note
 from consist.output.answers import plus_minus
 from consist.output.figures import canvas
 from consist.output.figures.canvas import SIZE, Drawing, Legend
-from consist.output.figures.excess_plot import ExcessPlot, excess_label
+from consist.output.figures.excess_plot import ExcessPlot
 from consist.output.figures.looks import band, guide_look, legend_key, markers_only
 from consist.output.figures.series import Series, in_one_panel, numbers, panels_by_dimension
 from consist.output.figures.text_layout import say
+from consist.output.notation import notation
 
 
 def local_slope(tables: Tables, series: list[Series]) -> Drawing | None:
@@ -67,7 +68,7 @@ def best(tables: Tables, series: list[Series]) -> Drawing | None:
     canvas.logarithmic([least], "y" * plot.finish([least]))
     canvas.logarithmic([chosen], "y" if chosen.dataLim.y0 > 0 and not depths_only else "")
     y_label = ", ".join("2^depth" if name == "depth" and not depths_only else name for name in names)
-    figure = canvas.finish(grid, "x", SIZE, [excess_label(tables.plan), y_label], plot.entries)
+    figure = canvas.finish(grid, "x", SIZE, [notation(tables.plan).fill("figures.excess"), y_label], plot.entries)
     return Drawing(figure, note("captions.cross_validated" if any_cv else "best.caption"))
 
 

@@ -14,11 +14,11 @@ from consist.common.arrays import Array
 from consist.messages import note
 from consist.output.figures import canvas
 from consist.output.figures.canvas import Drawing
-from consist.output.figures.excess_plot import ExcessPlot, excess_label
+from consist.output.figures.excess_plot import ExcessPlot
 from consist.output.figures.looks import dashed, legend_key, line_look, markers_only
 from consist.output.figures.series import Series, flag_approximate, numbers
-from consist.output.figures.sheet import Sheet
 from consist.output.figures.text_layout import say
+from consist.output.notation import notation
 
 _MOST_SIZES = 7  # values of m in one panel: as many as there are colours
 # The settings that have a figure of their own. They may be formulas in m, so their values are read from the rows.
@@ -59,13 +59,15 @@ def swept_values(group: list[Series], name: str) -> list[tuple[float, Row]]:
 
 
 def _excess_against(
-    tables: Tables, groups: dict[str, list[Series]], name: str,
+    tables: Tables, groups: dict[str, list[Series]], name: str, caption: str,
     decorate: Callable[[SweepSlice, ExcessPlot], None] | None = None,
-) -> Sheet:  # fmt: skip
+) -> Drawing | None:  # fmt: skip
     """Return a figure of the excess against the setting `name`, with a panel for each group and a line for each m.
 
-    `decorate` is called on each line, to add marks or bounds to it.
+    With no groups there is no figure. `caption` is a code in the catalogue, and `decorate` adds marks to each line.
     """
+    if not groups:
+        return None
     sizes, plot = tables.plan.m, ExcessPlot()
     chosen = sorted({sizes[round(i)] for i in np.linspace(0, len(sizes) - 1, min(len(sizes), _MOST_SIZES))})
     grid = canvas.panels(tables.plan.title, list(groups), sharey=True)
@@ -95,7 +97,8 @@ def _excess_against(
             _tick_zero(axes, max(finite))
         elif not wide:
             axes.locator_params("x", nbins=canvas.most_ticks(axes, "x"), integer=bool((finite % 1 == 0).all()))
-    return canvas.finish(grid, "", LABELS.get(name, name), excess_label(tables.plan), plot.entries)
+    figure = canvas.finish(grid, "", LABELS.get(name, name), notation(tables.plan).fill("figures.excess"), plot.entries)
+    return Drawing(figure, note(caption, name=name))
 
 
 def _tick_infinity(axes: Axes, finite: Array, place: float) -> None:
@@ -138,10 +141,7 @@ def _mark_lowest(line: SweepSlice, plot: ExcessPlot) -> None:
 
 def by_k(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of the excess against the number of cuts k, or None if k is not swept."""
-    if groups := _sweeps(series, "k"):
-        figure = _excess_against(tables, groups, "k", _mark_lowest)
-        return Drawing(figure, note("captions.tuning", name="k"))
-    return None
+    return _excess_against(tables, _sweeps(series, "k"), "k", "captions.tuning", _mark_lowest)
 
 
 def by_param(tables: Tables, series: list[Series]) -> Drawing | None:
@@ -150,11 +150,9 @@ def by_param(tables: Tables, series: list[Series]) -> Drawing | None:
     It is the first setting that has three or more values.
     """
     name, groups = first_sweep(tables, series, fewest=3, but=LABELS)
-    if not groups:
-        return None
-    tuning = all(len({one.curve.problem for one in group}) == 1 for group in groups.values())
-    figure = _excess_against(tables, groups, name, _mark_lowest if tuning else None)
-    return Drawing(figure, note("captions.tuning" if tuning else "captions.sweep", name=name))
+    if all(len({one.curve.problem for one in group}) == 1 for group in groups.values()):
+        return _excess_against(tables, groups, name, "captions.tuning", _mark_lowest)
+    return _excess_against(tables, groups, name, "captions.sweep")
 
 
 def first_sweep(
@@ -181,10 +179,8 @@ def by_d(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of the excess against the dimension, or None if d is not swept."""
     follows = {name for one in series for name in one.curve.columns if name not in tables.plan.params}
     swept = {name for problem in tables.plan.problems for name in problem.swept}
-    if groups := _sweeps(series, "d") or _sweeps(series, "d", tuple(swept & follows)):
-        figure = _excess_against(tables, groups, "d")
-        return Drawing(figure, note("captions.dimension"))
-    return None
+    groups = _sweeps(series, "d") or _sweeps(series, "d", tuple(swept & follows))
+    return _excess_against(tables, groups, "d", "captions.dimension")
 
 
 def by_n_trees(tables: Tables, series: list[Series]) -> Drawing | None:
@@ -209,9 +205,6 @@ def by_n_trees(tables: Tables, series: list[Series]) -> Drawing | None:
             plot.last_entries[say(name)] = legend_key(dashed())
             plot.include([factor * trees[-1]])
 
-    if not (groups := _sweeps(series, "n_trees")):
-        return None
-    figure = _excess_against(tables, groups, "n_trees", draw_bound)
-    if squared:
-        return Drawing(figure, note("captions.trees_squared"))
-    return Drawing(figure, note("captions.trees" if any(map(bounded, groups.values())) else "captions.trees_averaged"))
+    groups = _sweeps(series, "n_trees")
+    of_labels = "captions.trees" if any(map(bounded, groups.values())) else "captions.trees_averaged"
+    return _excess_against(tables, groups, "n_trees", "captions.trees_squared" if squared else of_labels, draw_bound)
