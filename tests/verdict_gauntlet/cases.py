@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-# Each function of x1 as a formula and in NumPy. No mean over a dyadic cell, or a cell of a grid, is exactly ½.
+# Each function of x1 as a formula and in NumPy.
 SHAPES = {
     "0.2 + 0.75*x1": lambda x: 0.2 + 0.75 * x,
     "where(x1 > 0.37, 0.85, 0.25)": lambda x: np.where(x > 0.37, 0.85, 0.25),

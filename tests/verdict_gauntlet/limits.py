@@ -271,6 +271,7 @@ def _same_cells(model, n, a, share, name, value):
         *mean, square = (totals[:, last] - totals[:, first]) / (last - first)
         mass = (last - first) / NODES * (high - low)[along:].prod(axis=0)
         mean = np.array(mean).round(9).clip(None if model.real else 0, None)
+        mean = mean * (1 + 1e-7 * model.votes * rng.random(mean.shape))  # chance breaks a tie
         count = a if a == math.inf else rng.binomial(int(a), mass)
         return model.average(count, mean, np.maximum(square - mean[-1] ** 2, 0))
 
@@ -283,9 +284,8 @@ def _cell(case, name, value, u, rng):
         bins = value if name == "bins" else math.floor((value + 1) ** (1 / case.d))
         return np.floor(u * bins) / bins, (np.floor(u * bins) + 1) / bins
     if name == "lifetime":
-        return np.maximum(u - rng.exponential(1 / value, u.shape), 0), np.minimum(
-            u + rng.exponential(1 / value, u.shape), 1
-        )
+        below, above = rng.exponential(1 / max(value, 1e-9), (2, *u.shape))
+        return np.maximum(u - below, 0), np.minimum(u + above, 1)
     low, high = np.zeros_like(u), np.ones_like(u)
     for i in range(1, round(math.log2(value) if name == "depth" else value) + 1):
         axis = np.arange(case.d)[:, None] == rng.integers(case.d, size=POINTS)
