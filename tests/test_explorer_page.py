@@ -286,15 +286,17 @@ def test_a_saved_picture_waits_for_the_fit_and_has_all_that_is_on_screen(tab):
         assert set(saved["screen"]) - {""} <= set(saved["sheet"])
 
 
-def test_the_browser_receives_the_saved_picture(tab):
+def test_the_browser_receives_the_saved_picture(browser):
     if browsers.kind() == "webkit":
         pytest.skip("WebDriver has no command for downloads")
+    tab = browsers.new_tab(browser)  # in its own window, since Firefox's list of downloads takes the keyboard
     visit(tab, "m=50")
     with tab.page.expect_download() as started:
         tab.click("#save")
     with Image.open(started.value.path()) as picture:
         assert picture.width == 1920
         assert len(picture.getcolors(10**6)) > 1000
+    tab.context.close()
 
 
 def test_each_condition_belongs_to_a_named_curve(tab):
