@@ -24,6 +24,7 @@ from consist.rules.neighbors.kd_tree import KdTree
 BLOCK = 64  # as in kd_tree, whose changes this file's cache would not notice
 _U = np.uint64
 WINDOW, EPANECHNIKOV, GAUSSIAN = range(3)
+_FEW = 16  # neighbours; with no more, a shell is so thick that taking the whole ball is quicker (measured)
 
 
 class Responses(NamedTuple):
@@ -43,6 +44,8 @@ class _Shell(NamedTuple):
     block: Array  # the distances of one leaf
     stack: Array  # nodes still to visit
     gaps: Array  # and their distances
+    buckets: Array  # for ranking the points
+    ranked: Array  # their positions, from the nearest on
 
 
 def arranged(tree: KdTree, y: Array, columns: int) -> Responses:
@@ -55,7 +58,7 @@ def arranged(tree: KdTree, y: Array, columns: int) -> Responses:
 
 def count_nearest(tree: KdTree, responses: Responses, queries: KdTree, k: int) -> tuple[Array, Array]:
     """Return the (C, n) totals over the k nearest points of n queries, and the (n,) squared distances of the kth."""
-    (totals,), radii = _walk(tree, responses, queries, k, np.empty((0, k)), _no_lists(), _shell(tree, k))
+    (totals,), radii, _ = _searched(tree, responses, queries, np.ones((1, k)), ranks=False)
     return totals, radii
 
 
@@ -64,29 +67,28 @@ def weigh_nearest(tree: KdTree, responses: Responses, queries: KdTree, weights: 
 
     Return the (n,) squared distances of the farthest of them too. A row ends at its first weight of 0.
     """
-    k = weights.shape[1]
-    return _walk(tree, responses, queries, k, weights, _no_lists(), _shell(tree, k))
+    return _searched(tree, responses, queries, weights)[:2]
 
 
 def list_nearest(tree: KdTree, queries: KdTree, k: int) -> Array:
     """Return the (queries, k) indices in the sample of each query's nearest points, from the nearest on."""
-    listed, unread = np.empty((len(queries.order), k), np.uint32), np.empty((0, 1))
-    _walk(tree, Responses(np.empty(0), unread, unread.view(_U)), queries, k, np.zeros((1, k)), listed, _shell(tree, k))
-    return listed
+    unread = Responses(np.empty(0), np.empty((0, 1)), np.empty((0, 1), _U))
+    return _searched(tree, unread, queries, np.empty((0, k)), lists=True)[2]
 
 
-def _no_lists() -> Array:
-    """Return what `_walk` takes as `listed` when no lists are wanted."""
-    return np.empty((0, 0), np.uint32)
-
-
-def _shell(tree: KdTree, k: int) -> _Shell:
-    """Return empty room for searches of this tree for k neighbours."""
-    room, levels = 2 * k + 2 * BLOCK, tree.depth + 2
-    return _Shell(
-        np.empty(room), np.empty(room, np.int64), np.empty(2 * room), np.empty(BLOCK),
-        np.empty(levels, np.int64), np.empty(levels),
+def _searched(
+    tree: KdTree, responses: Responses, queries: KdTree, weights: Array, ranks: bool = True, lists: bool = False
+) -> tuple[Array, Array, Array]:
+    """Return the totals, the squared radii and any lists. Unless it `ranks` the neighbours, their weights are 1."""
+    (d, n), (rows, k), levels = queries.x.shape, weights.shape, tree.depth + 2
+    room = 2 * k + 2 * BLOCK
+    shell = _Shell(
+        np.empty(room), np.empty(room, np.int64), np.empty(2 * room), np.empty(BLOCK), np.empty(levels, np.int64),
+        np.empty(levels), np.empty(3 * k * ranks + 2, np.uint32), np.empty(room * ranks, np.int64),
     )  # fmt: skip
+    found = np.empty((n, rows, responses.totals.shape[1])), np.empty(n), np.empty((n, k * lists), np.uint32)
+    _walk(tree, responses, queries, weights, ranks, shell, np.zeros(d), *found)
+    return np.moveaxis(found[0], 0, -1), found[1], found[2]
 
 
 @kernel
@@ -145,44 +147,40 @@ def _add_listed(y: Array, positions: Array, weights: Array, total: Array) -> Non
 
 @kernel
 def _walk(
-    tree: KdTree, responses: Responses, queries: KdTree, k: int, weights: Array, listed: Array, shell: _Shell
-) -> tuple[Array, Array]:
-    """Return the totals and the radii of `weigh_nearest`, or of `count_nearest` if `weights` has no rows.
-
-    With weights it fills `listed` too, if that has rows.
-    """
-    (d, n), ranks = queries.x.shape, len(weights) > 0
-    total, ones = np.zeros((max(len(weights), 1), responses.totals.shape[1])), np.ones(k)
-    totals, radii, x, first = np.empty((*total.shape, n)), np.empty(n), np.zeros(d), total[0]
-    buckets, ranked = np.empty(3 * k * ranks + 2, np.uint32), np.empty(len(shell.position) * ranks, np.int64)
-    radius, whole_nodes = np.inf, k > BLOCK and not ranks
-    for i in range(n):
-        moved, step, query = i == 0, 0.0, queries.order[i]
+    tree: KdTree, responses: Responses, queries: KdTree, weights: Array, ranks: bool, shell: _Shell, x: Array,
+    totals: Array, radii: Array, listed: Array,
+) -> None:  # fmt: skip
+    """Fill in each query's (rows, C) totals, its squared radius and its list. `x` is room for one query."""
+    d, k, radius, before = len(x), weights.shape[1], np.inf, -1
+    whole_nodes = k > _FEW and not ranks
+    for query in queries.order:
+        moved, step, total = before < 0, 0.0, totals[query]
         for j in range(d):
             moved |= queries.x[j, query] != x[j]
             step = _extended(tree, step, queries.x[j, query] - x[j])
             x[j] = queries.x[j, query]
-        # The radius mostly moves far less than it can, so try a thinner shell first. The last try cannot fail.
+        # The radius mostly moves far less than it can, so try a shell of a few of its standard deviations first, which
+        # are radius/(d·√k). The last try cannot fail. Timing set the factors, and they change no result.
         last, step, found = np.sqrt(radius), np.sqrt(step), not moved
-        reach = min(step, 4 * last / (d * np.sqrt(k))) if k > BLOCK else step
+        reach = min(step, (4 if k > BLOCK else 2) * last / (d * np.sqrt(k)))
         while not found:
             inner, total[:] = (last - reach) ** 2 if whole_nodes and reach < last < np.inf else 0.0, 0.0
-            wanted, kept = _search(tree, responses, x, k, inner, (last + reach) ** 2, shell, first)
+            wanted, kept = _search(tree, responses, x, k, inner, (last + reach) ** 2, shell, total[0])
             found = 0 < wanted <= kept
             if found and ranks:
-                radius = _rank(shell, tree.order, kept, k, buckets, ranked)
+                radius = _rank(shell, tree.order, kept, k)
                 for row in range(len(weights)):
-                    _add_listed(responses.y, ranked, weights[row], total[row])
+                    _add_listed(responses.y, shell.ranked, weights[row], total[row])
             elif found:
                 radius = _keep_nearest(shell, tree.order, kept, wanted)[0]
-                _add_listed(responses.y, shell.position, ones[:wanted], first)
+                _add_listed(responses.y, shell.position, weights[0, :wanted], total[0])
             reach = step if reach < step else np.inf
-        radii[query] = radius
-        for row, column in np.ndindex(total.shape):
-            totals[row, column, query] = total[row, column]
+        if not moved:
+            for row, column in np.ndindex(total.shape):
+                total[row, column] = totals[before, row, column]
+        radii[query], before = radius, query
         for rank in range(listed.shape[1]):
-            listed[query, rank] = tree.order[ranked[rank]]
-    return totals, radii
+            listed[query, rank] = tree.order[shell.ranked[rank]]
 
 
 @inlined
@@ -310,7 +308,7 @@ def _search(
     return wanted, kept
 
 
-@kernel
+@inlined
 def _keep_nearest(shell: _Shell, order: Array, n: int, wanted: int) -> tuple[float, int]:
     """Move the `wanted` nearest of the shell's n points to its front. Return the distance of the last of them, and its
     place in the sample.
@@ -354,13 +352,21 @@ def _select(work: Array, n: int, rank: int) -> float:
             return float(pivot)
 
 
-@kernel
-def _rank(shell: _Shell, order: Array, n: int, k: int, buckets: Array, ranked: Array) -> float:
-    """Put the positions of the shell's n points into `ranked`, from the nearest on. Return the distance of the kth.
+@inlined
+def _rank(shell: _Shell, order: Array, n: int, k: int) -> float:
+    """Put the positions of the shell's n points into its `ranked`, from the nearest on. Return the distance of the kth.
 
-    Three buckets a point nearly sort them, and a Shell sort ends the job, also where many share a bucket.
+    Among few points, each one's rank is the number that are nearer, unless the sum of these shows a tie. Otherwise
+    three buckets a point nearly sort them, and a Shell sort ends the job, also where many share a bucket.
     """
-    distance, radius = shell.work, 0.0
+    distance, buckets, ranked, radius, all_ranks = shell.work, shell.buckets, shell.ranked, 0.0, 0
+    for i in range(n if n <= BLOCK else 0):
+        rank = 0
+        for other in range(n):
+            rank += shell.distance[other] < shell.distance[i]
+        distance[_U(rank)], ranked[_U(rank)], all_ranks = shell.distance[i], shell.position[i], all_ranks + rank
+    if 2 * all_ranks == n * (n - 1):
+        return float(distance[k - 1])
     for i in range(n):
         radius = max(radius, shell.distance[i])
     scale = (len(buckets) - 2) / radius if 1e-290 < radius < np.inf else 0.0  # or else all share the first bucket
