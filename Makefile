@@ -80,6 +80,7 @@ bench: $(READY)
 	$(BIN)/python -m benchmarks.first_run
 	$(BIN)/python -m benchmarks.verdicts
 	$(BIN)/python -m benchmarks.balls speed
+	$(BIN)/python -m benchmarks.neighbors
 
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer
