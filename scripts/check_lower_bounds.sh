@@ -11,4 +11,4 @@ trap 'rm -rf "$scratch"' EXIT
 python=$scratch/venv/bin/python
 "$uv" pip compile --quiet --python "$python" --resolution lowest-direct --extra cluster pyproject.toml -o "$scratch/lowest.txt"
 "$uv" pip install --quiet --python "$python" --constraint "$scratch/lowest.txt" --editable '.[dev]'
-"$python" -m pytest "$@"
+NUMBA_CACHE_DIR=$scratch/kernels "$python" -m pytest "$@"
