@@ -91,7 +91,7 @@ def test_the_slope_interval_covers_95_percent():
         *[({"random_tree": {"k": k}}, "met") for k in ("m^0.99", "m/log(m)", "log(log(m))", "2^floor(log2(m)/2)")],
         *[({"random_tree": {"k": k}}, "not met") for k in (4, "m", "m/10", "m^2", "min(m^0.5, 1e9)", "(m^(1/3))^3")],
         ({"random_tree": {"k": "where(m < 1e9, m, sqrt(m))"}}, "met"),
-        ({"random_tree": {"k": "m*(2 + sin(m))"}}, "unknown"),
+        ({"random_tree": {"k": "m*(2 + sin(m))"}}, "not met"),
         ({"random_forest": {"bootstrap": True}}, "met"),
         ({"partition": {"bins": "m^(1/(d+2))"}}, "met"),
         ({"partition": {"bins": "m^(1/d)"}}, "not met"),

@@ -1,5 +1,7 @@
 """`at` and `bias_variance` against exact sums, and what else a replicate exports."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from exact_grid import Grid
@@ -7,6 +9,8 @@ from helpers import SMALL, run, table
 from sklearn.svm import LinearSVC
 
 import consist
+from consist.experiment import driver, measures, memory, planning
+from consist.experiment.tasks import Task
 
 AT = [[0.5, 0.5], [0, 0.3], [1, 1]]
 BOTH = {"at": AT, "bias_variance": True, "test_points": 64}
@@ -135,3 +139,32 @@ def test_an_interval_allows_for_empty_cells_that_are_too_rare_to_be_met(m, misse
     assert close(row["excess_risk"], row["std_error"], exact) != missed
     if missed:
         assert row["ci_high"] == pytest.approx(exact, rel=0.2)
+
+
+def peak_and_forecast(config):
+    experiment = planning.load(config | {"d": 3, "n_trees": 2, "test_points": 256})
+    entries = [entry for entry in measures.store_keys(experiment.plan) if not entry.measure.of_problem]
+    requests = [driver.request(experiment, entry, 1) for entry in entries]
+    task = Task(requests[0].design, [(0, [request.item for request in requests])], catching=False)
+    task()  # which compiles
+    tracemalloc.start()
+    task()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return np.array([peak, memory.needed(experiment, entries[0].curve, entries[0].point) - memory.WORKER])
+
+
+@pytest.mark.parametrize(("rule", "size"), [("partition", 2**18), ("random_forest", 2**19)])
+def test_a_real_response_takes_at_most_eight_more_bytes_a_point_and_the_forecast_knows(rule, size):
+    def per_point(law):
+        small, large = (peak_and_forecast(law | {"rules": rule, "m": m}) for m in (size, 2 * size))
+        return (large - small) / size
+
+    measured, forecast = per_point({"f": "x1"}) - per_point({"eta": "x1"})
+    assert max(measured - 0.5, 6) < forecast <= 8
+
+
+@pytest.mark.parametrize("law", [{"classes": ["1 + x1"] * 20}, {"f": "x1", "bias_variance": True}])
+def test_the_forecast_of_memory_allows_for_many_classes_and_for_a_second_fit(law):
+    peak, forecast = peak_and_forecast(law | {"rules": {"breiman_forest": {"k": None}}, "m": 10_000})
+    assert peak < forecast < 4 * peak

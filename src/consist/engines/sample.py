@@ -11,7 +11,7 @@ from consist.engines.base import Engine
 from consist.messages import Note
 from consist.problems.base import Problem
 from consist.problems.losses import Loss
-from consist.problems.responses import Real
+from consist.problems.responses import Classes, Real
 from consist.records.measurements import Diagnosis, Measurement
 from consist.rules.parts.learner import Cost
 from consist.rules.parts.recipe import Rule
@@ -57,7 +57,8 @@ def data_cost(problem: Problem, m: int, test_points: int) -> Cost:
     """Return the cost of drawing the training set and the test points, which all rules of a replicate share."""
     d, response = problem.d, problem.response
     seconds = 5e-4 + d * (5e-9 * m + 1e-8 * test_points)
-    return Cost(seconds, (8 * d + response.bytes_per_point) * m + (40 * d + 60) * (test_points + min(m, CHUNK)))
+    at_work = 40 * d + 60 + (32 * response.k if isinstance(response, Classes) else 0)  # bytes a point, to evaluate η
+    return Cost(seconds, (8 * d + response.bytes_per_point) * m + at_work * (test_points + min(m, CHUNK)))
 
 
 def _vote_variance(leaves: Leaves, loss: Loss, eta: Array) -> float | None:

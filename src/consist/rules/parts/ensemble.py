@@ -16,6 +16,7 @@ from consist.common.streams import stream
 from consist.messages import Note, note
 from consist.problems.base import Problem
 from consist.problems.losses import TIE, Combine, Loss
+from consist.problems.responses import Classes
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules.parts.cell_law import CellLaw
 from consist.rules.parts.digits import Crowding
@@ -66,7 +67,11 @@ class Ensemble(Learner):
         return self.partitioner.stone_conditions(trial, range(self.n_trees), self.resampler)
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
-        return self.partitioner.cost(d, m, self.resampler.size(m), self.n_trees, test_points)
+        seen, response = self.resampler.size(m), self.loss.response
+        seconds, memory = self.partitioner.cost(d, m, seen, self.n_trees, test_points)
+        if isinstance(response, Classes):  # each has totals at the test points, and in a fitted tree's nodes
+            memory += 50 * response.k * (test_points + (0 if self.partitioner.data_independent else seen))
+        return Cost(seconds, memory)
 
     def cannot_fit(self) -> Note | None:
         return note("engines.infinite_forest") if self.n_trees == math.inf else self.partitioner.cannot_fit()
