@@ -57,7 +57,7 @@ def kernel() -> bool:
     for shape in "window", "epanechnikov":
         rule, trial = _case(10**5, {"kernel": {"shape": shape}})
         h = rule.values["bandwidth"]
-        weights = "uniform" if shape == "window" else lambda rows, h=h: [1 - (row / h) ** 2 for row in rows]
+        weights = "uniform" if shape == "window" else lambda rows, h=h: 1 - (rows / h) ** 2
         peer = RadiusNeighborsClassifier(h, weights=weights, outlier_label=1)
         met &= _race(f"kernel, {shape}, against RadiusNeighborsClassifier", rule, trial, peer, 10)
     return met

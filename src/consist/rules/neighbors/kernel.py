@@ -134,7 +134,7 @@ KERNEL = Recipe(
     "kernel",
     "neighbors.kernel",
     (
-        Parameter("bandwidth", "real", "m^(-1/(d+4))", "neighbors.bandwidth", low=1e-150, high=1e150),  # it is squared
+        Parameter("bandwidth", "real", "m^(-1/(d+4))", "neighbors.bandwidth", low=1e-150, high=10**150),
         Parameter("shape", "text", WINDOW, "neighbors.shape", choices=SHAPES),
         distances.NORM,
     ),
