@@ -92,6 +92,7 @@ calibrate-forests: $(READY)
 
 calibrate-balls: $(READY)
 	$(BIN)/python -m benchmarks.balls slopes constants
+	CONSIST_ALL_POINTS=1 $(BIN)/pytest tests/test_balls.py -k reference_values
 
 calibrate-paths: $(READY)
 	$(BIN)/python -m benchmarks.paths

@@ -69,6 +69,11 @@ BY_DISTANCE = [
 FEW = ["partition", "random_forest", "knn", "cart"]
 CELLS = {"engine": "cells", "m": [50, 10**9], "rules": ["partition", "random_tree", "random_forest"]}
 FORESTS = [{"centered_forest": BOTH}, {"centered_forest": {"depth": 4}}, {"mondrian_forest": {"subsample": 20}}]
+BALLS = [
+    {"knn": {"weights": ["uniform", "optimal"]}},
+    {"bagged_nn": {"n_trees": "inf"}},
+    {"kernel": {"shape": ["window", "epanechnikov", "gaussian"]}},
+]
 SMOOTH = {"eta": "(1 + x2 - x1^2)/2", "d": 2}
 BETA = {"eta": "0.15 + 0.7*(x1 > 0.3)", "d": 1, "marginal": {"beta": [2, 3]}}
 NORMAL = {"eta": "sigmoid(x1 - x3^2)", "d": 3, "marginal": {"normal": [0.5, 1]}}
@@ -97,6 +102,8 @@ CASES = {
     "balanced": SMOOTH | {"rules": [{"centered_forest": {"depth": 4}}, {"mondrian_forest": {"bootstrap": True}}]},
     "cells_forests": SMOOTH | CELLS | {"rules": FORESTS, "combine": ["vote", "average"]},
     "cells_squared": SMOOTH | CELLS | {"rules": FORESTS, "combine": ["vote", "average"], "loss": "squared"},
+    "cells_balls": BETA | CELLS | {"d": 2, "rules": BALLS, "m": 10**4},
+    "cells_balls_squared": SMOOTH | CELLS | {"rules": BALLS, "m": 10**9, "loss": "squared"},
     "cells_uniform": SMOOTH | CELLS,
     "cells_beta": BETA | CELLS,
     "cells_normal": NORMAL | CELLS | {"rules": CELLS["rules"][1:]},

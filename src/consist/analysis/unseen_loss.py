@@ -69,7 +69,9 @@ def _quadrature_bias(records: dict[int, Measurement], row: Row) -> list[Note]:
     """Put the quadrature's measured bias in the row. If it is significant, allow for twice it and return a note."""
     bias = Estimate.of(column(records, "integration_error"))
     row["integration_error"] = bias.mean
-    if not (abs(bias.mean) > 2 * bias.std_error and _matters(2 * abs(bias.mean), row)):
+    # Under squared loss this estimate is as noisy as the excess, so two standard errors would warn of 5% of good rows.
+    significant = 3 if "variance" in row else 2
+    if not (abs(bias.mean) > significant * bias.std_error and _matters(2 * abs(bias.mean), row)):
         return []
     _widen(row, 2 * max(bias.mean, 0), 2 * max(-bias.mean, 0))
     return [note("summary.integration")]
