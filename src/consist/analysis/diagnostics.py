@@ -10,7 +10,7 @@ from consist.analysis.rows import ERROR_PARTS, Row, quantity, start_of_row
 from consist.common.arrays import Array
 from consist.messages import note
 from consist.problems.losses import LOSSES
-from consist.records.measurements import Diagnosis, ErrorParts, Measurement
+from consist.records.measurements import Diagnosis, ErrorParts
 from consist.records.plan import Curve, Plan, Point, TheoryValue
 from consist.records.stored import StoredRun, plan_points
 
@@ -44,10 +44,8 @@ def error_parts(stored: StoredRun) -> list[Row]:
     """
     rows = []
     for curve, point in plan_points(stored.plan) if stored.plan.bias_variance else ():
-        records: list[ErrorParts | Measurement] = [
-            own for own in stored.replicates(curve, point).values() if own.variance is not None
-        ]
-        records += stored.first(ErrorParts, parts_key(point), stored.wanted[curve.label, point.m]).values()
+        fitted = stored.first(ErrorParts, parts_key(point), stored.wanted[curve.label, point.m]).values()
+        records = fitted or [own for own in stored.replicates(curve, point).values() if own.variance is not None]
         for name in ERROR_PARTS if records else ():
             found = Estimate.of(np.array([getattr(record, name) for record in records]))
             notes = (note("summary.unreliable", why=found.doubt),) if found.doubt else ()

@@ -52,9 +52,8 @@ def points(stored: StoredRun) -> list[Row]:
             row |= {name: found[name].mean, f"{name}_std_error": found[name].std_error}
         doubt = next(filter(None, (own.doubt for own in found.values())), None)
         notes = (note("summary.unreliable", why=doubt),) if doubt else ()
-        rows.append(
-            start | {name: None if math.isnan(value) else value for name, value in row.items()} | {"note": notes}
-        )
+        defined = {name: None if math.isnan(value) else value for name, value in row.items()}
+        rows.append(start | defined | {"note": notes})
     return rows
 
 

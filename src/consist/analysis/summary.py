@@ -97,11 +97,7 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
     if doubt:
         notes.append(note("summary.unreliable", why=doubt))
     low, high = estimate.interval()
-    return {
-        "std_error": estimate.std_error,
-        "ci_low": max(low, 0.0),
-        "ci_high": max(min(high, worst), estimate.mean),
-    }
+    return {"std_error": estimate.std_error, "ci_low": max(low, 0.0), "ci_high": max(min(high, worst), estimate.mean)}
 
 
 def replicates(stored: StoredRun) -> list[Row]:

@@ -1,5 +1,6 @@
 """`consist simulate`: check every config, run each in turn, and print its numbers before its figures are drawn."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from itertools import tee
@@ -7,7 +8,7 @@ from pathlib import Path
 
 import click
 
-from consist.commands import batch, localized_click, steps
+from consist.commands import localized_click, steps
 from consist.common.interrupts import unwinding
 from consist.config.source import assignment
 from consist.experiment import measures, memory
@@ -33,7 +34,7 @@ def simulate(
             with suppress(OSError):
                 click.echo(f"{terminal.numbers(measures.tables(stored))}\n\n{note('progress.drawing')}")
 
-    configs, several, succeeded = batch.configs(paths), len(paths) > 1 or paths[0].is_dir(), True
+    configs, several, succeeded = _configs(paths), len(paths) > 1 or paths[0].is_dir(), True
     if debug and len(configs) > 1:
         raise mistake("replay.one_config")
     copies = tee(loading.load(plugins), len(configs))  # the files run once, when the first config needs them
@@ -41,7 +42,7 @@ def simulate(
         config: steps.prepare(config, map(assignment, changes), extras, localized_click.asked())
         for config, extras in zip(configs, copies, strict=True)
     }
-    folders = batch.folders({config: each.plan.name for config, each in experiments.items()}, out, several)
+    folders = _folders({config: each.plan.name for config, each in experiments.items()}, out, several)
     for number, (config, experiment) in enumerate(experiments.items(), 1):
         with localized_click.spoken(experiment.plan.lang):
             if several and (dry_run or not quiet):
@@ -63,3 +64,35 @@ def simulate(
                     click.echo(note("commands.simulated", folder=str(folder), page=str(folder / "report.html")))
                     click.echo(f"\n{terminal.verdicts(tables)}")
     return succeeded
+
+
+def _configs(paths: Sequence[Path]) -> list[Path]:
+    """Return the config files that these paths name, each once. A folder stands for the YAML files directly in it."""
+    found: dict[str, Path] = {}
+    for path in paths:
+        files = [path]
+        if path.is_dir():
+            # macOS leaves a ._ file beside each one that it copies to a USB stick or a zip.
+            files = sorted(file for file in path.glob("[!.]*") if file.suffix.lower() in (".yaml", ".yml"))
+            twins = sorted(path.glob("[!.]*.y*ml.txt"))  # as Notepad saves them
+            steps.warn(note("batch.twin", path=str(twin)) for twin in twins)
+            if not files:
+                raise mistake("batch.no_configs", folder=str(path))
+        for file in files:
+            found.setdefault(os.path.realpath(file), file)
+    return list(found.values())
+
+
+def _folders(names: dict[Path, str], out: Path | None, several: bool) -> dict[Path, Path]:
+    """Return each config's output folder, given its run's name.
+
+    `out` is the folder of one, or the parent of `several`.
+    """
+    if out and not several:
+        return dict.fromkeys(names, out.expanduser())
+    taken: dict[str, Path] = {}
+    for config, name in names.items():
+        if (other := taken.setdefault(name.casefold(), config)) != config:  # as Windows and macOS compare them
+            raise mistake("batch.same_name", first=str(other), second=str(config), name=name)
+    parent = out.expanduser() if out else Path("results")
+    return {config: parent / os.fsdecode(name.encode()) for config, name in names.items()}

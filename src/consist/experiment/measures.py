@@ -21,16 +21,7 @@ from consist.messages import EtaError, note
 from consist.plugins.recording import recording
 from consist.problems.base import Problem
 from consist.problems.risks import risks
-from consist.records.measurements import (
-    Background,
-    Diagnosis,
-    ErrorParts,
-    Measurement,
-    Picture,
-    PointValues,
-    Record,
-    Risks,
-)
+from consist.records import measurements as records
 from consist.records.plan import Curve, Plan, Point
 from consist.records.stored import StoredRun, plan_points
 from consist.rules.parts.recipe import Rule
@@ -40,7 +31,7 @@ from consist.rules.parts.trial import Sample, Trial
 class Measure(ABC):
     """Something that a run computes at each point of each curve. By default it is computed once and gives no rows."""
 
-    record: ClassVar[type[Record]]  # what one replicate stores
+    record: ClassVar[type[records.Record]]  # what one replicate stores
     name: ClassVar[str]  # the code of its name in the list of failures
     of_problem: ClassVar[bool] = False  # it is the same for every rule and m
     engine: ClassVar[str] = ""  # the engine that it always uses, if that is not the curve's own
@@ -57,7 +48,7 @@ class Measure(ABC):
         return None
 
     @abstractmethod
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Record:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Record:
         """Return the record of the replicate whose data are in `trial`."""
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
@@ -68,24 +59,24 @@ class Measure(ABC):
 class BayesRisk(Measure):
     """The least possible risk R* of a problem."""
 
-    record, name, of_problem = Risks, "stored.bayes_risk", True
+    record, name, of_problem = records.Risks, "stored.bayes_risk", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return plan.problems[curve.problem].key
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Risks:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Risks:
         return risks(trial.problem, rule.loss)
 
 
 class ProblemPicture(Measure):
     """η on a grid of pixels, which is the background of each rule's picture."""
 
-    record, name, of_problem, for_figures = Background, "stored.picture", True, True
+    record, name, of_problem, for_figures = records.Background, "stored.picture", True, True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return plan.problems[curve.problem].background
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Background:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Background:
         return pictures.background(trial.problem)
 
 
@@ -101,12 +92,12 @@ class _OfEveryFit(Measure):
 class ExcessRisk(_OfEveryFit):
     """The excess risk of the fitted rule, with whatever a user's rule warned of or recorded meanwhile."""
 
-    record, name = Measurement, "stored.excess_risk"
+    record, name = records.Measurement, "stored.excess_risk"
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return point.key
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Measurement:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Measurement:
         with recording() as report:
             found = ENGINES[engine].measure(rule, trial)
         return replace(found, warnings=report.warnings or None, recorded=report.means() or None)
@@ -120,7 +111,7 @@ class ExcessRisk(_OfEveryFit):
 class Diagnostics(Measure):
     """The quantities in the proof of consistency, such as the diameter of a cell and its count of points."""
 
-    record, name, for_figures = Diagnosis, "stored.diagnostics", True
+    record, name, for_figures = records.Diagnosis, "stored.diagnostics", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return point.diagnostics
@@ -128,7 +119,7 @@ class Diagnostics(Measure):
     def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
         return curve.replicates
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Diagnosis:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Diagnosis:
         return ENGINES[engine].diagnose(rule, trial)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
@@ -142,16 +133,15 @@ class BiasVariance(_OfEveryFit):
     measurement of the excess, and needs no fit.
     """
 
-    record, name, engine, training_sets = ErrorParts, "stored.bias_variance", "sample", 2
+    record, name, engine, training_sets = records.ErrorParts, "stored.bias_variance", "sample", 2
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return diagnostics.parts_key(point) if plan.bias_variance and curve.engine == self.engine else ""
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> ErrorParts:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.ErrorParts:
         a, b = (rule.learner.predict(own).estimate - trial.eta for own in (trial, trial.cached(_second_trial)))
-        return ErrorParts(
-            float(np.sum(a * b)) / trial.test_points, float(np.sum((a - b) ** 2)) / (2 * trial.test_points)
-        )
+        squared_bias, variance = np.sum(a * b), np.sum((a - b) ** 2) / 2  # over the test points and any classes
+        return records.ErrorParts(squared_bias / trial.test_points, variance / trial.test_points)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
         return {"diagnostics": diagnostics.error_parts(stored)}
@@ -168,16 +158,16 @@ class AtPoints(_OfEveryFit):
     """The rule's estimate of η, or its bias and variance, at each of the points that the key `at` names."""
 
     at: Sequence[Sequence[float]]
-    record, name = PointValues, "stored.at_points"
+    record, name = records.PointValues, "stored.at_points"
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return points.key(plan, point)
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> PointValues:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.PointValues:
         x = np.array(self.at, float).T.copy()
         found = ENGINES[engine].at_points(rule.under_squared_loss or rule, trial, x)
         values = {name: np.asarray(own, float).tolist() for name, own in found.items()}
-        return PointValues(_truth(trial.problem, x).tolist(), values)
+        return records.PointValues(_truth(trial.problem, x).tolist(), values)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
         return {"points": points.points(stored)}
@@ -196,26 +186,19 @@ def _truth(problem: Problem, x: Array) -> Array:
 class RulePicture(Measure):
     """One fitted rule on a grid of pixels. It needs a training set, whichever engine measures the curve."""
 
-    record, name, engine, for_figures = Picture, "stored.picture", "sample", True
+    record, name, engine, for_figures = records.Picture, "stored.picture", "sample", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         return point.picture
 
-    def compute(self, engine: str, rule: Rule, trial: Trial) -> Picture:
+    def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Picture:
         return pictures.picture(rule, trial)
 
 
 def measures(plan: Plan) -> list[Measure]:
     """Return every measure, in the order in which a replicate computes them."""
-    return [
-        BayesRisk(),
-        ProblemPicture(),
-        ExcessRisk(),
-        Diagnostics(),
-        BiasVariance(),
-        AtPoints(plan.at),
-        RulePicture(),
-    ]
+    of_problem = [BayesRisk(), ProblemPicture()]
+    return [*of_problem, ExcessRisk(), Diagnostics(), BiasVariance(), AtPoints(plan.at), RulePicture()]
 
 
 class StoreKey(NamedTuple):

@@ -42,12 +42,10 @@ def import_all(modules: Iterable[str]) -> None:
     An import makes many objects and no garbage, so the collector is spared looking at them, now and later.
     """
     gc.disable()
-    try:
-        for module in modules:
-            import_module(module)
-        gc.freeze()
-    finally:
-        gc.enable()
+    for module in modules:
+        import_module(module)
+    gc.freeze()
+    gc.enable()
 
 
 def apply(function: bytes, item: Any) -> Any:

@@ -216,7 +216,7 @@ def _grow(
         deepest = max(deepest, depth)
         j, position, left, right = LEAF, 0.0, 0.0, 0.0
         if start < stop:
-            j, position, left, right = _choose(kind, seeds[top], budgets[top], box, top)
+            j, position, left, right = _choose(kind, seeds[top], budgets[top], box, top)  # type: ignore[arg-type]
         axis[node], cut[node], child[node] = j, position, nodes
         if j == LEAF:
             for entry in range(start, stop):
