@@ -98,14 +98,14 @@ def test_every_combination(engine, law, response, monkeypatch):
     assert counted == {(row["curve"], row["m"]) for row in result.summary if RULES[row["rule"]].has_cells}
 
 
-@pytest.mark.parametrize(("response", "law"), zip(RESPONSES, cycle(INDEPENDENT)))
+@pytest.mark.parametrize(("response", "law"), list(zip(RESPONSES, cycle(INDEPENDENT))))
 def test_the_engines_agree_on_every_rule_that_both_take(response, law):
     """The limit is Student's quantile for a chance of 10⁻⁵, so that all of some 150 rows should pass with any seed."""
     source = RESPONSES[response] | {"marginal": LAWS[law], "d": 2, "m": 60, "test_points": 64}
     source["n_trees"] = 1 if response == "classes" else 3  # `cells` takes no forest's vote among classes
     source["rules"] = admitted(source, "cells")
     sampled = run(source | {"replicates": 128}).summary
-    integrated = run(source | {"engine": "cells", "replicates": 16}).summary
+    integrated = run(source | {"engine": "cells", "replicates": 16, "test_points": 256}).summary
     assert len(sampled) == len(integrated) > 10
     for ours, theirs in zip(integrated, sampled, strict=True):
         errors = ours["std_error"], theirs["std_error"]

@@ -9,9 +9,10 @@ Planes cancel where ranges cannot. The remainder bounds all that is not linear: 
 point has met. It is shared among the axes that cause it, which tells a search where to split.
 """
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import Decimal
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -75,7 +76,7 @@ def enclose(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosu
 
     Row i is the coordinate axes[i]. Where the formula uses x, that stands for all the rows.
     """
-    names = [f"x{j + 1}" for j in axes]
+    names, repeated = [f"x{j + 1}" for j in axes], _repeated(tree)
     known: dict[Tree, _Enclosed] = {
         name: _Enclosed(Interval(low[i], high[i]), Plane((low[i] + high[i]) / 2, {i: (high[i] - low[i]) / 2}, {}))
         for i, name in enumerate(names)
@@ -87,11 +88,13 @@ def enclose(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosu
             return _constant(float(node))
         if isinstance(node, str):
             return known[x if node == "x" else node]
-        if node[0] not in REDUCTIONS:
-            return _apply(node[0], *(visit(argument, x) for argument in node[1:]))
-        if node not in known:
+        if node in known:
+            return known[node]
+        if node[0] in REDUCTIONS:
             known[node] = _reduce(node[0], [visit(node[1], name) for name in names])
-        return known[node]
+            return known[node]
+        found = _apply(node[0], *(visit(argument, x) for argument in node[1:]))
+        return known.setdefault(node, found) if node in repeated else found
 
     with np.errstate(all="ignore"):
         whole = visit(tree, "")
@@ -101,6 +104,18 @@ def enclose(tree: Tree, axes: Sequence[int], low: Array, high: Array) -> Enclosu
             rows[j] = row
     n = low.shape[1]
     return Enclosure(np.full(n, whole.range.low), np.full(n, whole.range.high), slope, remainder)
+
+
+@lru_cache(256)
+def _repeated(tree: Tree) -> set[Tree]:
+    """Return the parts that occur more than once outside any reduction, as the weights of several classes do."""
+    seen: Counter[Tree] = Counter()
+    waiting = [tree]
+    while waiting:
+        seen[node := waiting.pop()] += 1
+        if seen[node] == 1 and isinstance(node, tuple) and node[0] not in REDUCTIONS:
+            waiting += node[1:]
+    return {node for node, times in seen.items() if times > 1}
 
 
 def _constant(value: float) -> _Enclosed:
