@@ -90,6 +90,14 @@ def test_bias_and_variance_at_a_point_and_at_a_face():
         assert row["variance"] == pytest.approx(4 / count, rel=1e-4)  # f itself varies by under 10⁻⁵ of the noise
 
 
+def test_a_gaussian_reaches_the_nearest_point_however_far_it_is():
+    """It copies the one training point's response, whose mean is ½. At a corner of the cube, f is 0."""
+    rule = {"kernel": {"bandwidth": 0.001, "shape": "gaussian"}}
+    config = {"f": "mean(x)", "noise": 0, "d": 5, "m": 1, "at": [[0] * 5], "test_points": 1, "rules": rule}
+    (row,) = consist.simulate(QUICK | config | {"diagnostics": False, "outlook": False}, jobs=1, quiet=True).points
+    assert abs(row["bias"] - 0.5) <= 4 * row["bias_std_error"] < 0.06
+
+
 def test_the_diagnostics_agree_with_sample():
     rules = [{"knn": {"neighbors": 20, "weights": "optimal"}}, {"kernel": {"bandwidth": 0.1, "shape": "epanechnikov"}}]
     config = {"eta": "x1*x2", "d": 2, "m": 150, "rules": rules, "test_points": 128, "replicates": 24, "outlook": False}

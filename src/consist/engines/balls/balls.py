@@ -23,7 +23,7 @@ from consist.problems.losses import Loss, ZeroOne
 from consist.problems.product import ProductProblem
 
 # These were set by hand, and `make gauntlet-balls` checks them.
-SCREENING = 8  # One test point in so many is kept, after a look at its ball with so many times fewer nodes.
+_SCREENING = 8  # One test point in so many is kept, after a look at its ball with so many times fewer nodes.
 _EVEN_SHARE = 0.25  # This share of them is kept evenly, whatever that look showed.
 _FLAT_PAIRS, _WEIGHTED_PAIRS = 64, 128  # The pairs of nodes in a ball at the first level.
 _LEVELS, _GROWTH = 5, 4  # Each level has so many times the nodes of the one before,
@@ -69,9 +69,10 @@ class Balls:
 
     def shells(self, x: Array, mass: Array, u: Array, exact: bool = True) -> tuple[Shells, Array]:
         """Return the shells around the (d, n) points x and the balls' radii, from `draw_mass` and a `lattice`."""
-        radius = self.scales.radius(x, mass)
-        if exact and not self.weights.reach:
+        radius = self.scales.space.rough_radius(x, mass)
+        if exact and mass.any():
             radius = radius_of(lambda i, r: self.nodes(x[:, i], r, u).mass.sum(axis=(0, 2)), mass, radius, len(x))
+        radius = np.hypot(radius, self.weights.reach)
         found = Shells.of(self.problem, self.nodes(x, radius, u), self.problem.eta(x))
         return found if self.weights.law.flat else found.take(np.argsort(found.distance, axis=1)), radius
 
@@ -81,13 +82,14 @@ class Balls:
 
     def screened(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
         """Return a random subset of the weighted (d, n) points, which favours a large loss, with its new weights."""
-        n, pairs, eta = len(weight), self.pairs // SCREENING, self.problem.eta(x)
+        n, pairs, eta = len(weight), self.pairs // _SCREENING, self.problem.eta(x)
         mass, guess = np.full(n, self.weights.least_mass), np.empty(n)
         for i in slices(n, _BATCH // pairs):
             found = Summary.of(self.weights, self.shells(x[:, i], mass[i], lattice(len(x), pairs, rng), False)[0])
+            # So few nodes leave the mean in doubt, which counts as more noise.
             found = found._replace(variance=found.variance + found.spread**2 / found.nodes, error=0 * found.error)
             guess[i] = found.loss(self.loss, eta[i], self.empty)
-        most = max(n / SCREENING, FEWEST_BALLS)
+        most = max(n / _SCREENING, FEWEST_BALLS)
         chance = np.minimum(most * (_EVEN_SHARE / n + (1 - _EVEN_SHARE) * shares(weight * guess)), 1)
         kept = _subset(chance, rng)
         return x[:, kept], weight[kept] / chance[kept]
@@ -101,10 +103,8 @@ class Balls:
             doubt = weight * found.doubt
             doubtful = doubt > _TOLERANCE * abs(settled_loss + weight @ found.rough) / n
             settled = ~doubtful | (level == _LEVELS)
-            sums, settled_loss = (
-                sums + found.parts @ (weight * settled),
-                settled_loss + found.rough @ (weight * settled),
-            )
+            sums = sums + found.parts @ (weight * settled)
+            settled_loss += found.rough @ (weight * settled)
 
             chance = np.minimum(_RECHECKED * (settled + settled.sum() * shares(doubt * settled)), 1)
             if len(again := _subset(chance, rng)):
@@ -122,9 +122,8 @@ class Balls:
         """Return the scores at the (d, n) points x at one level, in balls of the (2, n) masses."""
         method = self._zero_one if isinstance(self.loss, ZeroOne) else self._squared
         pairs = self.pairs * _GROWTH ** (level - 1)
-        found = [
-            method(x[:, i], mass[:, i], lattice(len(x), pairs, rng), rng) for i in slices(x.shape[1], _BATCH // pairs)
-        ]
+        batches = slices(x.shape[1], _BATCH // pairs)
+        found = [method(x[:, i], mass[:, i], lattice(len(x), pairs, rng), rng) for i in batches]
         return Scores(*(np.concatenate(part, axis=-1) for part in zip(*found, strict=True)))
 
     def _zero_one(self, x: Array, mass: Array, u: Array, rng: np.random.Generator) -> Scores:
@@ -159,10 +158,9 @@ class Balls:
         eta, first = self.problem.eta(x), self.shells(x, mass[0], u)[0]
         second = first if np.allclose(mass[0], mass[1], rtol=_SAME_MASS, atol=0) else self.shells(x, mass[1], u)[0]
         found = Summary.of(self.weights, first)
-        (a, b), within = zip(
-            *(losses.moments(self.weights, s, self.empty - eta, rng) for s in (first, second)), strict=True
-        )
-        parts = (a + b) / 2, a * b - (1 - found.vacancy) * found.error**2, (sum(within) + (a - b) ** 2) / 2
+        a, within_a = losses.moments(self.weights, first, self.empty - eta, rng)
+        b, within_b = losses.moments(self.weights, second, self.empty - eta, rng)
+        parts = (a + b) / 2, a * b - (1 - found.vacancy) * found.error**2, (within_a + within_b + (a - b) ** 2) / 2
         rough = found.loss(self.loss, eta, self.empty)
         doubt = _FEW_NODES * (1 - found.vacancy) * np.abs(rough) / found.nodes**2
         return Scores(np.array(parts), rough, doubt, np.zeros_like(doubt))

@@ -61,10 +61,6 @@ class BallScales:
         """Return the enclosure of η on boxes with the (d, n) corners `low` and `high`, in the coordinates of X."""
         return enclose(self.problem, quantile(self.problem.marginal, low), quantile(self.problem.marginal, high), rng)
 
-    def radius(self, x: Array, mass: Array) -> Array:
-        """Return about the radii of the balls at the (d, n) points x, for the (n,) masses from `draw_mass`."""
-        return np.asarray(np.hypot(self.space.rough_radius(x, mass) if mass.any() else mass, self.weights.reach))
-
     def around(self, boxes: Boxes, rng: np.random.Generator) -> Around:
         """Return what the balls can meet, from those at each box's centre, sparsest corner and densest corner."""
         law, v = self.problem.marginal, np.stack([boxes.low, (boxes.low + boxes.high) / 2, boxes.high], axis=1)
@@ -85,7 +81,8 @@ class BallScales:
 
     def _ball(self, x: Array) -> tuple[Array, Array]:
         """Return about the radius of the ball at each of the (d, n) points, and the count of points that matter."""
-        radius = self.radius(x, mass := np.full(x.shape[1], self.weights.least_mass))
+        mass = np.full(x.shape[1], self.weights.least_mass)
+        radius = np.hypot(self.space.rough_radius(x, mass), self.weights.reach)
         mass = self.space.rough_mass(x, radius) if self.weights.reach else mass
         return radius, float(self.weights.m) * mass * self.core ** len(x)
 

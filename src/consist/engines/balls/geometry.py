@@ -143,6 +143,8 @@ class Space:
 
     def rough_radius(self, x: Array, mass: Array) -> Array:
         """Return about the (n,) radii at which the balls around x have these masses."""
+        if not mass.any():
+            return mass
         d, share = len(x), self.unit_volume(len(x)) / 2 ** len(x)
         start = np.minimum(mass / (self.unit_volume(d) * self.densities(x).prod(axis=0) + TINY), 1) ** (1 / d)
         return solve(lambda i, r: self.rough_mass(x[:, i], r), np.minimum(mass, share), start + TINY, d, 0.1)

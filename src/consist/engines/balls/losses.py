@@ -15,7 +15,7 @@ from consist.common.sampling import TINY
 from consist.engines.balls.geometry import solve
 from consist.engines.balls.shells import Shells, shares
 from consist.engines.balls.weights import ByDistance, Groups, Weights
-from consist.engines.cells.forest.counts import binomial
+from consist.engines.cells.forest.counts import binomial, none_of
 from consist.problems.losses import TIE, Loss, ZeroOne
 
 _STRONGEST_TILT = 30  # In the logit of a label's chance. Any tilt is valid, and a stronger one would lose its digits.
@@ -82,7 +82,7 @@ def wrong_vote(weights: Weights, shells: Shells, eta: Array, threshold: float, r
         groups = weights.draw(tilted, rng)
         chance, tilt, log_factor = (np.take_along_axis(part, groups.shell, 1) for part in (chance, tilt, log_factor))
         log_ratio = m * np.log1p(gained) - np.sum(groups.counts * log_factor, axis=1)
-        occupied = 1 - weights.vacancy(tilted.mass)
+        occupied = 1 - none_of(m, tilted.mass.sum(axis=1))  # under the tilt, even a Gaussian's ball may be empty
     else:
         groups, log_ratio, occupied = weights.draw(shells, rng), np.zeros(len(eta)), 1 - vacancy
         chance = np.take_along_axis(chance, groups.shell, axis=1)
@@ -118,9 +118,11 @@ def _tilt(groups: Groups, chance: Array, threshold: float, with_counts: bool) ->
     towards, gap = np.where(mean >= threshold, -1, 1), np.abs(mean - threshold) + TIE
 
     def tilts(i: Array | slice, strength: Array) -> Array:
+        """Return the tilts of the groups in the balls i."""
         return np.asarray(towards[i, None] * np.minimum(strength[:, None] * relative[i], _STRONGEST_TILT))
 
     def moved(i: Array, strength: Array) -> Array:
+        """Return how far the tilts move the mean estimate in the balls i."""
         tilt, share = tilts(i, strength), groups.share[i]
         if with_counts:
             share = shares(share * np.exp(_log_generating(chance[i], tilt) - threshold * tilt))
