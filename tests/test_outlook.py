@@ -135,7 +135,6 @@ def test_fixed_neighbors_level_off_at_the_limit_of_cover_and_hart(loss, neighbor
         ({"partition": {"bins": 3}}, REAL | LINE | {"f": "1e6 + 3*x1"}, 1 / 12),
         ({"kernel": {"bandwidth": 0.25}}, REAL, 9 * 0.25**3 / 6),
         ({"kernel": {"bandwidth": "m"}}, REAL, 0.75),
-        ({"knn": {"neighbors": "m/2"}}, REAL, 9 * 2 * 0.25**3 / 3),
     ],
     ids=str,
 )

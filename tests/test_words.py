@@ -18,6 +18,7 @@ SOURCE = ROOT / "src" / "consist"
 AREAS = sorted(path.stem for path in (SOURCE / "messages" / "words").glob("*.toml"))
 ENTRIES = {f"{area}.{name}": entry for area in AREAS for name, entry in catalogue(area).items()}
 FOUND_BY_THEIR_ENGLISH = ("foreign", "examples", "stored")
+IN_OLD_PLANS = {"outlook.no_noise", "laws.needs_no_atoms"}  # a stored plan that cannot be derived again may hold them
 FILE = re.compile(r".*\.(csv|png|pdf|svg|html|json|yaml|toml|sqlite|py|js|css|md|resolved|decorators)")
 # Text that only a program or a maintainer reads. A line can also say so itself, with the comment `# not shown`.
 NOT_SHOWN = re.compile(r"\s*(BEGIN|CREATE|SELECT|INSERT|PRAGMA)\b|simple key|what this code reads cannot be seen")
@@ -104,7 +105,7 @@ def test_every_entry_is_in_use():
     def in_use(code):
         names = {code, code.partition(".")[2]}
         stems = {name[: match.end()] for name in names for match in re.finditer("[_.]", name)}
-        return code in literal or code.startswith(starts) or (names | stems) & in_pages
+        return code in literal or code in IN_OLD_PLANS or code.startswith(starts) or (names | stems) & in_pages
 
     assert [code for code in ENTRIES if not in_use(code)] == []
 

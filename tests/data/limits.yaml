@@ -35,3 +35,5 @@
   level: 9.56010e-02  # the schedule is m, so N is Poisson(1), and the conditions are not met
 - config: {eta: 0.2 + 0.75*x1, d: 1, m: [200], loss: squared, rules: [{mondrian_forest: {lifetime: m^0.5/10, subsample: m^0.5, n_trees: sqrt(log(m))}}]}
   level: 3.58600e-06  # a fixed share of ever more trees is empty
+- config: {f: 3*x1 - 1, noise: 0.5, d: 1, m: [200], rules: [{knn: {neighbors: m/2}}]}
+  level: 0.09375  # within ¼ of a face, the bias is 3 times the distance to that quarter point

@@ -101,6 +101,6 @@ def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding
         verdict = Verdict(Conditions.UNKNOWN, note("best.conditions", name=draft.best))
     return Curve(
         label, series, entry.label, entry.recipe.name, draft.number, problem.d, entry.engine, entry.replicates,
-        draft.settings(), columns, *verdict, False, first.learner.independent_labels, entry.recipe.caveat, points,
+        draft.settings(), columns, *verdict, first.learner.independent_labels, entry.recipe.caveat, points,
         draft.best, outlook, cv=draft.cv,
     )  # fmt: skip

@@ -36,7 +36,7 @@ from consist.rules.parts.learner import NO_THEOREM
 from consist.rules.parts.recipe import Rule
 from consist.rules.parts.trial import Sample, Trial
 
-# The sizes of the computations, set by hand for an error under 1% within a second (docs/outlook.md).
+# The sizes of the computations, set by hand so that most levels have an error under 1% and take under a second.
 _POINTS, _POINTS_FOR_SUMS = 2**14, 2**12  # in a scramble; a sum over the law of N(x) costs more at each
 _REPLICATES, _FEWEST_POINTS = 16, 256  # at m = ∞
 _SECONDS = 0.02  # for one of those, by the engine's forecast, which is a formula and the same on every machine

@@ -121,10 +121,6 @@ class Expansion:
         _, low, high = self.leading()
         return 1 if low > ZERO else -1 if high < ZERO else None if self.terms or self.rest else 0
 
-    def unbounded(self) -> bool:
-        """Return whether the function is known to tend to +∞."""
-        return self.leading().order > BOUNDED and self.sign() == 1
-
     def limits(self) -> tuple[Constant, Constant] | None:
         """Return two numbers between which the function ends, equal if it converges. None if it may be unbounded."""
         order, low, high = self.leading()

@@ -109,7 +109,6 @@ class Curve:
     columns: Values  # params, and the problem's parameters
     conditions: Conditions
     reason: Note
-    needs_continuity: bool  # of η, in old plans; now `reason` names what a theorem assumes
     blind: bool  # the bound on the estimation error holds
     caveat: Note | None  # about its diagnostics
     points: list[Point]
@@ -180,10 +179,9 @@ def _curve(data: Any) -> Curve:
     """Return a curve from its JSON data."""
     return _rebuilt(
         Curve,
-        data,
+        {name: value for name, value in data.items() if name != "needs_continuity"},  # old plans have it
         conditions=Conditions(data["conditions"]),
         reason=Note.from_json(data["reason"]),
-        needs_continuity=data.get("needs_continuity", data["rule"] != "knn"),  # format 1 lacks it
         caveat=Note.from_json(data["caveat"]) if data["caveat"] else None,
         points=[_point(point) for point in data["points"]],
         outlook=_outlook(data["outlook"]) if data.get("outlook") else None,

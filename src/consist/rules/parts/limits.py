@@ -41,7 +41,7 @@ Volumes = Callable[[int, np.random.Generator], tuple[Array, Array]]  # n draws o
 FULL = 10**24  # points in a cell at "m = ∞": its η̂ is then off by 1e-12, so that chance, not rounding, breaks a tie
 _NODES = 24  # counts at which a sum over the law of a count is taken: then they are about one standard deviation apart
 _MOST_POINTS = 1e12  # expected in a cell, beyond which the Poisson law loses its digits
-# For the quadrature of full cells, set by hand: a cell gets hundreds of points, and the whole takes about a second.
+# For the quadrature of full cells, set by hand: a cell gets over 100 points, and the whole takes about a second.
 _FEW_CELLS, _FEW_TREES, _TREES_IN_A_TRIAL = 100, 200, 64
 _TRACE = 1e-10  # of the noise: in a cell's mean it is far above rounding, and its square is far below any level
 NO_DENSITY = unknown(note("outlook.no_density"))
@@ -74,7 +74,7 @@ def settled_by_size(
 
 
 def _at_infinity(forest: "Ensemble", n: float, share: float, points: int, cells: float) -> AtInfinity:
-    """Return the forest with n trees of so many cells, of which each sees so many points, which are this share of m."""
+    """Return the forest with n trees, at the m of which a tree's `points` are this `share`. It has `cells` cells."""
     m = points * round(10**12 / max(share, 1e-12)) // 10**12  # a share of 1e-12 stands for 0
     resampler = Subsample(points) if share < 1 else forest.resampler if forest.resampler == Bootstrap() else ALL_POINTS
     count = cast(int, int(n) if n < math.inf else n)
