@@ -40,7 +40,9 @@ def window(rng, d, loss):
 def smoothed(rng, d, loss):
     """Euclidean kernels and k-NN far out, with balls so small that the faces of the other axes hardly matter."""
     law, axis, h = exact.Law("uniform"), rng.integers(d), decades(rng, -min(10 / d, 6), -1.5 if d == 1 else -3)
-    (kind, text, shape), name = _on_axis(rng, law, axis), str(rng.choice([*SHAPES, "knn"]))
+    # Where a wrong vote is rare, most of them are in the half-empty windows at those faces after all.
+    unfit = ("flat", "touching") if d > 1 and loss == "zero_one" else ()
+    (kind, text, shape), name = _visible(rng, law, axis, unfit), str(rng.choice([*SHAPES, "knn"]))
     m = int(decades(rng, CROWD - d * np.log10(h), 18))
     rule, weights = {"kernel": {"bandwidth": h, "shape": name}}, exact_balls.slices_of(name, d, h)
 

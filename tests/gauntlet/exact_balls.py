@@ -18,7 +18,7 @@ PIECES = -np.cos(np.linspace(0, np.pi, 25))  # of a ball's chord, finer at its e
 def over_x(law, loss_at, marks):
     """∫ loss dμ by the midpoint rule in quantiles. It is graded towards the marks, then halved where it bends most."""
     marks = np.unique(np.r_[0, 1, law.x.cdf(marks)])
-    steps = 4.0 ** -np.arange(1, 27 if len(marks) < 50 else 1)
+    steps = 4.0 ** -np.arange(1, 27) if len(marks) < 50 else 32.0 ** -np.arange(3, 10)
     ends = np.r_[marks, np.linspace(0, 1, 257), (marks[:, None] + np.r_[-steps, steps]).ravel()]
     ends = np.unique(np.r_[ends, 2.0 ** -np.arange(1, 53), 1 - 2.0 ** -np.arange(1, 51)].clip(0, 1))
     low, width, done = ends[:-1], np.diff(ends), 0.0

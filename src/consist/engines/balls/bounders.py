@@ -26,7 +26,7 @@ from consist.problems.losses import ZeroOne
 from consist.problems.product import ProductProblem
 
 _LOOSE = 3  # A box is halved while its high and low estimates differ by more than this factor, or power of e.
-_LOW_SHARE = 1 / 16  # Of a squared bias that the enclosure suggests, this share is taken to be certain.
+_LOW_SHARE = 1 / 16  # Of a squared bias that the enclosure or the probes suggest, this share is taken to be certain.
 _NOISE_REACH = 3  # In standard deviations of the estimate: no vote is expected to be wrong by more.
 _THINNEST = 1 / 64  # The count of points in a ball is followed down to boxes of this share of its radius.
 _PEAK = 0.15  # A box may hide a peak of the margin if η can stray from a plane by this share of that margin.
@@ -36,6 +36,7 @@ _RMS_POWER = 0.6  # The root mean square of a chance c is √c if it is all or n
 class Around(NamedTuple):
     """What the balls of the points in n boxes can meet. Shapes are (d, n) unless given."""
 
+    own: Enclosure  # of η on the box
     eta: Enclosure  # on the box together with those balls
     span: Array  # the share of each side of that larger box which the core of one ball covers
     long: Array  # whether the side is longer than a ball
@@ -44,7 +45,7 @@ class Around(NamedTuple):
     stretched: Array  # (n,): whether the radius varies much
     fewest: Array  # (n,): about the least number of training points that matter in a ball
     most: Array  # (n,): about the greatest
-    probes: list[Array]  # η at a mirrored pair of points in the ball at the box's centre
+    probes: list[Array]  # η at the box's centre, and at a mirrored pair of points in its ball
 
 
 class BallScales:
@@ -75,9 +76,10 @@ class BallScales:
         skew = 1 - np.min(beside.min(axis=0) / (beside.max(axis=0) + TINY), axis=1)
         uneven = axis_shares(np.log(nearby.max(axis=1) / nearby.min(axis=1)) * (high - low > narrowest * _THINNEST))
         step = self.core * usual * rng.uniform(-1, 1, low.shape)
-        probes = [self.problem.eta_at_quantiles(off_the_faces(quantile(law, centre + t))) for t in (step, -step)]
+        probes = [self.problem.eta_at_quantiles(off_the_faces(quantile(law, centre + t))) for t in (0, step, -step)]
         long, span, stretched = span < 0.5, self.core * span, radius > 2 * narrowest
-        return Around(eta, span, long, np.abs(eta.slope) * span * skew / 2, uneven, stretched, fewest, most, probes)
+        own, lopsided = enclose(self.problem, boxes.low, boxes.high, rng), np.abs(eta.slope) * span * skew / 2
+        return Around(own, eta, span, long, lopsided, uneven, stretched, fewest, most, probes)
 
     def _ball(self, x: Array) -> tuple[Array, Array]:
         """Return about the radius of the ball at each of the (d, n) points, and the count of points that matter."""
@@ -114,12 +116,15 @@ class SquaredBounder:
         if_empty = np.max((ends - self.empty) ** 2, axis=0) * (not self.scales.weights.least_mass)
         noisy, calm = ((loud + ramp) / (1 + n) + np.exp(-n) * if_empty + NO_CHANCE for n in (near.fewest, near.most))
 
-        curved, sloped = np.sum(eta.remainder * span**2, axis=0) ** 2, np.sum(near.lopsided**2 * span, axis=0)
+        centre, left, right = near.probes
+        curved, sloped = (left + right - 2 * centre) ** 2, np.sum(near.lopsided**2 * span, axis=0)
         lower = (quiet + ramp) / (1 + near.most) + _LOW_SHARE * (curved + sloped + calm)
         # A smooth curve could still hide one small jump, and a rough box any number of them.
         rough, one_jump = remainder > np.abs(eta.slope).sum(axis=0), remainder * np.sum(eta.remainder * span, axis=0)
         jumps = np.where(rough, remainder**2, one_jump)
         gain += axis_shares(eta.remainder * near.long) * (jumps > lower)
+        # A spike far thinner than a ball is missed by the estimate, and so costs its height squared on its own points.
+        gain += axis_shares(near.own.remainder) * ~near.long * (near.own.remainder.sum(axis=0) ** 2 > lower)
         gain += axis_shares(near.lopsided * near.long * (near.lopsided**2 > _LOOSE * lower))
         gain += near.uneven * (near.stretched | (noisy > _LOOSE * np.maximum(calm, lower)))
         upper = noisy + jumps + np.sum(near.lopsided**2, axis=0)
@@ -137,7 +142,7 @@ class ZeroOneBounder:
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
         """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (d, n)."""
         near, threshold = self.scales.around(boxes, rng), self.loss.threshold
-        own = self.scales.problem.enclose(boxes.low, boxes.high, rng)
+        own = near.own
         (least, greatest), (balls_least, _) = _margins(own, threshold), _margins(near.eta, threshold)
         noise, calm = (np.sqrt(threshold * (1 - threshold) / (1 + count)) for count in (near.fewest, near.most))
         bias = np.sum(2 * near.eta.remainder + near.lopsided, axis=0)
@@ -157,7 +162,7 @@ class ZeroOneBounder:
         # A bias beyond a plane's may cancel, as across an even jump, so it counts only as far as the noise does.
         lower = least * (low + (usual > greatest) * (calm + sloped) / (calm + usual)) / 4
         # A thin feature is outvoted from both sides.
-        lower += least * np.all([(eta >= threshold) != (own.low >= threshold) for eta in near.probes], axis=0) / 2
+        lower += least * np.all([(eta >= threshold) != (own.low >= threshold) for eta in near.probes[1:]], axis=0) / 2
         chance = np.minimum(wrong((2 * least + greatest) / 3 * noise / (usual + noise), near.fewest), high)
         rms = lower + np.minimum((least + greatest) / 2, reach) * chance**_RMS_POWER
         potential = (least == 0) * (bias > greatest) * reach * np.sum(axis_shares(own.remainder) * near.span, axis=0)

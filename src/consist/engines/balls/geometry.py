@@ -24,7 +24,7 @@ from consist.problems.marginals import Beta, Marginal, Normal
 
 _EVEN = 0.4  # On an even axis, the density at the ball's ends is within this factor of that at x. Any factor is valid.
 _LONGEST_STEP = 3  # A step of the root finder changes the logarithm of its unknown by at most so much.
-_MASS_TOLERANCE = 3e-3  # The root finder's last step for a radius starts within this relative error of the ball's odds.
+_MASS_TOLERANCE = 5e-4  # The root finder's last step for a radius starts within this relative error of the ball's odds.
 _ALL_BUT = 1e-4  # Added to the mass outside a ball, so that the odds of the whole space are finite.
 
 
@@ -158,7 +158,7 @@ class Space:
 
         (d, n), pairs, even = x.shape, u.shape[1], self.even(x, radius)
         centre, mass = np.repeat(x[..., None], pairs, axis=2), np.full((n, pairs), 1 / (2 * pairs))
-        left = np.repeat(radius[:, None], pairs, axis=1)  # the radius that the later axes have
+        left = np.repeat(radius[:, None], 1 if self.max_norm else pairs, axis=1)  # the radius that the later axes have
         for j, law in enumerate(self.laws):
             i = np.flatnonzero(~even[j])
             low, high = (quantile(law, x[j, i, None] + side * left[i]) for side in (-1, 1))

@@ -25,6 +25,7 @@ from consist.rules.parts.recipe import Rule
 from consist.rules.parts.sums import Cells
 
 MOST_DIMENSIONS = 5  # Beyond it a ball that the faces cut fills so little of its box that most nodes are wasted.
+_CUTS = 2e-4  # Every interval allows for this share of the excess, for a ball's cut tail and its radius's tolerance.
 _AXIS_SECONDS, _START_SECONDS, _BYTES = 2e-6, 1e-2, 1e8  # Rough costs, fitted to timings. The first is a test point's.
 
 
@@ -50,15 +51,14 @@ class BallIntegrator(Integrator):
         x = problem.marginal.at_quantile(off_the_faces(drawn.v))
         sums, bias, hidden = balls.integrate(*balls.screened(x, drawn.weight / test_points, rng), rng)
         eta, unseen = balls.problem.eta(x), None if problem.tree is None else drawn.unseen
-        rounding = float(ROUNDING * eta.std()) ** 2 * (rule.loss.power == 2)  # a smaller squared error is lost
-        found = Measurement(0, integration_error=bias, unresolved=hidden + drawn.unresolved + rounding, unseen=unseen)
+        excess, seen = float(sums[-2:].sum()), float(np.ptp(eta) ** 2)
+        rounding = ROUNDING**2 * seen if isinstance(rule.loss, Squared) else 0  # a smaller squared error has no digits
+        unresolved = hidden + drawn.unresolved + rounding + _CUTS * abs(excess)
+        found = Measurement(excess, integration_error=bias, unresolved=unresolved, unseen=unseen)
         if isinstance(rule.loss, ZeroOne):
-            sides = (eta > rule.loss.threshold).any() + 2 * (eta < rule.loss.threshold).any()
-            return replace(found, excess=float(sums[0]), sides=int(sides))
-        if problem.noise is not None and unseen is None:
-            found = replace(found, squared_range=float(np.ptp(eta) ** 2))
-        _, squared_bias, variance = sums.tolist()
-        return replace(found, excess=squared_bias + variance, squared_bias=squared_bias, variance=variance)
+            return replace(found, sides=int((eta > rule.loss.threshold).any() + 2 * (eta < rule.loss.threshold).any()))
+        found = replace(found, squared_bias=float(sums[1]), variance=float(sums[2]))
+        return replace(found, squared_range=seen) if problem.noise is not None and unseen is None else found
 
     def at_point(self, rule: Rule, problem: ProductProblem, x: Array, budget: int, rng: np.random.Generator) -> Array:
         balls = _balls(rule, problem)
