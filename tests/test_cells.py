@@ -66,12 +66,23 @@ def test_a_small_feature_that_decides_a_large_cells_vote():
     assert agrees(row, 0.002 * (1 - math.pi * 0.04**2))
 
 
-def test_a_rough_integral_is_noticed(monkeypatch):
+def test_a_rough_integral_is_noticed_and_allowed_for(monkeypatch):
     source = PROBLEMS["step"] | {"m": 10**6, "k": 3, "rules": "random_tree", "replicates": 64, "test_points": 16384}
+    truth = cells(**source | {"replicates": 16})
     monkeypatch.setattr(batch, "USUAL", means.Effort((1,), 8, True))
     row = cells(**source)
     assert "integration error" in row["note"]
     assert row["integration_error"] > row["std_error"]
+    assert not agrees(row, truth["excess_risk"], truth["std_error"])
+    assert row["ci_low"] < truth["excess_risk"] < row["ci_high"]
+
+
+def test_a_strained_gaussian_step_widens_the_interval():
+    """Cells of 4096 points are too full to draw, and with η = 0.57 they err only nine standard deviations out."""
+    rule = {"centered_forest": {"depth": 3, "n_trees": 3, "combine": "average"}}
+    row = cells(eta=0.57, d=3, m=2**15, rules=rule, replicates=16, test_points=128)
+    assert "tails of the Gaussian step" in row["note"]
+    assert row["ci_high"] > 1.1 * row["excess_risk"] + 2 * row["std_error"]
 
 
 @pytest.mark.parametrize(("eta", "d", "lifetime"), [("0.2 + 0.75*x1", 1, 5000), ("0.5 + 0.375*(x1 - x2)", 2, 2000)])

@@ -97,10 +97,12 @@ class Costs(Binary):
         log_rho = tau * np.log1p(lead / tau) + (1 - tau) * np.log1p(-lead / (1 - tau))
         exponent, tilted = -float(m) * np.log1p(p * np.expm1(log_rho)), p * np.exp(log_rho)
         tilted /= 1 - p + tilted
-        chance, few = np.zeros(len(p)), m * tilted * self.c < 30
+        # The saddle point needs so many of the rarer label that the other's noise hides its long steps.
+        enough = 30 + max(a / b, b / a) / 2
+        chance, few = np.zeros(len(p)), m * tilted * self.c < enough
         rare, common = (p * np.array([tau + lead, 1 - tau - lead]))[:: 1 if a < b else -1]
         centre, possible = m * tilted * self.c, few & (exponent < HOPELESS)
-        for k in range(min(m, 70) + 1):
+        for k in range(min(m, int(enough + 7 * enough**0.5)) + 1):
             most = k * b // a if a < b else -(-k * a // b) - 1  # of the common label, if the rare one is to win
             near = possible & (np.abs(k - centre) < 3 + 5 * np.sqrt(centre))
             for rare_favoured in False, True:
