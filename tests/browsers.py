@@ -283,7 +283,11 @@ class WebDriverTab(Tab):
         self.settle()
 
     def run(self, function, value=None):
-        return self.send("/execute/sync", script=f"return ({function})(arguments[0]);", args=[value])
+        """WebDriver speaks JSON, which has no ∞ or NaN, so those travel as {"$float": text}."""
+        tagged = "(_, it) => (typeof it === 'number' && !isFinite(it) ? {$float: String(it)} : it)"
+        script = f"return Promise.resolve(({function})(arguments[0])).then((it) => JSON.stringify([it], {tagged}));"
+        text = self.send("/execute/sync", script=script, args=[value])
+        return json.loads(text, object_hook=lambda it: float(it["$float"]) if "$float" in it else it)[0]
 
     def mouse(self, x, y, click=False):
         clicking = [{"type": type, "button": 0} for type in ("pointerDown", "pointerUp") if click]

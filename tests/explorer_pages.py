@@ -90,13 +90,9 @@ def coloured(image, colour):
 def fits(tab):
     """Nothing sticks out of the page or of its box, no field lies over its label, and no word lacks its value."""
     assert tab.run("() => document.documentElement.scrollWidth <= innerWidth")
-    boxes = "button, .choices span, #probe, #probe div, .dial, .dial label, figcaption, .keys, aside section"
-    assert not any(
-        tab.all(
-            boxes,
-            "it.clientWidth && it.scrollWidth > it.clientWidth + 1 + 8 * it.matches('figcaption') && it.textContent",
-        )
-    )
+    boxes = "button, .choices span, #probe, #probe div, .dial, .dial label, figure, .keys, aside section"
+    spilling = tab.all(boxes, "it.clientWidth && it.scrollWidth > it.clientWidth + 1 && it.textContent")
+    assert not any(spilling), [*filter(None, spilling)]
     assert not tab.run(r"() => /undefined|NaN|\{\w+/.exec(document.querySelector('#page').innerText)")
 
 

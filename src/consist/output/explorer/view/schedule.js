@@ -34,7 +34,8 @@ export function scheduleOf(state, trees) {
   const text = withoutThousands(state[key] ?? "");
   const tree = parseSchedule(text, d, grammar);
   const least = key === "k" ? 0 : 1;
-  if (typeof tree === "number" && tree < least) throw new Mistake("explorer.too_few", { least });
+  // A positive fraction is rounded to 1, as in a config.
+  if (typeof tree === "number" && tree <= 0 && tree < least) throw new Mistake("explorer.too_few", { least });
 
   /**
    * Return the largest count that the page takes at m.
