@@ -118,8 +118,7 @@ def test_fingerprints_follow_closures_arguments_and_arrays():
     assert fingerprint(unreadable) != fingerprint(unreadable)
 
 
-def test_the_fingerprint_of_record_is_the_one_in_stored_keys(monkeypatch):
-    monkeypatch.setattr(consist, "__version__", "0.2.0")
+def test_the_fingerprint_of_record_is_the_one_in_stored_keys():
     assert fingerprint(consist.record) == "056b29f975a888460f2c2672905eb601"
 
 

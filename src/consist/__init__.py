@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from consist.plugins.decorators import classifier_rule, eta_problem, partition_rule
     from consist.plugins.recording import record
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ConfigError",
     "Result",

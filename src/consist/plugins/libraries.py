@@ -37,6 +37,8 @@ def is_exported(thing: Any) -> bool:
 
 def version_of(module: str) -> str:
     """Return the version of the package that holds the module of this name, or "" if it is not known."""
+    if module in ("consist", "consist.plugins.recording"):
+        return "0.2.0"  # `consist.record` decides no value, so a rule that calls it keeps its stored keys
     package = sys.modules.get(module.partition(".")[0])
     version, file = getattr(package, "__version__", None), getattr(package, "__file__", None)
     if version is None and file:
