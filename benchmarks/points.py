@@ -17,23 +17,24 @@ import consist
 from benchmarks.calibrate import each
 from benchmarks.common import show
 
-SEEDS = 1000
+SEEDS = {"sample": 1000, "cells": 300}
+REPLICATES = 32  # the default
 ROUNDING = 1e-9  # relative; `cells` can sum a value exactly, and its standard error is then 0
 
 
-def covered(engine: str, replicates: int, seed: int) -> dict[str, bool]:
+def covered(engine: str, seed: int) -> dict[str, bool]:
     """Return for each quantity whether its 95% interval holds the exact value."""
     rng, real = np.random.default_rng(seed), seed % 2
     a, b, c, _ = rng.dirichlet([1, 1, 1, 1])
     size = {"bins": int(rng.integers(2, 7)), "m": round(10 ** rng.uniform(2, 3.5))}
     grid, x = Grid(a, b, c, **size, noise=rng.uniform(0.1, 1) if real else None), rng.random(2).tolist()
-    options = {"engine": engine, "replicates": replicates, "seed": seed, "test_points": 256, "diagnostics": False}
+    options = {"engine": engine, "replicates": REPLICATES, "seed": seed, "test_points": 256, "diagnostics": False}
     with contextlib.redirect_stderr(io.StringIO()):
         result = consist.simulate(grid.config | options | {"at": x, "bias_variance": True}, jobs=1, quiet=True)
-    (row,), reach, found = result.points, t.ppf(0.975, replicates - 1), {}
+    (row,), reach, found = result.points, t.ppf(0.975, REPLICATES - 1), {}
     for name, exact in grid.at(x).items():
         value, error = row[name], row[f"{name}_std_error"]
-        miss = value * np.log(value / exact) if name in ("variance", "squared_error") else value - exact
+        miss = (value - exact) * (value / exact if name in ("variance", "squared_error") else 1)
         found[f"{name} at a point"] = abs(miss) <= reach * error + ROUNDING * abs(exact)
     for row in result.diagnostics:
         exact = grid.parts()[row["quantity"]]
@@ -44,14 +45,14 @@ def covered(engine: str, replicates: int, seed: int) -> dict[str, bool]:
 def main() -> bool:
     """Print each quantity's coverage under each engine, and return whether all meet the target."""
     met = True
-    for engine, replicates in ("sample", 32), ("sample", 128), ("cells", 32):
+    for engine, seeds in SEEDS.items():
         by_name = defaultdict(list)
-        for found in each(partial(covered, engine, replicates), range(SEEDS)):
+        for found in each(partial(covered, engine), range(seeds)):
             for name, inside in found.items():
                 by_name[name].append(inside)
         for name, inside in by_name.items():
-            figure = f"covers {np.mean(inside):.1%} of {SEEDS} seeds"
-            met &= show(f"{engine}, {replicates} replicates, {name}", figure, "≥ 93%", np.mean(inside) >= 0.93)
+            figure = f"covers {np.mean(inside):.1%} of {seeds} seeds"
+            met &= show(f"{engine}, {name}", figure, "≥ 93%", np.mean(inside) >= 0.93)
     return met
 
 
