@@ -105,7 +105,8 @@ def test_a_failing_replicate_is_reported_and_the_rest_finish():
 
 def test_an_ascii_locale_no_display_and_nowhere_to_cache():
     shutil.copytree(ROOT / "src/consist", "site/consist", ignore=shutil.ignore_patterns("__pycache__"))
-    Path("site/consist/kernels/__pycache__").touch()  # a file, so that not even root can cache there
+    for package in list(Path("site").rglob("__init__.py")):
+        package.with_name("__pycache__").touch()  # a file, so that not even root can cache there
     Path("实验 一.yaml").write_bytes(("# 注释\n" + SMALL_YAML + "rules: partition\ndiagnostics: no\n").encode())
     nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"], os.devnull)
     locale = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}

@@ -173,4 +173,4 @@ def test_nothing_runs_until_every_config_is_right(files, cause):
 def test_the_first_example_ends_without_a_warning():
     invoke("init")
     done = invoke("simulate", "config.yaml", "--jobs", 1)
-    assert (done.exit_code, "warning" in done.stderr, done.stdout.count("decreasing")) == (0, False, 3)
+    assert (done.exit_code, "warning" in done.stderr, done.stdout.count("  consistent  slope")) == (0, False, 3)

@@ -13,7 +13,8 @@ _SPELLINGS = {
     "−": "-", "–": "-", "—": "-", "→": "->", "←": "<-", "≤": "<=", "≥": ">=", "≠": "!=", "≈": "~", "∞": "inf",
     "×": "x", "·": "*", "÷": "/", "⁄": "/", "±": "+-", "√": "sqrt ", "∈": "in", "∫": "int", "∝": "~",
     "‘": "'", "’": "'", "“": '"', "”": '"', "‖": "||", "λ": "lambda", "Σ": "sum", "Π": "prod",
-    "∛": "cbrt ", "✓": "yes", "✗": "no", "\N{COMBINING CIRCUMFLEX ACCENT}": "_hat", "\N{COMBINING MACRON}": "_bar",
+    "∛": "cbrt ", "✓": "yes", "✗": "no", "⚠": "(!)",
+    "\N{COMBINING CIRCUMFLEX ACCENT}": "_hat", "\N{COMBINING MACRON}": "_bar",
 }  # fmt: skip
 _SCRIPTS = {"<super>": "^", "<sub>": "_"}
 
