@@ -15,7 +15,11 @@ _SIZES = ("neighbors", "lifetime", "depth", "bins", "subsample")  # what some ru
 
 
 def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note]:
-    """Yield a warning for each top-level `k`, `n_trees` or `combine` that none of the rules reads."""
+    """Yield a warning for each top-level `k`, `n_trees` or `combine` that none of the rules reads.
+
+    `keys` are the config's top-level keys, and `entries` its items of `rules`. The warning for `k` names what each rule
+    takes instead, such as `neighbors`.
+    """
     for key in ("k", "n_trees", "combine"):
         if key in keys and not any(key in entry.inherits for entry in entries):
             instead = {
@@ -28,9 +32,10 @@ def unread(keys: Collection[str], entries: Sequence[RuleEntry]) -> Iterator[Note
 
 
 def rounded(sweeps: Sweeps, params: Params) -> Iterator[Note]:
-    """Yield a warning for each count that is given a fraction which rounding spoils, as in `subsample: 1/2`, or 1.0.
+    """Yield a warning for each whole-number parameter in `sweeps` that seems to be meant as a proportion.
 
-    For a plugin's parameter that was only inferred to be a count, any real number gets the warning.
+    Examples are `subsample: 1/2`, which is rounded to one point, and `subsample: 1.0`, which may mean all points. For a
+    plugin's parameter that was only inferred to be a count, any real number gets the warning.
     """
     for name, parameter in sweeps.parameters.items():
         for node in items(sweeps.nodes[name]) if parameter.kind == "count" else ():  # `choices` has rounded 1/2

@@ -14,7 +14,7 @@ from consist.messages import foreign, joined, mistake, note
 
 _TAG = "tag:yaml.org,2002:"
 _HARMLESS = {_TAG + t for t in ("str", "int", "float", "bool", "null", "seq", "map", "timestamp", "merge", "value")}
-# What editors and chat windows leave behind, and retyping does not mend.
+# What editors and chat windows leave behind, and `fix_punctuation` does not mend.
 _SLIPS = {
     r"^\s*(```|~~~)": "document.fence",
     r"^\s*\t\s*\S": "document.tab",
@@ -46,10 +46,14 @@ class _Loader(yaml.SafeLoader):
 
 
 class Document:
-    """The text of a config file, or of one value of --set, which can be parsed as it is or after retyping."""
+    """The text of a config file, or of one value of --set, which can be parsed into a tree of nodes."""
 
     def __init__(self, data: bytes, name: str, under: Sequence[str] = ()) -> None:
-        """Decode the bytes. `name` stands in errors. `under` is the path of its key, if it is a value of --set."""
+        """Decode the bytes, or raise a ConfigError if they are too many or are not valid text.
+
+        `name` is what errors call the text, such as the file's path. For a value of --set, `under` is the path of its
+        key, such as ["params", "s"]. For a whole file it is empty.
+        """
         self.name, self.under, self.values = name, under, 0
         if len(data) > limits.FILE_BYTES:
             raise mistake("document.too_large", name=name, limit=limits.FILE_BYTES)
@@ -60,8 +64,11 @@ class Document:
             raise mistake("document.not_utf8", where=line, cause=foreign(error.reason)) from None
         self.lines = self.text.splitlines()
 
-    def retype(self) -> bool:
-        """Rewrite the text as if typed on a Chinese keyboard, and return True if that changes it."""
+    def fix_punctuation(self) -> bool:
+        """Replace the punctuation of a Chinese keyboard, such as ： and ，, by YAML's own in the stored text.
+
+        Return True if that changed the text.
+        """
         before, self.text = self.text, retyped(self.text, self.under)
         return self.text.splitlines() != before.splitlines()
 
@@ -92,7 +99,10 @@ class Document:
         return node
 
     def add_slips(self, mistakes: Mistakes) -> None:
-        """Record each line that has a known slip of typing, such as a tab, in place of the errors that it caused."""
+        """Add to `mistakes` each line that has a common typing error, such as a tab or `=` for a colon.
+
+        Any other mistake that was recorded on such a line is dropped, since the typing error probably caused it.
+        """
         for number, line in enumerate(self.lines):
             code, where = _NOT_STRUCTURE.sub("", line), self.where(number)
             if slips := [mistake(slip) for pattern, slip in _SLIPS.items() if re.search(pattern, code)]:
@@ -100,7 +110,11 @@ class Document:
                 mistakes.add(Node(None, where), slips[0])
 
     def _node(self, source: yaml.Node, depth: int, mistakes: Mistakes) -> Node:
-        """Return our node for one of PyYAML's, at this depth of nesting, with its aliases expanded."""
+        """Return our node for one of PyYAML's, at this depth of nesting, with its aliases expanded.
+
+        An alias is YAML's `*name`. A fault within the node is added to `mistakes`, but too many values or levels raise
+        a ConfigError at once.
+        """
         node = Node(None, self.where(source.start_mark.line))
         self.values += 1
         if self.values > limits.YAML_VALUES or depth > limits.NESTING:
@@ -124,7 +138,10 @@ class Document:
         return node
 
     def _pairs(self, source: yaml.Node, depth: int, mistakes: Mistakes) -> Pairs:
-        """Return the pairs of one of PyYAML's mappings, with those that `<<` merges into it kept apart."""
+        """Return the (key, value) nodes of one of PyYAML's mappings, which is nested `depth` levels deep.
+
+        Its own pairs are kept apart from those that YAML's merge key `<<` brings in.
+        """
         pairs = Pairs([])
         for key, item in source.value:
             value = self._node(item, depth + 1, mistakes)
@@ -139,7 +156,10 @@ class Document:
 
 
 def _check_commas(source: Any) -> None:
-    """Raise a ConfigError if a comma inside [ ] or { } has split a formula, or a number such as 1,000."""
+    """Raise a ConfigError if a comma inside [ ] or { } has split a formula, or a number such as 1,000.
+
+    `source` is one of PyYAML's lists or mappings. Only its own unquoted items are checked.
+    """
     if not source.flow_style:
         return
     items = source.value if isinstance(source, yaml.SequenceNode) else [n for pair in source.value for n in pair]

@@ -22,7 +22,11 @@ Takes = Callable[[Any], bool]  # whether the estimator accepts a value for one o
 
 
 def add_estimator_params(sweeps: Sweeps, params: Params, mistakes: Mistakes) -> None:
-    """Add to the sweeps of an `sklearn` rule a parameter for each of its `params` that is swept or is a formula."""
+    """Turn each argument of a scikit-learn estimator that is a sweep or a formula into a parameter of its rule.
+
+    `sweeps` holds the parameters of one `sklearn` rule, and is changed in place: such an argument moves out of its
+    entry `params`. The argument `params` holds the config's own constants, which formulas may use.
+    """
     names = ["m", "d", *params]
     for name, node in mistakes.keys(sweeps.nodes["params"], None).items():
         takes = partial(accepts, sweeps.choices["estimator"], name)
@@ -42,21 +46,28 @@ def add_estimator_params(sweeps: Sweeps, params: Params, mistakes: Mistakes) -> 
 
 
 def _is_formula(value: Any, takes: Takes, params: Params) -> bool:
-    """Return whether a value is ours to work out: a formula, a range, or a request to search."""
+    """Return whether an estimator's argument is for us to evaluate: a formula, a range, `best` or `cv`.
+
+    It is not if `takes(value)` says that the estimator accepts it as it stands.
+    """
     is_ours = isinstance(value, str) and (value in ("best", "cv") or kind_of_string(value, params) != "text")
     return (is_ours or isinstance(value, dict)) and not takes(value)
 
 
 def _typed(node: Node) -> Any:
-    """Return the choice that passes a value on as it is typed. To scikit-learn, 1 and 1.0 can differ."""
+    """Return the node's plain Python value, with text marked so that it is never evaluated as a formula.
+
+    An int stays an int and a float a float, since 1 and 1.0 can differ to scikit-learn.
+    """
     value = values.data(node, Mistakes())
     return values.Text(value) if isinstance(value, str) else value
 
 
 def _parameter(name: str, node: Node, takes: Takes, params: Params) -> Parameter:
-    """Return the parameter for the formulas in the node: a count, unless the estimator takes them as real numbers.
+    """Return the declaration of the estimator's argument `name`, as a count or as a real number.
 
-    An argument such as `min_samples_leaf` is a share below 1 and a count above, so there the formulas decide.
+    `takes(value)` says whether the estimator accepts a value for it. An argument such as `min_samples_leaf` is a
+    proportion below 1 and a count above, so there the values of the formulas in `node` decide.
     """
     real = Parameter(name, "real", 0.5, "", values.REAL.low if takes(-0.5) else 0, searchable=True)
     is_real = takes(2.5) or (takes(0.5) and not takes(2))

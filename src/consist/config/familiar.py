@@ -28,7 +28,7 @@ _FEATURES = {"sqrt": "floor(sqrt(d))", "log2": "floor(log2(d))", "none": "d"}
 
 
 def other_name(key: str, kind: str) -> ConfigError | None:
-    """Return the error that gives our name for an unknown key, or None if no other library uses that key.
+    """Return a ConfigError that gives our name for a key of scikit-learn's or R's, such as `mtry`, or else None.
 
     The key is in its standard spelling, and `kind` is the code of the word that errors use for it.
     """
@@ -37,13 +37,20 @@ def other_name(key: str, kind: str) -> ConfigError | None:
 
 
 def check_word(parameter: str, text: str, variables: Collection[str]) -> None:
-    """Raise a ConfigError that gives the formula, if `max_features` is one of scikit-learn's words, such as sqrt."""
+    """Raise a ConfigError that gives the formula, if `max_features` is one of scikit-learn's words, such as sqrt.
+
+    `parameter` is the name of the parameter being read, and `text` its value. A word that is one of the config's own
+    `variables` is accepted.
+    """
     if parameter == "max_features" and text.lower() in _FEATURES and text not in variables:
         raise mistake("config.features_word", text=text, formula=_FEATURES[text.lower()])
 
 
 def may_mean_all(tree: formula.Tree, params: Params) -> bool:
-    """Return True if a count is 1 but is not typed as a plain 1: it is 1.0, or 2/2, or a param with such a value."""
+    """Return True if a count is 1 but is not typed as a plain 1: it is 1.0, or 2/2, or a param with such a value.
+
+    To scikit-learn 1.0 is a proportion and means all points or features, whereas here it means one.
+    """
     if isinstance(tree, str):
         return any(may_mean_all(getattr(value, "source", value), {}) for value in params.get(tree, ()))
     if isinstance(tree, Decimal):

@@ -40,14 +40,18 @@ class _Key(NamedTuple):
 
 
 def retyped(text: str, under: Sequence[str] = ()) -> str:
-    """Return the text with YAML's own punctuation. `under` is the path of its key, if it is a value of --set."""
+    """Return a config's text with the punctuation of a Chinese keyboard, such as ： and ，, replaced by YAML's own.
+
+    Titles, labels and formulas keep their characters. For a value of --set, `under` is the path of its key, such as
+    ["params", "s"].
+    """
     retyper = _Retyper(under)
     lines = re.split(r"\r\n?|\n", text)
     return "\n".join(retyper.line(line) if len(line) <= limits.FORMULA_LENGTH else line for line in lines)
 
 
 def _shadow(character: str) -> str:
-    """Return the one ASCII character that a typed character stands for, or itself if there is none."""
+    """Return the ASCII twin of one typed character, such as : for ：, or the character itself if it has none."""
     narrow = " " if character == "\t" else plain(character) or " "
     return narrow if len(narrow) == 1 else character
 
@@ -58,7 +62,11 @@ def _quoted(text: str) -> str:
 
 
 class _Retyper:
-    """Rewrites a config line by line, and tracks the keys and brackets that are open, as a YAML scanner does."""
+    """Rewrites a config line by line, and tracks the keys and brackets that are open, as a YAML scanner does.
+
+    `text` is the unread rest of the current line, `shadow` is the same with each character replaced by its ASCII twin,
+    and `out` is the output so far.
+    """
 
     def __init__(self, under: Sequence[str]) -> None:
         """Start as if below the keys in `under`, with no bracket open."""
@@ -68,7 +76,7 @@ class _Retyper:
         self.text = self.shadow = self.out = ""  # what is left of the line, and what was made of its start
 
     def line(self, text: str) -> str:
-        """Return the next line of the config, rewritten."""
+        """Return the config's next line, `text`, with YAML's own punctuation. Lines must be given in order."""
         self.text, self.shadow, self.out = text, "".join(map(_shadow, text)), ""
         self._spaces()
         continues = self._level() > self.keys[-1].level and not self.brackets
@@ -84,14 +92,17 @@ class _Retyper:
         return self.out
 
     def _take(self, pattern: str, within: str | None = None) -> str:
-        """Remove what the pattern matches at the start of the shadow, or of `within`, and return it as typed."""
+        """Consume what the pattern matches at the start of the unread line, and return it as typed, or "" if nothing.
+
+        The pattern is matched against the line's ASCII form, or against `within` if that is given.
+        """
         match = re.match(pattern, self.shadow if within is None else within)
         end = match.end() if match else 0
         taken, self.text, self.shadow = self.text[:end], self.text[end:], self.shadow[end:]
         return taken
 
     def _spaces(self) -> None:
-        """Copy the next spaces. An ideographic one becomes two. A tab that indents stays, to be refused."""
+        """Copy the next spaces to the output. A full-width one becomes two. A tab that indents stays, to be refused."""
         spaces = plain(self._take(" *").replace("\u3000", "  "))
         self.out += spaces.replace("\t", " ") if self.out else spaces
 
@@ -101,7 +112,7 @@ class _Retyper:
         self._spaces()
 
     def _level(self) -> tuple[int, int]:
-        """Return how deeply the present position is nested: the open brackets, and outside brackets the column."""
+        """Return (number of open brackets, column) at the present position. Inside brackets the column counts as 0."""
         return self.brackets, 0 if self.brackets else len(self.out)
 
     def _wants_text(self) -> bool:
@@ -127,7 +138,7 @@ class _Retyper:
             self._mark(":")
 
     def _token(self) -> None:
-        """Rewrite the next piece of the line: an anchor, a text, a comment, a bracket or comma, or a value."""
+        """Rewrite the line's next piece into the output: an anchor, text, comment, bracket, comma or value."""
         if anchor := self._take(_ANCHOR, self.text):
             self.out += anchor
         elif quoted := self._take(_QUOTED, self.text):
@@ -146,7 +157,7 @@ class _Retyper:
             self.out, self.has_value = self.out + (plain(value) if is_word else value), True
 
     def _text(self) -> str:
-        """Remove the free text that starts the rest of the line, and return it. It is "" if the key has its value."""
+        """Consume the free text, such as a title, that comes next, and return it. It is "" if the key has a value."""
         return "" if self.has_value else self._take(_TEXT_ITEM if self.brackets else _TEXT, self.text)
 
     def _as_text(self, text: str) -> str:

@@ -31,10 +31,13 @@ class LawSpec(Protocol):
         """Return the names of the variables that its formulas use."""
 
     def written(self) -> object:
-        """Return it as the resolved config gives it."""
+        """Return the value of the key `marginal` that gives this law, as plain data for YAML."""
 
     def law(self, bound: Bound) -> Marginal | JointLaw:
-        """Return the law of X for these values of d and the params."""
+        """Return the law of X for these values of d and the params.
+
+        It is a `Marginal` if the coordinates are independent with known laws, and otherwise a `JointLaw`.
+        """
 
 
 @dataclass(frozen=True)
@@ -109,7 +112,10 @@ class _OwnSampler(LawSpec):
 
 
 def read_marginal(node: Node, params: Params, mistakes: Mistakes) -> LawSpec:
-    """Return the law of X that the node of the key `marginal` gives, in whichever of the three forms it has."""
+    """Return the law of X that the node of the key `marginal` gives, before d and the params are chosen.
+
+    It is one named law for all coordinates, a law or a formula for each coordinate, or a Python function that draws X.
+    """
     if not isinstance(node.value, str | list | Pairs):
         return _sampler(node, None)
     pairs = node.value.own + node.value.merged if isinstance(node.value, Pairs) else []
@@ -142,7 +148,10 @@ def _one_law(node: Node, params: Params) -> OneLaw:
 
 
 def _each_coordinate(node: Node, params: Params, mistakes: Mistakes) -> _EachCoordinate:
-    """Return the law that is written as `{x1: …, x2: …}`."""
+    """Return the law that is written as `{x1: …, x2: …}`.
+
+    Each value is a named law, or a formula in independent uniforms u1, u2, …. Faults are added to `mistakes`.
+    """
     found = _EachCoordinate({}, {})
     for key, value in mistakes.keys(node, None).items():
         with mistakes.at(value, "marginal"):

@@ -37,7 +37,10 @@ def misreadings(node: Node, names: Collection[str], key: str = "") -> Iterator[N
 
 
 def _in_formula(node: Node, names: Collection[str]) -> Iterator[Note]:
-    """Yield warnings for a list or a range that is read as a subtraction, and for a power such as m^1/2."""
+    """Yield a warning if a list or a range such as 100-1000 is read as a subtraction, or m^1/2 as (m^1)/2.
+
+    `names` are the variables that the node's formula may use.
+    """
     if node.lines:
         first, *rest = (plain(line).startswith("-") for line in node.lines)
         if all(rest) and not first:

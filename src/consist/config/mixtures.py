@@ -10,7 +10,11 @@ from consist.problems.mixtures import Gaussians
 
 
 def read_class(name: str, given: Any) -> Gaussians:
-    """Return the mixture of Gaussians that is the law of X in one class. Errors call the class `name`."""
+    """Return the mixture of Gaussians that is the law of X in one class. Errors call the class `name`.
+
+    `given` is a dict of `means`, shape (components, d), and optionally `weights` (equal by default) and `covariances`
+    (1 by default; one number for all components, or a list with an entry for each).
+    """
     if not isinstance(given, dict) or "means" not in given:
         raise mistake("mixtures.no_means", name=name)
     given = {str(key).lower(): value for key, value in given.items()}
@@ -41,8 +45,8 @@ def _numbers(given: Any, what: Note) -> Array:
 def _square_root(covariance: Array, d: int) -> Array:
     """Return a square root of a covariance that is given as one variance, d variances or a (d, d) matrix.
 
-    It is the standard deviations, shape (d,), if the covariance is diagonal, and else the Cholesky factor, shape (d,
-    d).
+    If the covariance is diagonal it is the (d,) standard deviations, and otherwise the (d, d) Cholesky factor. One that
+    is not positive definite raises a ConfigError.
     """
     if covariance.shape == (d, d) and np.array_equal(covariance, np.diag(covariance.diagonal())):
         covariance = covariance.diagonal()

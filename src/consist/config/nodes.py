@@ -42,6 +42,8 @@ def normal(name: str) -> str:
     """Return a key, or the name of a rule, in its standard spelling: lower case, ASCII forms, and _ for -.
 
     A leading space is kept: it is indentation that YAML did not see, so the key belongs elsewhere.
+
+    The synonyms `η`, `η(x)` and `n` become `eta` and `n_trees`.
     """
     name = unquoted(plain(name).rstrip()).lower().replace("-", "_")
     return "eta" if re.fullmatch(r"(η|eta) ?\(x[x\d, ]*\)", name) else _ALIASES.get(name, name)
@@ -56,7 +58,10 @@ class Mistakes:
 
     @contextmanager
     def at(self, node: Node, subject: str | Note = "") -> Iterator[None]:
-        """Within the block, record a ConfigError as a mistake at this node, and go on after the block."""
+        """Within the block, record a ConfigError as a mistake at this node, and go on after the block.
+
+        `subject`, such as the name of a key, is put before the error's text.
+        """
         try:
             yield
         except ConfigError as error:
@@ -115,7 +120,11 @@ def _fetch(container: Any, key: object, where: str) -> Any:
 
 
 def from_python(thing: Any, where: str, depth: int = 0) -> Node:
-    """Return a Python value as the tree of nodes that it would have as YAML. `where` names its place in errors."""
+    """Return a Python value as the tree of nodes that it would have as YAML. `where` names its place in errors.
+
+    Numbers and booleans become text, as if typed. `depth` counts the containers around the value, and too many raise a
+    ConfigError.
+    """
     if depth > limits.NESTING:
         raise mistake("values.too_deep", where=where, limit=limits.NESTING)
     if isinstance(thing, Mapping):

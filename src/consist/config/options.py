@@ -63,13 +63,19 @@ class Options:
 
     @property
     def in_keys(self) -> list[object]:
-        """Return what the options add to the store's keys: the loss and its costs, unless it is plain 0-1 loss."""
+        """Return the options that go into the keys under which results are stored.
+
+        That is [] for plain 0-1 loss, [loss, costs] if there are costs, and otherwise [loss].
+        """
         if self.costs:
             return [self.loss, self.costs]
         return [] if self.loss == "zero_one" else [self.loss]
 
     def written(self) -> dict[str, object]:
-        """Return the options as the resolved config gives them, with None for one that it leaves out."""
+        """Return the options by key, as plain data for the resolved config that is saved with the run.
+
+        None marks a key to leave out: one that is unset, or a rarely used one at its default.
+        """
         usual = {"lang": "en", "growing_sample": False, "outlook": True, "bias_variance": False, "at": []}
         stated = {name: None if value == usual.get(name) else value for name, value in vars(self).items()}
         stated["costs"] = written_costs(self.costs)
@@ -79,9 +85,10 @@ class Options:
 def read_options(
     keys: Mapping[str, Node], root: Node, stem: str, params: Params, problems: ProblemReader, mistakes: Mistakes
 ) -> Options:
-    """Return the run's options from the top-level `keys`, checked against its problems.
+    """Return the run's options from the config's top-level `keys`, and add any faults to `mistakes`.
 
-    `stem` is the run's name if the config gives none.
+    `root` is the config's top node, and `stem` the run's name if the config gives none. `problems` decides the default
+    loss, and the dimension that the points under `at` must have.
     """
     fixed = unswept(params)
     options: dict[str, Any] = {p.name: p.default for p in _SCALARS} | {"m": [], "name": stem}
@@ -110,7 +117,10 @@ def read_options(
 
 
 def check_loss(options: Options, response: Response, keys: Mapping[str, Node], mistakes: Mistakes) -> None:
-    """Record a mistake for each key that does not go with the run's response or with its loss."""
+    """Record a mistake for each key that does not go with the run's response or with its loss.
+
+    A real response needs squared loss, as does `bias_variance`. `costs` needs a binary response and 0-1 loss.
+    """
     if isinstance(response, Real) and options.loss != "squared":
         mistakes.add(keys["loss"], mistake("responses.real_loss"), "loss")
     if "costs" in keys and (response != BINARY or options.loss != "zero_one"):
@@ -132,7 +142,7 @@ class Guides:
                 self.trees[name] = formula.parse(values.text(given), ["m", "d", *params])
 
     def lines(self, dimensions: list[int], sizes: list[int]) -> list[Guide]:
-        """Return each guide's heights at the sample `sizes`, for each dimension and each value of its params."""
+        """Return a reference line, with its heights at the sample `sizes`, for each formula, d and value of a param."""
         guides, positive = [], Parameter("", "real", None, "", 1e-300)
         for label, tree in self.trees.items():
             names = formula.variables(tree)

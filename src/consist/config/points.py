@@ -15,9 +15,10 @@ _MOST_POINTS = 100  # each is stored with every replicate, and has a curve in a 
 
 
 def read_points(node: Node, dimensions: Sequence[int], params: Params, mistakes: Mistakes) -> list[list[float]]:
-    """Return the points, each with as many coordinates as every one of the run's `dimensions` needs.
+    """Return the points that the key `at` lists, each as a list of d coordinates.
 
-    A plain list of numbers is one point, except that with d = 1 each number is a point.
+    A plain list of numbers is one point, except that with d = 1 each number is a point. A point whose length differs
+    from any of the run's `dimensions` is left out, and added to `mistakes`.
     """
     listed, fixed, points = items(node), unswept(params), []
     if set(dimensions) != {1} and not any(isinstance(item.value, list) for item in listed):
@@ -34,7 +35,7 @@ def read_points(node: Node, dimensions: Sequence[int], params: Params, mistakes:
 
 
 def outside_support(points: list[list[float]], problems: Sequence[Problem]) -> Iterator[Note]:
-    """Yield a warning for each point at which X cannot be, under one of these problems."""
+    """Yield a warning for each point that lies outside the support of X in at least one of these problems."""
     if points:
         inside = np.all([problem.in_support(np.array(points).T) for problem in problems], axis=0)
         yield from (note("responses.outside_support", number=int(i) + 1) for i in np.flatnonzero(~inside))

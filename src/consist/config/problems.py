@@ -32,7 +32,10 @@ _D = Parameter("d", "count", None, "choices.d", 1, limits.D)
 
 
 def read_params(node: Node, mistakes: Mistakes) -> dict[str, list[Decimal]]:
-    """Return the values of each of the user's named numbers, from the node of the key `params`."""
+    """Return, by name, the list of values of each constant that the config defines under the key `params`.
+
+    A reserved name or a bad value is added to `mistakes`, and the param then gets the placeholder [1].
+    """
     params = {}
     for typed, value in mistakes.keys(node, None, "kinds.param").items():
         name = unicodedata.normalize("NFKC", typed)  # as the formula parser does
@@ -75,7 +78,10 @@ class ProblemReader:
         self, keys: Mapping[str, Node], root: Node, params: Params, registry: Mapping[str, NamedProblem],
         mistakes: Mistakes,
     ) -> None:  # fmt: skip
-        """Read the top-level `keys` and build the problems. `registry` holds the named problems that exist."""
+        """Read the top-level `keys` and build the problems. `registry` holds the named problems that exist.
+
+        `root` is the config's top node, at which a missing key is reported. Faults are added to `mistakes`.
+        """
         self.variants: list[ProblemVariant] = []
         self.written: dict[str, object] = {}
         self._key, *others = [key for key in keys if key in RESPONSE_KEYS] or [""]
@@ -120,7 +126,7 @@ class ProblemReader:
                     mistakes.add(Node(None, error.where), ConfigError(error.cause), "marginal")
 
     def merge_two_classes(self) -> None:
-        """Make each problem of two classes the binary problem that it is under 0-1 loss, whose +1 is the second."""
+        """Replace each problem with K = 2 classes by the same problem with labels ±1, where +1 is the second class."""
         for variant in self.variants:
             if variant.problem.response == Classes(2):
                 text = note("problems.second_is_positive", problem=variant.problem.text)
@@ -174,7 +180,10 @@ class ProblemReader:
         self.written["marginal"] = self._marginal.written()
 
     def _expand(self, spec: _ProblemSpec, dimensions: list[int]) -> None:
-        """Add a variant for each dimension, each choice of parameters, and each value of the params in use."""
+        """Add to `variants` a problem for each combination of d, swept parameters, noise and the params in use.
+
+        `spec` is one problem as the config gives it. `dimensions` is empty if the problem is to fix its own d.
+        """
         for d in dimensions or [0]:
             for chosen in combinations(spec.sweeps.choices | self._noise.choices):
                 formulas = filter(values.is_formula, spec.functions)
@@ -195,9 +204,11 @@ class ProblemReader:
             raise LawError(self._marginal_node.where, error.note) from None
 
     def _build(self, spec: _ProblemSpec, d: int, chosen: Chosen, params: dict[str, Decimal]) -> ProblemVariant:
-        """Return the problem for one choice of every swept value. d is 0 if the problem is to fix it.
+        """Return the problem that `spec` gives for one combination of swept values.
 
-        Its functions are tried at some points, so that a value which they may not take is refused before the run.
+        `chosen` has one value of each of its own parameters and of the noise, and `params` one of each param that it
+        uses. d is 0 if the problem is to fix it. Its functions are tried at some points, so that a value which they may
+        not take is refused before the run.
         """
         bound, parameters = params | {"d": Decimal(d)}, spec.sweeps.parameters
         own = {name: values.resolve(chosen[name], parameter, bound) for name, parameter in parameters.items()}

@@ -31,14 +31,18 @@ def read_function(node: Node, params: Params) -> Any:
 
 
 def written(function: Any) -> Any:
-    """Return what the resolved config says for a number, a formula in x or a Python function."""
+    """Return a number, a formula in x or a Python function as plain data for YAML. A function gets a placeholder."""
     if callable(function):
         return note("stored.python_function").words("en")
     return "inf" if function == inf else values.written([function])
 
 
 def from_function(key: str, function: Any, bound: Mapping[str, Decimal], law: Marginal | JointLaw) -> Problem:
-    """Return the problem whose η is the function of x under this key, given d and the params in `bound`."""
+    """Return the problem in which X has this `law` and E[Y | x] is `function`, a formula's tree or a callable.
+
+    `key` is "eta" or "f", and decides which values are allowed. With "noise", the function is the standard deviation of
+    the noise, held as a problem so that it can be evaluated in the same way. `bound` has d and one value of each param.
+    """
     d = int(bound["d"])
     if callable(function):
         return from_callable(function, key, d, law)
@@ -50,7 +54,12 @@ class Noise:
     """The top-level keys `noise` and `noise_df`. `choices` has the values of each that is given."""
 
     def __init__(self, keys: Mapping[str, Node], owner: Node, params: Params, mistakes: Mistakes) -> None:
-        """Read both keys. `noise` is a function of x, or a list or range of them. `owner` gives the response."""
+        """Read both keys from the config's top-level `keys`, and add any faults to `mistakes`.
+
+        `noise` is the standard deviation: a function of x, or a list or range of them. `noise_df` is the degrees of
+        freedom of Student's t, and must exceed 2. Errors are reported at `owner`, the node of `f` or `problem`, if
+        `noise` is not given.
+        """
         self.choices: dict[str, list[Any]] = {}
         self._node, self._mistakes = keys.get("noise", owner), mistakes
         if node := keys.get("noise"):
@@ -67,11 +76,11 @@ class Noise:
                     raise mistake("responses.few_degrees")
 
     def written(self) -> dict[str, object]:
-        """Return the keys as the resolved config gives them."""
+        """Return the values of `noise` and `noise_df` by key, as plain data for YAML. A key with none is left out."""
         return {key: written(c[0]) if len(c) == 1 else list(map(written, c)) for key, c in self.choices.items()}
 
     def swept(self, chosen: Chosen) -> dict[str, object]:
-        """Return the chosen value of each key that has several, for the labels and the tables."""
+        """Return, for each of `noise` and `noise_df` that is swept, its value in `chosen`, for labels and tables."""
         return {key: written(chosen[key]) for key, sweep in self.choices.items() if len(sweep) > 1}
 
     def warnings(self) -> Iterator[Note]:
@@ -82,7 +91,11 @@ class Noise:
     def added(
         self, problem: Problem, chosen: Chosen, bound: Mapping[str, Decimal], law: Marginal | JointLaw
     ) -> Problem:
-        """Return the problem with the chosen noise. A bad value of it is recorded with the line of `noise`."""
+        """Return the problem with noise added to Y, whose standard deviation and degrees of freedom are in `chosen`.
+
+        The default is standard normal noise. `bound` has the values of the params, and `law` is that of X. If the
+        standard deviation is invalid, a mistake is recorded and the problem is returned unchanged.
+        """
         sd, bound = chosen.get("noise", Decimal(1)), {**bound, "d": Decimal(problem.d)}
         with self._mistakes.at(self._node):
             (noise := from_function("noise", sd, bound, law)).probe()
@@ -108,5 +121,5 @@ def read_costs(node: Node, params: Params, mistakes: Mistakes) -> tuple[float, f
 
 
 def written_costs(costs: tuple[float, float] | None) -> dict[str, float] | None:
-    """Return the costs by name, as the resolved config gives them."""
+    """Return the pair of costs as {false_positive, false_negative}, for YAML, or None if there are no costs."""
     return dict(zip(_COSTS, costs, strict=True)) if costs else None

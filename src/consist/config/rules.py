@@ -42,7 +42,11 @@ class RuleReader:
         self, keys: Mapping[str, Node], root: Node, params: Params, registry: Mapping[str, Recipe | UserRule],
         engines: Collection[str], mistakes: Mistakes,
     ) -> None:  # fmt: skip
-        """Read the shared values from the top-level `keys`. `registry` and `engines` hold the names that exist."""
+        """Read the values that all rules inherit, such as `k` and `replicates`, from the config's top-level `keys`.
+
+        `root` is the config's top node, `registry` holds the rules that exist by name, and `engines` the names of the
+        engines. Faults are added to `mistakes`.
+        """
         self._keys, self._params, self._mistakes = keys, params, mistakes
         self._registry, self._engines = registry, engines
         self.shared = Sweeps()

@@ -67,8 +67,11 @@ def read_settings(
 ) -> T:  # fmt: skip
     """Return `use(settings)` for the settings of a config, or raise a ConfigError that lists its mistakes.
 
-    `engines` are the names that the key `engine` may take. If the config is refused, here or by `use`, it gets a second
-    reading as typed on a Chinese keyboard. That is why `use` is called from here.
+    `config` is a file's path or a mapping, `overrides` are the (key, value) pairs of --set, `plugins` are the user's
+    own rules and problems, and `engines` are the names that the key `engine` may take.
+
+    If the config is refused, here or by `use`, it gets a second reading as typed on a Chinese keyboard. That is why
+    `use` is called from here.
     """
     changes, name = list(overrides), source.default_name(config)
     with source.opened(config, changes) as whole:
@@ -89,7 +92,11 @@ def _with_plugins(built_in: Mapping[str, T], plugins: Iterable[P]) -> dict[str, 
 
 
 def _settings(root: Node, name: str, plugins: list[Plugin], engines: Collection[str], mistakes: Mistakes) -> Settings:
-    """Return the settings of the config whose top node is `root`. The run is called `name` unless it says otherwise."""
+    """Return the settings of the config whose top node is `root`. The run is called `name` unless it says otherwise.
+
+    `plugins` are the user's own rules and problems, and `engines` the names of the engines. Faults are collected in
+    `mistakes`, and raised together as one ConfigError.
+    """
     keys = mistakes.keys(root, KEYS)
     keys = {key: node for key, node in keys.items() if node.value is not None or key not in _MAY_BE_NULL}
     absent = Node(None, root.where)

@@ -28,7 +28,11 @@ _LANG = re.compile(r"^(?:[^#\n]*[{,])?[^\w#\n]{0,20}lang\W{1,8}(\w[\w-]*)", re.M
 
 @contextmanager
 def opened(source: Source, overrides: Sequence[Override]) -> Iterator[Node | Document]:
-    """Yield the config, not yet parsed. An error within the block is worded in the language that it asks for."""
+    """Yield a file's text as a `Document`, not yet parsed, or a mapping as a tree of nodes.
+
+    Errors within the block are worded in the language that the key `lang` asks for, in the config or in `overrides`.
+    The overrides are not otherwise applied.
+    """
     if isinstance(source, Mapping):
         stated = []
         with suppress(Exception):  # OmegaConf raises for a missing value, which is reported below with its key
@@ -43,21 +47,24 @@ def opened(source: Source, overrides: Sequence[Override]) -> Iterator[Node | Doc
 
 
 def read(whole: Node | Document, overrides: Sequence[Override], build: Builder[Built]) -> Built:
-    """Return what `build` makes of the config with its overrides.
+    """Parse the config `whole`, apply the overrides, and return `build(top node, collector of mistakes)`.
 
-    If that raises a ConfigError, the config is retyped as from a Chinese keyboard and read once more.
+    If that raises a ConfigError, the punctuation of a Chinese keyboard is replaced by YAML's and it is tried once more.
     """
     try:
         return _read_once(whole, overrides, build)
     except ConfigError:
         documents = [part for part in (whole, *(value for _, value in overrides)) if isinstance(part, Document)]
-        if not sum(document.retype() for document in documents):
+        if not sum(document.fix_punctuation() for document in documents):
             raise
     return _read_once(whole, overrides, build)
 
 
 def default_name(source: Source) -> str:
-    """Return the run's name for a config that gives none: the file's name without its extension."""
+    """Return the run's name for a config that gives none: the file's name without its extension.
+
+    For a mapping it is "experiment".
+    """
     if isinstance(source, Mapping):
         return "experiment"
     # A name that the locale could not decode is still the UTF-8 that it was typed in.
@@ -74,7 +81,10 @@ def assignment(text: str) -> Override:
 
 
 def _contents(path: Path) -> bytes:
-    """Return the file's bytes, up to one more than the limit. If it is missing, the error suggests a like name."""
+    """Return the file's bytes, reading at most one more than the size limit, so that the caller can refuse it.
+
+    An unreadable file raises a ConfigError, which suggests a file with another extension if there is one.
+    """
     try:
         with path.open("rb") as file:
             return file.read(limits.FILE_BYTES + 1)
@@ -89,7 +99,10 @@ def _contents(path: Path) -> bytes:
 
 @contextmanager
 def _in_stated_language(stated: Iterable[object], overrides: Sequence[Override]) -> Iterator[None]:
-    """Within the block, word messages in the last valid language among `stated` and the overrides of `lang`."""
+    """Within the block, word messages in the last valid language among `stated` and the overrides of `lang`.
+
+    `stated` holds the values found for `lang` in the config. If none is valid, the language stays as it is.
+    """
     given = [v.value if isinstance(v, Node) else v.text for key, v in overrides if normal(key) == "lang"]
     lang = None
     for name in *stated, *given:
@@ -100,7 +113,7 @@ def _in_stated_language(stated: Iterable[object], overrides: Sequence[Override])
 
 
 def _read_once(whole: Node | Document, overrides: Sequence[Override], build: Builder[Built]) -> Built:
-    """Parse the config as it now stands, apply the overrides, and return what `build` makes of it."""
+    """Parse the config `whole`, apply the overrides, and return `build(top node, collector of mistakes)`."""
     root, mistakes = whole.read() if isinstance(whole, Document) else Node(whole.value, whole.where), Mistakes()
     if root.value is None:
         raise mistake("source.empty", where=root.where)

@@ -37,7 +37,11 @@ class Sweeps:
         self, parameters: Collection[Parameter], given: Mapping[str, Node], owner: Node, names: Collection[str],
         mistakes: Mistakes,
     ) -> None:  # fmt: skip
-        """Add each parameter, from its node in `given` or else its default. A missing one is reported at `owner`."""
+        """Add each of `parameters` with its values, read from its node in `given` or else from its default.
+
+        An optional one that is not given is skipped. A required one is added to `mistakes` at `owner`, the node of the
+        rule or problem. Formulas may use the variables in `names`.
+        """
         for parameter in (p for p in parameters if p.name in given or not p.optional):
             if parameter.name not in given and parameter.default is None:
                 mistakes.add(owner, mistake("config.missing", name=parameter.name, doc=described(parameter.doc)))
@@ -46,12 +50,12 @@ class Sweeps:
                 self.read(parameter, given.get(parameter.name, default), names, mistakes)
 
     def written(self) -> dict[str, object]:
-        """Return the choices by parameter, as the resolved config gives them."""
+        """Return each parameter's value, or list of values, by name, as plain data for YAML."""
         return {name: values.written(sweep) for name, sweep in self.choices.items()}
 
 
 def one_of(text: str, parameter: Parameter) -> values.Text:
-    """Return the text in its standard spelling, or raise a ConfigError if the parameter does not take it."""
+    """Return the text in its standard spelling, or raise a ConfigError if it is not among `parameter.choices`."""
     if normal(text) not in parameter.choices:
         raise unknown("kinds.value", text, parameter.choices)
     return values.Text(normal(text))

@@ -49,7 +49,11 @@ def flag(node: Node) -> bool:
 
 
 def data(node: Node, mistakes: Mistakes) -> Any:
-    """Return the node as plain Python values, for what is passed on unchecked, such as an estimator's params."""
+    """Return the node as plain Python values, for what is passed on unchecked, such as an estimator's params.
+
+    The result is a dict, list, number, boolean, text or None. Unquoted text is converted if it spells one of these.
+    Repeated keys are added to `mistakes`.
+    """
     if isinstance(node.value, list):
         if any(not item.quoted and re.fullmatch(r"[\d\s.]+[，、][\d\s.，、]*", str(item.value)) for item in node.value):
             raise mistake("typing.numbers_as_text")
@@ -68,7 +72,11 @@ def data(node: Node, mistakes: Mistakes) -> Any:
 
 
 def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> list[Any]:
-    """Return the distinct choices in a single value, a list or a range. Formulas may use the variables in `names`."""
+    """Return the distinct values that a parameter is swept over, from a single value, a list or a range.
+
+    Each is as `single` returns it, or a `CrossValidation`. Formulas are left unevaluated if they use any of the
+    variables in `names`. A parameter of kind "data" is never swept: it gets one plain Python value.
+    """
     if parameter.kind == "data":
         return [data(node, mistakes)]
     if isinstance(node.value, Pairs) and parameter.kind in ("count", "real") and not _is_cv(node, parameter):
@@ -85,13 +93,19 @@ def choices(node: Node, parameter: Parameter, names: Collection[str], mistakes: 
 
 
 def _is_cv(node: Node, parameter: Parameter) -> bool:
-    """Return whether the node is a mapping that asks for cross-validation of a number."""
+    """Return whether the node is a mapping that asks for cross-validation of a number.
+
+    That is a mapping with the key `cv` or `folds`, given for a numeric parameter that can be searched over.
+    """
     keys = [normal(str(key.value)) for key, _ in node.value.own] if isinstance(node.value, Pairs) else []
     return parameter.searchable and parameter.kind in ("count", "real") and ("cv" in keys or "folds" in keys)
 
 
 def _cv(node: Node, parameter: Parameter, names: Collection[str], mistakes: Mistakes) -> "CrossValidation":
-    """Return the choice that a mapping {cv: candidates, folds: number} gives."""
+    """Return the request to choose the parameter by cross-validation that {cv: candidates, folds: number} makes.
+
+    Either key may be left out. Formulas among the candidates may use the variables in `names`.
+    """
     given = {key: value for key, value in mistakes.keys(node, ["cv", "folds"]).items() if value.value is not None}
     if "cv" in given and not isinstance(given["cv"].value, list | Pairs):  # scikit-learn's cv=5 counts folds
         raise mistake("cv.not_a_list", text=text(given["cv"]))
@@ -118,7 +132,10 @@ def _dashed_items(node: Node, parameter: Parameter) -> list[Node]:
 
 
 def single(node: Node, parameter: Parameter, names: Collection[str] = ()) -> Any:
-    """Return the one choice that the node gives for the parameter. A formula may use the variables in `names`.
+    """Return the one value that the node gives for the parameter, or raise a ConfigError.
+
+    It is a Decimal, the tree of a formula in the variables `names`, a `Text` or a boolean. Where the parameter allows,
+    it may also be None, infinity, `BEST` or a `CrossValidation`.
 
     A formula with no variables is worked out and checked at once. As a count it is rounded, whereas a count that is
     typed as a plain number must be whole.
@@ -157,13 +174,20 @@ class Rounded(Decimal):
 
 
 def fraction(value: Decimal) -> Tree:
-    """Return the simple fraction that equals `value` as a float, such as 1/7, or else `value` itself."""
+    """Return the simple fraction that equals `value` as a float, such as 1/7, or else `value` itself.
+
+    The fraction is the formula tree ("/", numerator, denominator), with a denominator of at most a million.
+    """
     near = Fraction(value).limit_denominator(10**6)
     return ("/", Decimal(near.numerator), Decimal(near.denominator)) if float(near) == float(value) else value
 
 
 def exact(value: Decimal) -> Tree:
-    """Return the exact form of a param's value: a simple fraction if it is one, or else the formula that was typed."""
+    """Return a formula tree for a param's value that is free of rounding where possible.
+
+    It is a simple fraction such as 1/7 if the value equals one, else the formula that was typed, such as sqrt(2), and
+    else the value itself.
+    """
     simple = fraction(value)
     return value.source or value if simple is value and isinstance(value, Rounded) else simple
 
@@ -177,7 +201,7 @@ FOLDS = Parameter("folds", "count", Decimal(5), "", low=2)
 
 
 class CrossValidation(Text):
-    """The choice that leaves a number to cross-validation. As text it is what a config would say."""
+    """A request to choose a parameter by cross-validation. As a string it is what a config would say, such as "cv"."""
 
     candidates: list[Tree]  # none stands for the default range
     folds: Tree
@@ -198,7 +222,11 @@ def is_formula(choice: Any) -> bool:
 
 
 def resolve(choice: Any, parameter: Parameter, values: Mapping[str, Decimal | int]) -> Any:
-    """Return a choice's value, given the `values` of m, d and the params. A count is rounded to an int."""
+    """Return the value that a parameter takes at the given `values` of m, d and the params.
+
+    `choice` is one of the values that it is swept over. A formula is evaluated to a float, or rounded to an int for a
+    count, and a result outside the parameter's range raises a ConfigError. Anything else is returned unchanged.
+    """
     if not is_formula(choice):
         return str(choice) if isinstance(choice, Text) else choice
     value = formula.bind(choice, values)
@@ -220,7 +248,10 @@ def _checked(value: Decimal, parameter: Parameter, at: Note | str = "") -> Decim
 
 
 def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
-    """Return the numbers of a range {from, to, points}, which are spaced geometrically and include both ends."""
+    """Return the numbers of a range {from, to, points}, which are spaced geometrically and include both ends.
+
+    For a count they are rounded, so some may repeat.
+    """
     entries = mistakes.keys(node, ["from", "to", "points"])
     if len(entries) < 3:
         raise mistake("values.range_parts")
@@ -235,7 +266,7 @@ def _range(node: Node, parameter: Parameter, mistakes: Mistakes) -> list[Tree]:
 
 
 def spelt(choice: Any) -> str:
-    """Return a choice as text in one standard spelling, for labels and for telling equal choices."""
+    """Return a parameter's value or formula as text in one standard spelling, for labels and to detect duplicates."""
     if is_formula(choice):
         return formula.show(choice)
     if isinstance(choice, Text) or choice == math.inf:
@@ -244,7 +275,10 @@ def spelt(choice: Any) -> str:
 
 
 def written(sweep: list[Any]) -> Any:
-    """Return a sweep as the resolved config gives it: one plain value, or a list of them."""
+    """Return the values that a parameter is swept over as plain data for YAML: one value, or a list if several.
+
+    This is their form in the resolved config, which is the config with every default filled in.
+    """
 
     def simple(choice: Any) -> Any:
         """Return one choice as a number, a text or plain data."""

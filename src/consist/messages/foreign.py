@@ -10,7 +10,11 @@ from consist.messages.note import Note, catalogue, note
 
 
 def foreign(sentence: object, area: str = "foreign") -> Note:
-    """Return the note in `words/<area>.toml` whose English matches the sentence, or else one that repeats it."""
+    """Return a translatable note for an English sentence that comes from outside, such as a library's error.
+
+    It is the entry of `words/<area>.toml` whose English matches the sentence. If none does, the note repeats the
+    sentence untranslated.
+    """
     for name, entry in catalogue(area).items():
         pattern = re.sub(r"\\{(\w+)\\}", r"(?P<\1>.+?)", re.escape(entry["en"]))
         if match := re.fullmatch(pattern, str(sentence), re.DOTALL):

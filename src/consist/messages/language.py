@@ -24,7 +24,7 @@ def language(name: str | None = None) -> str:
 
 @contextmanager
 def speaking(name: str | None) -> Iterator[None]:
-    """Within the block, and in this thread only, word notes in the language of this name. None changes nothing.
+    """Within the block, and in this thread only, show messages in the named language. None keeps the current one.
 
     An error that leaves the block is put into words on its way, since it will be shown outside.
     """

@@ -46,17 +46,23 @@ class Note:
 
 
 def note(code: str, /, **values: object) -> Note:
-    """Return the note with this code, and these values for its placeholders."""
+    """Return the message whose code is `area.name`, with these values for the placeholders in its template."""
     return Note(code, tuple(values.items()))
 
 
 def described(doc: str) -> Note:
-    """Return the description of a rule, a parameter or an option as a note. `doc` is a code, or plain text."""
+    """Return the description of a rule, a parameter or an option as a note.
+
+    `doc` is either the code of a message, such as `choices.m`, or plain text, which is shown untranslated.
+    """
     return note(doc) if re.fullmatch(r"\w+\.\w+", doc) else note("common.verbatim", text=doc)
 
 
 def joined(pair: str, notes: Iterable[Note]) -> Note:
-    """Return one note made of one or more. `pair` is the code that joins two, such as `common.commas`."""
+    """Return one note that shows all of `notes` in turn. There must be at least one.
+
+    `pair` is the code of the template that joins two of them, such as `common.commas` for "first, second".
+    """
     return reduce(lambda first, second: note(pair, first=first, second=second), notes)
 
 
