@@ -26,7 +26,7 @@ class Attribute(NamedTuple):
 
 
 def attributes(model: object) -> Iterator[Attribute]:
-    """Yield every value that `model` holds, at any depth, the nearest first."""
+    """Yield an `Attribute` for each attribute, dict entry or list item inside `model`, at any depth, nearest first."""
     queue, seen = deque(_held_directly(model)), {id(model): model}
     while queue:
         yield (held := queue.popleft())

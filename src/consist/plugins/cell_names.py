@@ -23,14 +23,21 @@ class UserCellNames:
     """A user's partition, fitted to one training set."""
 
     def __init__(self, fit: Callable[..., Any], shared: Shared, sample: Sample, rng: np.random.Generator) -> None:
-        """Call the user's `fit(X, y, rng)` on the sample."""
+        """Fit the partition by calling the user's `fit(X, y, rng)`, which returns a function from points to cells.
+
+        `shared` lists the user's global objects, of which this fit gets its own copy.
+        """
         self._stream, self._private = sample.stream, IsolatedState(shared, sample.stream("shared"))
         self._first_name: Array | None = None  # only its length and its type matter
         with running_users_rule(self._stream("globals")), self._private:
             self._by_rows = fit(*sample.rows(), rng)
 
     def __call__(self, x: Array) -> Array:
-        """Return the names of the cells of the (d, n) points x, as a column of numbers for each point."""
+        """Return an identifier of the cell of each of the (d, n) points x, shape (numbers in an identifier, n).
+
+        Two points share a cell if their columns are equal. A ValueError is raised if the user's function is found to
+        give a point different identifiers in different calls.
+        """
         names = self._names(x)
         if self._first_name is None:
             self._first_name = np.empty(len(names), float if names.dtype.kind == "f" else np.int64)
@@ -40,7 +47,10 @@ class UserCellNames:
         return alike
 
     def _names(self, x: Array) -> Array:
-        """Return what the user's function says of the (d, n) points x, as (numbers in a name, n). NaN is refused."""
+        """Return the user's identifier of the cell of each of the (d, n) points x, shape (numbers in an identifier, n).
+
+        A wrong shape, a NaN or a value that is not a number raises a ValueError.
+        """
         with running_users_rule(self._stream("globals")), self._private:
             names = np.asarray(self._by_rows(x.T.copy()))
         if names.ndim not in (1, 2) or len(names) != x.shape[1]:
@@ -53,7 +63,7 @@ class UserCellNames:
         return np.atleast_2d(names.T)
 
     def _ask_again(self, x: Array, names: Array) -> None:
-        """Check that some of the points x get the same `names` when they are asked about in a smaller call.
+        """Raise a ValueError unless subsets of the (d, n) points x get the same cells, `names`, as in the full call.
 
         Renumbering, centring and scaling show most in the points with the highest or the lowest names.
         """

@@ -45,7 +45,10 @@ def eta_problem(function: Function | str | None = None, /, **defaults: Default) 
 
 
 def _problem(defaults: Values, key: str, function: Function) -> NamedProblem:
-    """Return the problem that has the name of `function`, which stands for this key of a config."""
+    """Return the named problem that a user's `function` defines, with a parameter for each of the `defaults`.
+
+    `key` says what the function returns: "eta" for P(Y = +1 | x), "f" for a real mean, or "classes" for class weights.
+    """
     if key not in _RESPONSES:
         raise mistake("plugins.bad_key", key=repr(key))
     build, parameters = partial(from_callable, function, key), tuple(starmap(declare, defaults.items()))
@@ -53,5 +56,8 @@ def _problem(defaults: Values, key: str, function: Function) -> NamedProblem:
 
 
 def _rule(defaults: Values, partitions: bool, function: Function) -> UserRule:
-    """Return the rule that has the name of `function`, and a parameter for each default."""
+    """Return the rule that a user's `function` defines, named after it, with a parameter for each of the `defaults`.
+
+    `partitions` is True if the function makes the cells of a partition, and False if it makes an estimator.
+    """
     return UserRule(function.__name__, tuple(starmap(declare, defaults.items())), function, partitions)

@@ -52,7 +52,7 @@ def warn_unless_refitted(model: object) -> Iterator[None]:
 
 
 def _fitted_attributes(part: object) -> dict[str, object]:
-    """Return what a scikit-learn estimator has learnt: by its convention, the attributes whose names end in `_`."""
+    """Return what a scikit-learn estimator has learnt: its attributes that end in `_`. For other objects it is {}."""
     held = getattr(part, "__dict__", {}) if hasattr(type(part), "fit") and hasattr(type(part), "get_params") else {}
     return {n: v for n, v in held.items() if n.endswith("_") and not n.startswith("_") and v is not None}
 
@@ -63,7 +63,10 @@ def _snapshot(fitted: dict[str, object]) -> list[tuple[int, bytes]]:
 
 
 def _empty_what_fit_fills(part: Any) -> list[str]:
-    """Empty the attributes that the user's `fit` sets or adds to and that a new object lacks. Return their names."""
+    """Clear what an earlier call of a user's own `fit` left in the object `part`, and return the attributes' names.
+
+    These are the attributes that `fit` sets or appends to, and that are empty or absent in a new object of its class.
+    """
     steps, held = _bytecode_of_fit(part), getattr(part, "__dict__", {})
     filled = {step.argval for step in steps if step.opname == "STORE_ATTR"}
     filled |= {step.argval for step, then in pairwise(steps) if step.opname == "LOAD_ATTR" and then.argval in _ADDING}
@@ -87,7 +90,10 @@ def _is_empty(value: object) -> bool:
 
 
 def _new_instance(part: object) -> Any:
-    """Return a new object of this class, whose arguments are the attributes of the same names. None if that fails."""
+    """Return a new object of the same class as `part`, or None if that fails.
+
+    Each argument of the constructor is taken from the attribute of `part` that has the same name.
+    """
     with suppress(Exception), seeded_globals(np.random.default_rng(0)):
         return type(part)(**{name: getattr(part, name) for name in inspect.signature(type(part)).parameters})
     return None

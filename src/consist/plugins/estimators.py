@@ -42,9 +42,10 @@ class EstimatorLearner(Learner):
     leaves: int  # at most, in each of its trees, if they are scikit-learn's; otherwise 0
 
     def predict(self, trial: Trial) -> Prediction:
-        """Fit a new estimator to the trial's sample, and return its estimate of η at the test points.
+        """Fit a new estimator to the trial's training sample, and return its estimate of E[Y | x] at the test points.
 
-        A sample with one label predicts that label. Many estimators cannot be fitted to it, so none is.
+        If the loss needs only labels, a classifier's estimate is 1 for the class that it predicts and otherwise 0. A
+        sample with one label predicts that label. Many estimators cannot be fitted to it, so none is.
         """
         X, y = trial.sample.rows()
         response = trial.problem.response
@@ -62,9 +63,11 @@ class EstimatorLearner(Learner):
         return Prediction(np.atleast_2d(estimate)[-1] if response == BINARY else estimate)
 
     def neighborhood_law(self, d: int) -> Note:
+        """Return the note that an arbitrary estimator has no known law of cells, so it needs a training sample."""
         return note("engines.no_cell_law")
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        """Return a warning if scikit-learn's trees cannot separate the points of X in 32-bit floats, or else None."""
         return note("fitting.singles") if self.leaves and cannot_cut(crowding, self.leaves) else None
 
     @contextmanager
@@ -82,7 +85,7 @@ class EstimatorLearner(Learner):
                     yield model
 
     def _takes_zero_and_one(self, trial: Trial) -> bool:
-        """Return whether `fit` succeeds when the labels are 0 and 1."""
+        """Return whether a new estimator fits the trial's sample without error when its labels are 0 and 1, not ±1."""
         X, y = trial.sample.rows()
         with suppress(Exception), self._new_model(trial) as model:
             model.fit(X, np.maximum(y, 0))
@@ -93,9 +96,13 @@ class EstimatorLearner(Learner):
 def estimator_learner(
     at: Setting, unfitted: Callable[[], Any], shared: Shared = (), zero_one: bool = False
 ) -> EstimatorLearner:
-    """Return the learner that fits `unfitted()`. Raises ConfigError if that does not suit the response or the loss.
+    """Return the learner that fits a new estimator, `unfitted()`, in each replicate.
 
-    A classifier is asked for `predict_proba` if the loss needs an estimate of η, and otherwise for its labels.
+    `at` gives d, m and the loss. `shared` lists the user's global objects, of which each replicate gets its own copy.
+    With `zero_one`, a binary label is passed as 0 or 1, and not as ±1.
+
+    A classifier is asked for `predict_proba` if the loss needs an estimate of η, and otherwise for its labels. An
+    estimator that does not suit the response or the loss raises a ConfigError.
     """
     response, model, kind, leaves = at.loss.response, None, None, 0
     # If the user's function fails here, it fails in each replicate too, which reports it with its line.
@@ -136,12 +143,16 @@ def _refusal(estimator: str, params: Values) -> str:
 
 
 def accepts(estimators: Iterable[str], name: str, value: object) -> bool:
-    """Return whether each of scikit-learn's estimators with these names accepts this value of an argument."""
+    """Return whether each of the named scikit-learn `estimators` accepts `value` for its argument `name`."""
     return not any(_refusal(estimator, {name: value}) for estimator in estimators if estimator in _estimators())
 
 
 def _merged(at: Setting, values: Values) -> Values:
-    """Return the values, with those that `config.estimator_params` took out of `params` written back into it."""
+    """Return the values of an `sklearn` rule, with each swept argument of its estimator copied into their `params`.
+
+    The config's reader makes such arguments parameters of the rule, but the estimator is built from `params` alone.
+    `at` is unused.
+    """
     swept = {name: value for name, value in values.items() if name not in _OWN}
     columns = {name: value for name, value in values.items() if name != "loss"}  # that column is the run's own loss
     return columns | {"params": values["params"] | swept} if swept else values
@@ -150,7 +161,11 @@ def _merged(at: Setting, values: Values) -> Values:
 def _build_sklearn(
     at: Setting, /, estimator: str, params: Values, zero_one_labels: bool = False, **swept: object
 ) -> EstimatorLearner:
-    """Return the learner for scikit-learn's estimator of this name, after it has checked its `params`."""
+    """Return the learner for scikit-learn's estimator of this name, after it has checked its `params`.
+
+    `params` holds the estimator's arguments, and `at` gives d, m and the loss. `swept` is ignored, since `params`
+    already has those values.
+    """
     if estimator not in _estimators():
         raise unknown("kinds.classifier", estimator, _estimators())
     if error := _refusal(estimator, params):

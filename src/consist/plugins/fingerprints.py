@@ -39,7 +39,11 @@ def fingerprint(thing: object) -> str:
 
 
 def shared_objects(thing: object) -> list[Any]:
-    """Return the user's classes, generators and named estimators that a function reaches, and that outlive its call."""
+    """Return the user's classes, random generators and estimators that `thing`, usually a function, can reach.
+
+    They outlive a call of it, as globals, defaults or closures, so they could carry data from one replicate to the
+    next.
+    """
     pickler = _ContentPickler(io.BytesIO())
     with suppress(Exception):  # then these are the ones that it met before the part that cannot be read
         pickler.dump(thing)
@@ -83,7 +87,7 @@ def _is_estimator(thing: object) -> bool:
 
 
 def _contents(thing: Any) -> Any:
-    """Return what decides how anything but a user's function behaves, or None if its usual pickle holds that."""
+    """Return what to hash in place of a module, class, code object or wrapper, or None if its usual pickle will do."""
     if isinstance(thing, CodeType):
         return thing.co_code, thing.co_consts, thing.co_names, thing.co_varnames, thing.co_exceptiontable
     if isinstance(thing, ModuleType):

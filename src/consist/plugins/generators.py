@@ -27,7 +27,7 @@ def seeded_globals(rng: np.random.Generator) -> Iterator[None]:
 
 
 def random_state_for(generator: Any, rng: np.random.Generator) -> Any:
-    """Return a new state that `generator` can take, from a seed that is drawn from `rng`."""
+    """Return a new internal state for a generator of numpy or of `random`, seeded from `rng`. It is not yet set."""
     seed = int(rng.integers(2**63))
     if isinstance(generator, random.Random):
         return random.Random(seed).getstate()

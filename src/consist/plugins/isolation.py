@@ -23,7 +23,7 @@ class IsolatedState:
     """A context in which each shared object holds a private copy of its data. Entered again, it has the same copy."""
 
     def __init__(self, shared: Shared, rng: np.random.Generator) -> None:
-        """Copy the data, and give the copies seeds from `rng`."""
+        """Copy the data of each `shared` class, generator or estimator, and seed the copies from `rng`."""
         self._shared, memo = shared, dict[int, Any]()
         self._states = [_private_state(thing, rng, memo) for thing in shared]
         with self:
@@ -38,7 +38,10 @@ class IsolatedState:
 
 
 def _private_state(thing: Any, rng: np.random.Generator, memo: dict[int, Any]) -> Any:
-    """Return a new state for a generator, or a deep copy of the attributes of a class or an estimator."""
+    """Return a new state for a generator, or a deep copy of the attributes of a class or an estimator.
+
+    `memo` is that of `deepcopy`, so that data which several objects share are copied once.
+    """
     if isinstance(thing, GENERATORS):
         return random_state_for(thing, rng)
     members = dict(vars(thing))

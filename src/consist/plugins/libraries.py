@@ -20,7 +20,10 @@ def is_installed(module: ModuleType | None) -> bool:
 
 
 def is_library(thing: type | FunctionType) -> bool:
-    """Return whether a library defines this class or function, and does not only lend it a name through `wraps`."""
+    """Return whether this class or function belongs to an installed library, and so is not the user's own code.
+
+    A user's function that takes a library's name through `functools.wraps` is still the user's.
+    """
     if not is_installed(sys.modules.get(thing.__module__)) or "<" in thing.__qualname__:
         return False
     if isinstance(thing, type):
@@ -60,7 +63,9 @@ def _library_folders() -> list[Path]:
 
 
 def _installed_version(file: Path) -> str | None:
-    """Return None for a user's file, "" for one in a folder of libraries, and otherwise its distribution's version.
+    """Return the version of the package that installed a file, "" if it is a library's anyway, or None for a user's.
+
+    No version is looked up for a file in the standard library, in site packages or in consist.
 
     A cluster's modules put libraries on PYTHONPATH. So do users with their own code, but no installer lists that.
     """

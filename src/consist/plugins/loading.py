@@ -23,7 +23,7 @@ Plugin = UserRule | NamedProblem
 
 
 def load(plugins: Iterable[Any]) -> Iterator[Plugin]:
-    """Yield the rules and problems that are given, or that the given files define at their top level."""
+    """Yield the user's rules and problems. Each item of `plugins` is one, or is a Python file that defines some."""
     for given in [plugins] if isinstance(plugins, str | Path) else plugins:
         yield from [given] if isinstance(given, Plugin) else _run_file(given)
 

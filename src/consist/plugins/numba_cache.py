@@ -14,7 +14,7 @@ PLUGIN_FOLDERS: set[Path] = set()  # those of the plugin files that this process
 
 
 def ignore_disk_cache() -> None:
-    """Turn the cache off for functions beside a plugin file, and for any that reached a worker without their module."""
+    """Turn off numba's disk cache for functions in a plugin's folder, and for any whose module is not loaded."""
     from numba.core import caching
 
     def new_cache(kind: type, function: Any) -> Any:

@@ -35,7 +35,10 @@ class DeclaredParameter(Parameter):
 
 
 def declare(name: str, given: object) -> Parameter:
-    """Return the parameter whose default is `given`: a value, or a pair of a type and a value."""
+    """Return the parameter whose default is `given`: a value, or a pair of a type and a value.
+
+    The type of the default, or the stated type, sets its kind. A reserved name or another type raises a ConfigError.
+    """
     stated, default = given if isinstance(given, tuple) and len(given) == 2 else (None, given)
     default = default.item() if isinstance(default, np.generic) else default
     if type(default) not in _KINDS or stated not in (None, *_KINDS):
@@ -55,7 +58,7 @@ def infer_kinds(parameters: Iterable[Parameter], params: Params) -> list[Paramet
 
 
 def _with_inferred_kind(p: DeclaredParameter, params: Params) -> Parameter:
-    """Return one parameter with its final kind, and the lower limit of that kind."""
+    """Return the parameter with its kind settled (text, flag, count or real), and a lower limit of 0 unless real."""
     kind: Any = kind_of_string(p.default, params) if p.kind == "text" and not p.stated else p.kind
     if kind == "text" and p.inherited:
         raise mistake("plugins.taken", name=p.name, default=repr(p.default))
@@ -63,7 +66,7 @@ def _with_inferred_kind(p: DeclaredParameter, params: Params) -> Parameter:
 
 
 def kind_of_string(default: str, params: Params) -> str:
-    """Return "text" for a default such as "gini", "count" for "m^0.5", and "real" for "1/m"."""
+    """Return the kind of parameter that a string implies: "text" for "gini", "count" for "m^0.5", "real" for "1/m"."""
     names = ["m", "d", *params]
     try:
         return "real" if is_real(formula.parse(default, names), params) else "count"
@@ -73,7 +76,11 @@ def kind_of_string(default: str, params: Params) -> str:
 
 
 def is_real(tree: formula.Tree, params: Params) -> bool:
-    """Return whether a formula is not always whole, and is a plain number, falls as m grows or never passes 1."""
+    """Return whether a formula in m, d and the params is meant as a real number, and not as a count to be rounded.
+
+    It is if, at some trial values of m and d, it is not always whole, and it is also a plain number, or falls as m
+    grows, or never exceeds 1.
+    """
     values = _trial_values(tree, params)
     with np.errstate(invalid="ignore"):
         falls = (values[:, -1] < values[:, -2]).any()
@@ -87,7 +94,11 @@ def is_share(tree: formula.Tree, params: Params) -> bool:
 
 
 def _trial_values(tree: formula.Tree, params: Params) -> Array:
-    """Return a formula's values, with a column for each of three m and a row for each of some d and params."""
+    """Return a formula's values at trial settings, shape (settings, 3), from which its kind is guessed.
+
+    The columns are m of about 10³, 10⁶ and 10¹². The rows are d = 2, 3 and 997, for each of up to 100 combinations of
+    the params that it uses.
+    """
     own = {name: params[name] for name in sorted(formula.variables(tree) & params.keys())}
     trees = [formula.bind(tree, dict(zip(own, chosen, strict=True))) for chosen in islice(product(*own.values()), 100)]
     return np.array([[float(formula.number(one, m=m, d=d)) for m in _SIZES] for one in trees for d in (2, 3, 997)])

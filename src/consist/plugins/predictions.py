@@ -29,7 +29,11 @@ def _predicted(model: Any, X: Array) -> Array:
 
 
 def regression(model: Any, X: Array, labels: Labels) -> Array:
-    """Return a fitted regressor's (n,) estimates of f at the rows of X, or of η if it was fitted to binary labels."""
+    """Return a fitted regressor's (n,) estimates of f at the rows of X, or of η if it was fitted to binary labels.
+
+    `labels` are those that it was fitted to, and are empty for a real response. For labels ±1 its output is rescaled
+    from [−1, 1] to [0, 1]. An output that is not a finite number raises a ValueError.
+    """
     values = _predicted(model, X)
     if values.dtype.kind not in "biuf":
         raise refusal(note("stored.bad_numbers"), repr(values.tolist()[0]))
@@ -39,12 +43,18 @@ def regression(model: Any, X: Array, labels: Labels) -> Array:
 
 
 def votes(model: Any, X: Array, labels: Labels) -> Array:
-    """Return the (labels, n) indicators of the labels that a fitted classifier predicts at the rows of X."""
+    """Return a fitted classifier's predictions at the n rows of X as indicators, shape (len(labels), n).
+
+    Entry (j, i) is 1 if it predicts `labels[j]` at point i, and otherwise 0. Any other prediction raises a ValueError.
+    """
     return indicators(_predicted(model, X), labels)
 
 
 def indicators(given: Array, labels: Labels) -> Array:
-    """Return a (labels, n) array that is 1 where each of the n `given` labels is that label, and 0 elsewhere."""
+    """Return the one-hot coding of the n `given` labels, shape (len(labels), n).
+
+    Entry (j, i) is 1 if `given[i]` equals `labels[j]`, and otherwise 0. A value not in `labels` raises a ValueError.
+    """
     equal = given == np.array(labels)[:, None]
     if not (known := equal.any(axis=0)).all():
         required = note("stored.bad_labels" if labels == PLUS_MINUS else "stored.bad_zero_one")
@@ -55,7 +65,7 @@ def indicators(given: Array, labels: Labels) -> Array:
 
 
 def advising_zero_one(error: Exception) -> ValueError:
-    """Return this error with the advice to set `zero_one_labels`."""
+    """Return a ValueError with this error's text, and the advice to set `zero_one_labels` for labels 0 and 1."""
     return ValueError(note("stored.wants_zero_one", cause=str(error)).words("en"))
 
 

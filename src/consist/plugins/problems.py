@@ -27,7 +27,12 @@ _PROBES = 256  # more than there can be classes, so that rows are not taken for 
 
 
 def from_callable(function: Function, key: str, d: int, law: Marginal | JointLaw, /, **values: object) -> Problem:
-    """Return the problem in d dimensions where X has this law, and `function(X, **values)` is the config's `key`."""
+    """Return the problem in d dimensions where X has this `law`, and Y follows a user's `function(X, **values)`.
+
+    The function takes (n, d) rows. `key` says what it returns: "eta" for P(Y = +1 | x), "f" for a real mean, "noise"
+    for a standard deviation, or "classes" for (n, K) class weights. It is tried at once, and a fault raises an
+    EtaError.
+    """
     name = getattr(function, "__name__", type(function).__name__)
     text = note("problems.function", name=name) if key == "eta" else note("plugins.function", key=key, name=name)
     # The streams leave the code out, so that moving or reformatting it changes no value.
@@ -43,9 +48,10 @@ def from_callable(function: Function, key: str, d: int, law: Marginal | JointLaw
 
 
 def _check_pointwise(problem: Problem, key: str, x: Array) -> None:
-    """Refuse a function whose value at one of the (d, n) points x is random, or depends on the others.
+    """Raise an EtaError if the problem's function is random, or if its value at a point depends on the other points.
 
-    Centring and scaling by the batch show most in the points with the highest or the lowest values.
+    It is evaluated at the (d, n) points x, and again at those with the highest and the lowest values, in which centring
+    or scaling by the batch shows most. `key` names the function in the error.
     """
     eta = np.atleast_2d(problem.eta(x))
     scale = np.ptp(eta) + _TOLERANCE * np.abs(eta).max() if isinstance(problem.response, Real) else 1

@@ -43,7 +43,10 @@ def recording() -> Iterator[Recording]:
 
 @contextmanager
 def running_users_rule(rng: np.random.Generator) -> Iterator[None]:
-    """Seed the global generators from `rng` inside the block, and record its warnings instead of printing them."""
+    """Within the block, seed `np.random` and `random` from `rng`, and record warnings instead of printing them.
+
+    The warnings go to the current `Recording`, or are dropped if there is none.
+    """
     with seeded_globals(rng), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         yield

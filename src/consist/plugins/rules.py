@@ -37,7 +37,7 @@ class UserRule:
     partitions: bool  # it makes cells, and not a classifier
 
     def recipe(self) -> Recipe:
-        """Return the rule's recipe, with a fingerprint of the function as it is now."""
+        """Return the `Recipe` that builds this rule at each m, with a hash of its code so that an edit is noticed."""
         kind, own = "UserPartition" if self.partitions else "UserClassifier", [p.name for p in self.parameters]
         shared, code = shared_objects(self.function), fingerprint((kind, self.function, sklearn_settings.changed()))
         offered = _OF_FORESTS if self.partitions else [ZERO_ONE_LABELS]
@@ -66,11 +66,19 @@ def as_recipe(thing: Any) -> Recipe:
 def _build_classifier(
     function: Function, shared: Shared, at: Setting, /, zero_one_labels: bool = False, **values: object
 ) -> Learner:
-    """Return the learner that fits a copy of the classifier `function(**values)` in each replicate."""
+    """Return the learner that fits a copy of the classifier `function(**values)` in each replicate.
+
+    `at` gives d, m and the loss. `shared` lists the user's global objects, of which each replicate gets its own copy.
+    With `zero_one_labels`, a binary label is passed as 0 or 1, and not as ±1.
+    """
     return estimator_learner(at, lambda: deepcopy(function(**values)), shared, zero_one_labels)
 
 
 def _build_partition(function: Function, shared: Shared, own: list[str], at: Setting, /, **values: object) -> Learner:
-    """Return the tree or forest whose cells `function(X, y, rng, …)` makes. It gets the values named in `own`."""
+    """Return the learner, a tree or a forest, whose cells the user's `function(X, y, rng, …)` makes.
+
+    The `values` that are named in `own` go to that function, and the rest, such as `n_trees`, to the forest. `at` gives
+    d, m and the loss. `shared` lists the user's global objects, of which each replicate gets its own copy.
+    """
     fit = partial(function, **{name: values.pop(name) for name in own})
     return trees(lambda: NamedCells(partial(UserCellNames, fit, shared)))(at, **values)

@@ -38,7 +38,7 @@ class Sampler(JointLaw):
         return note("laws.sampler", name=getattr(self.function, "__name__", type(self.function).__name__))
 
     def ends(self) -> list[Ends]:
-        """Return each coordinate's stated bounds; failing those (0, 1) if its draws stay there, and otherwise None."""
+        """Return each coordinate's (low, high): as stated, or else (0, 1) if trial draws stay there, or else None."""
         return list(self.bounds or [(0, 1) if x.min() >= 0 and x.max() <= 1 else None for x in self._fixed_draw])
 
     def draw(self, rng: np.random.Generator, n: int) -> Array:
@@ -47,11 +47,11 @@ class Sampler(JointLaw):
 
     @property
     def _fixed_draw(self) -> Array:
-        """Return (d, n) points from a fixed seed."""
+        """Return a trial sample of X, shape (d, n), which is the same every time."""
         return self.draw(stream("probe"), min(_PROBES, 2**21 // self.d))
 
     def probe(self) -> None:
-        """Refuse a function that ignores `rng`: its replicates could not be repeated, or would all be the same."""
+        """Raise a LawError if the function ignores `rng`, so that its draws cannot be repeated or never vary."""
         first, again, other = (self._rows(stream("probe", name), 1024) for name in "aab")
         if not np.array_equal(first, again):
             raise LawError(self.where, note("laws.own_generator"))

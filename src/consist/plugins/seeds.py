@@ -30,7 +30,10 @@ def reseed(model: Any, rng: np.random.Generator) -> None:
 
 
 def _reseed_parameters(model: Any, rng: np.random.Generator) -> list[int]:
-    """Do the same for the model's own parameters, through `set_params` if it has that. Return the new seeds."""
+    """Draw each `random_state` among the model's own parameters from `rng`, and set each `n_jobs` to 1.
+
+    It uses `set_params` if the model has that. Return the new seeds.
+    """
     settable, changes = hasattr(model, "set_params"), {}
     for name, value in sorted((model.get_params() if settable else getattr(model, "__dict__", {})).items()):
         if _parameter(name) == "random_state" and (settable or not hasattr(value, "random")):
@@ -48,9 +51,10 @@ def _parameter(name: object) -> str:
 
 
 def _is_seed(value: object, owner: object) -> bool:
-    """Return whether this value of `owner`'s `random_state` must be replaced.
+    """Return whether `value`, the `random_state` of the object `owner`, is to be replaced by a replicate's own seed.
 
-    To scikit-learn, None means the global generator, which is seeded already. To others it may mean any seed.
+    An integer is. So is None, which may mean an unpredictable seed, except in a dict or a scikit-learn object. To
+    scikit-learn it means the global generator, which is seeded already.
     """
     if value is None:
         return not isinstance(owner, dict) and not type(owner).__module__.startswith("sklearn.")

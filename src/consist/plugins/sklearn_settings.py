@@ -11,7 +11,10 @@ _DISPLAY_ONLY = ("display", "print_changed_only")
 
 
 def changed() -> dict[str, object]:
-    """Return scikit-learn's settings that differ from its defaults, and could change a result."""
+    """Return, by name, scikit-learn's global settings that differ from its defaults and could change a result.
+
+    The result is empty if scikit-learn has not been imported.
+    """
     if "sklearn" not in sys.modules:
         return {}
     from sklearn import get_config

@@ -14,7 +14,7 @@ _DEFAULT_DEPTHS = {  # of the estimators that are made of such trees
 
 
 def most_leaves(model: Any, m: int) -> int:
-    """Return the most leaves that one of the model's trees can have on m points, or 0 if it has no such trees."""
+    """Return a bound on the leaves of each tree in a scikit-learn model on m points, or 0 if it has no known trees."""
     name = type(model).__name__.removesuffix("Classifier").removesuffix("Regressor")
     if name not in _DEFAULT_DEPTHS or (params := vars(model)).get("estimator") is not None:
         return 0
@@ -24,5 +24,8 @@ def most_leaves(model: Any, m: int) -> int:
 
 
 def cannot_cut(crowding: Crowding, leaves: int) -> bool:
-    """Return whether a tree with so many leaves would often cut between points that it cannot tell apart."""
+    """Return whether a scikit-learn tree with this many leaves would often fail to split points that are too close.
+
+    It holds X in 32-bit floats and never cuts between values within 10⁻⁷. `crowding` holds a sample of X.
+    """
     return crowding.blocks_cuts(np.maximum(np.abs(crowding.x) * 2.0**-24, _STEP), leaves)
