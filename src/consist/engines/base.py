@@ -23,10 +23,16 @@ class Engine(Protocol):
         """Return the rough time and memory of one replicate, beyond those of any training set."""
 
     def measure(self, rule: Rule, trial: Trial) -> Measurement:
-        """Return one replicate's estimate of the rule's excess risk. Its expectation is E R(hₘ) − R*."""
+        """Return one replicate's estimate of the rule's excess risk. Its expectation is E R(hₘ) − R*.
+
+        The trial holds the replicate's problem, test points and random streams. R* is the Bayes risk.
+        """
 
     def diagnose(self, rule: Rule, trial: Trial) -> Diagnosis:
-        """Return one replicate's values of the quantities in the proof of consistency."""
+        """Return one replicate's values of the quantities in the proof of consistency.
+
+        They are such as the diameter of a test point's cell, and the number of training points in it.
+        """
 
     def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
         """Return one replicate's values at the (d, n) points x for a rule under squared loss, each in the shape of η.

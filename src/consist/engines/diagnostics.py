@@ -14,7 +14,11 @@ KEPT = 32  # values of N and of T that a record keeps, since quantiles do not av
 
 
 def describe(partitions: list[Cells], eta: Array, loss: Loss) -> Diagnosis:
-    """Return the means of the proof's quantities over test points and partitions, with some values of N and T."""
+    """Return the means over test points and partitions of the quantities in the proof of consistency.
+
+    Each of `partitions` holds one tree's cells at the same n test points, where E[Y | x] is `eta`. The record also
+    keeps `KEPT` single values of a cell's number N of training points and, if it is known, of its depth T.
+    """
     each = [_quantities(cells, eta, loss) for cells in partitions]
     pooled = {name: np.concatenate([quantities[name] for quantities in each]) for name in each[0]}
     # The first points of a Sobol sequence are themselves well spread. They take the partitions in turn.
@@ -27,7 +31,9 @@ def describe(partitions: list[Cells], eta: Array, loss: Loss) -> Diagnosis:
 def _quantities(cells: Cells, eta: Array, loss: Loss) -> dict[str, Array]:
     """Return each quantity that these cells allow, by name, as an array with a value for each of the n test points.
 
-    With several classes an error is summed over them.
+    They are the cell's size and depth, its count of training points, whether that is small, and the errors η̂ − η̄, η̄
+    − η and η̂ − η, where η̄ is the cell's mean of η. An error is given as its absolute value to the loss's power,
+    summed over the classes if there are several.
     """
     n, found = cells.count, {}
     if cells.width is not None:

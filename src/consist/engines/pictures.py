@@ -34,9 +34,10 @@ def _not_empty(low: float, high: float) -> tuple[float, float]:
 
 
 def _on_support(problem: Problem, points: Array, window: list[list[float]]) -> tuple[Array, Array]:
-    """Return each pixel moved to a nearby point that X can be, (d, pixels), and which pixels have one, (pixels,).
+    """Return each pixel moved to a nearby point of X's support, (d, pixels), and a (pixels,) mask of those with one.
 
-    Elsewhere η need not be a probability, and no vote is wrong.
+    The other pixels stay where they are. There η need not be a probability, and no vote is wrong. `window` holds the
+    two ends of each axis of the image, and sets the scale of what is near.
     """
     if not isinstance(problem, GeneralProblem):
         return points, np.ones(points.shape[1], bool)
@@ -50,7 +51,10 @@ def _on_support(problem: Problem, points: Array, window: list[list[float]]) -> t
 
 
 def _offset(problem: Problem) -> float | None:
-    """Return a typical value of a real f, which is taken off before it is stored with seven digits. Else None."""
+    """Return about the median of the regression function f, or None if the response is a label.
+
+    It is subtracted from f before the pixels are stored, since they keep only seven digits.
+    """
     if problem.response.name != "real":
         return None
     return float(np.median(problem.eta(problem.sobol_points(stream("offset"), 64))))
@@ -68,7 +72,11 @@ def background(problem: Problem) -> Background:
 
 
 def picture(rule: Rule, trial: Trial) -> Picture:
-    """Return the rule's fit to the trial's training set at each pixel: its class, its cells' edges, its estimate."""
+    """Return the rule's fit to the trial's training set at each pixel.
+
+    A pixel gets the predicted class, a mark if it is on the edge of a single tree's or a grid's cell, and under squared
+    loss the estimate.
+    """
     points, shape, window = _grid(trial.problem)
     view = trial.at(_on_support(trial.problem, points, window)[0])
     decision = rule.learner.predict(view).decision(rule.loss)

@@ -31,6 +31,11 @@ class SampleEngine(Engine):
         return rule.learner.cost(rule.d, rule.m, test_points)
 
     def measure(self, rule: Rule, trial: Trial) -> Measurement:
+        """Return the mean excess loss over the test points of the rule fitted to the trial's training set.
+
+        Where they apply, it comes with the excess of a forest's single trees, the value that cross-validation chose,
+        and the rough effects of rare flipped votes and rare empty cells.
+        """
         eta, loss, prediction = trial.eta, rule.loss, rule.learner.predict(trial)
         trees, steady, real = prediction.trees, prediction.steady, isinstance(loss.response, Real)
         return Measurement(
@@ -50,6 +55,7 @@ class SampleEngine(Engine):
         return replace(found, means=found.means | rule.learner.stone_conditions(view))
 
     def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
+        """Return {"estimate": the fitted rule's η̂ at the (d, n) points x}."""
         return {"estimate": rule.learner.predict(trial.at(x)).estimate}
 
 
@@ -65,7 +71,8 @@ def _vote_variance(leaves: Leaves, loss: Loss, eta: Array) -> float | None:
     """Return roughly the variance of the excess that label noise alone causes, or None if the loss takes no vote.
 
     With fixed cells, a vote that flips in one replicate in fifty can carry most of the variance, and a short run that
-    sees no flip looks far more precise than it is. The chance of a flip is from a normal approximation.
+    sees no flip looks far more precise than it is. The chance of a flip is from a normal approximation. `leaves` are
+    the cells of a fixed partition, and `eta` is η at the test points.
     """
     from scipy.special import ndtr
 
@@ -81,10 +88,10 @@ def _vote_variance(leaves: Leaves, loss: Loss, eta: Array) -> float | None:
 
 
 def _empty_loss(leaves: Leaves, f: Array) -> float | None:
-    """Return roughly the expected loss from empty cells of a fixed partition, or None if this replicate has one.
+    """Return roughly the expected loss from empty cells of a fixed partition, or None if a test point is in one.
 
-    An empty cell predicts 0 and costs f², so one that is too rare to be seen can still make up most of the excess. A
-    cell's mass is taken to be its share of the test points.
+    An empty cell predicts 0 and costs f², where f is the regression function at the test points. So one that is too
+    rare to be seen can still make up most of the excess. A cell's mass is taken to be its share of the test points.
     """
     leaf = leaves.in_order(leaves.leaf)
     mass = np.bincount(leaf) / len(leaf)
@@ -98,8 +105,9 @@ def _diagnosed(trial: Trial) -> Trial:
 
 
 def _with_means(cells: Cells, view: Trial, rng: np.random.Generator) -> Cells:
-    """Return the cells with η̄, the mean of η over each box. Cells with no box, or too many unknown means, are
-    unchanged.
+    """Return the cells of the test points of `view`, with η̄, the mean of η over each cell, filled in.
+
+    They come back unchanged if they have η̄ already, are not boxes, or over a tenth of the means cannot be found.
     """
     if cells.mean is not None or cells.name is None or cells.low is None or cells.width is None:
         return cells

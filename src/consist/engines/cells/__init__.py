@@ -24,5 +24,5 @@ What makes it efficient. A mistake here costs precision, and adds no bias:
 What is approximate. Its error is estimated, and widens the interval where it matters:
 
     means.py, tolerances.py, batch.py    the quadrature of η over a cell, which a vote needs
-    forest/tallies.py                    the normal law for the label sums of a forest's full cells
+    forest/tallies.py                    the normal law for the label sums of a forest's cells that hold many points
 """

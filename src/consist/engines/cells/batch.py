@@ -35,27 +35,35 @@ Extremes = list[tuple[Array, Array]]
 
 
 def extremes_of(problem: ProductProblem, v: Array, eta: Array) -> Extremes:
-    """Return the few quantiles among v at which η is lowest and highest, (axes, few), and η there, for each class."""
+    """Return, for each class, the few points at which η is lowest and highest, (axes, few), and η there, (few,).
+
+    The points are given and returned as quantiles v, which are each coordinate's distribution function at them. v is
+    (d, n), and `eta` is η there. Only the coordinates that η reads are returned. A binary label gives one entry.
+    """
     few, rows = min(_EXTREMES, v.shape[1]), np.atleast_2d(eta)
     ranks = np.argsort(rows)[:, np.r_[0:few, -few:0]]
     return [(v[problem.axes][:, own], row[own]) for own, row in zip(ranks, rows, strict=True)]
 
 
 class Batch:
-    """Some test points with their drawn cells, for a binary label."""
+    """Some test points with their drawn cells, from which the 0-1 loss of a binary label is summed."""
 
     def __init__(
         self, trees: Trees, problem: ProductProblem, drawn: WeightedCells, costs: Array, extremes: Extremes,
         rng: np.random.Generator,
     ) -> None:  # fmt: skip
-        """`costs` is (labels, points): what a vote for each would add to the excess, but for the cells' weight."""
+        """Hold the points and cells in `drawn`, and the `extremes` of η that `extremes_of` found.
+
+        `costs` is (labels, points): what a vote for each label would add to the excess, times the point's importance
+        weight. The cells' own weight is multiplied in here.
+        """
         self.trees, self.problem, self.cells, self.extremes, self.rng = trees, problem, drawn.cells, extremes, rng
         self.costs, self.n_trees = costs * drawn.weight.prod(axis=1), drawn.cells.p.shape[1]
         self.noise = 0.5 / np.sqrt(1 + trees.sample.m * drawn.cells.p)  # about the standard deviation of η̂ at ½
 
     @staticmethod
     def contests(problem: ProductProblem) -> list[ProductProblem]:
-        """Return the binary problems near whose errors the test points should lie."""
+        """Return the binary problems whose 0-1 losses steer the choice of test points: here, the problem itself."""
         return [problem]
 
     @staticmethod
@@ -65,10 +73,10 @@ class Batch:
         return np.maximum([g, -g], 0)
 
     def means(self, rechecked: Array | None = None, *, together: bool = True) -> tuple[Means, Array]:
-        """Return η̄ in the cells, and how far an unresolved spike could move it. The arrays are (points, trees).
+        """Return η̄, the mean of η, in each cell, and how far a spike of η that stayed unresolved could move it.
 
-        Given the indices `rechecked`, it integrates only those points' cells, with more nodes. `together` says that
-        only the forest's verdict matters, and not each tree's vote.
+        The arrays are (points, trees). Given the indices `rechecked`, it integrates only those points' cells, with more
+        nodes. `together` says that only the forest's combined vote matters, and not each tree's own.
         """
         points, effort = (slice(None), USUAL) if rechecked is None else (rechecked, FINER)
         axes, n = self.problem.axes, self.n_trees
@@ -93,27 +101,32 @@ class Batch:
         return Means(*means), unresolved
 
     def _integrated(self, low: Array, width: Array, votes: Votes, effort: Effort) -> Array:
-        """Return the three fields of `Means` and the unresolved part, (4, cells), in boxes of shape (axes, cells)."""
+        """Return four rows, (4, cells): η̄, its error, η's deviation from linear, and the effect of unresolved spikes.
+
+        The cells have the lower corners `low` and these widths, (axes, cells), on the scale of each coordinate's
+        distribution function. `votes` decides how exact each mean must be, and `effort` limits the work.
+        """
         found, unresolved = CellMeans(self.problem, low, width, self.extremes[0], self.rng).refined(votes, effort)
         return np.array([*found, unresolved])
 
     def losses(self, eta: Array) -> Array:
-        """Return five sums over the points, at which η is `eta`.
+        """Return five sums over the points, at which η is `eta`, as an array.
 
-        They are the weighted loss, the part of it that rests on a normal law, that part's rough error, the bias from
-        the quadrature, and the loss that unresolved spikes could add or take away.
+        They are the weighted excess loss, the part of it that was computed with a normal approximation, that part's
+        rough error, the bias from the quadrature, and the loss that unresolved spikes of η could add or take away.
         """
         g, cost, (found, unresolved) = self.trees.threshold.stake(eta), self.costs.sum(axis=0), self.means()
-        doubts = self._doubts(g, cost, found, unresolved, lambda again: self.means(again)[0].mean)
+        doubts = self._errors(g, cost, found, unresolved, lambda again: self.means(again)[0].mean)
         wrong = zero_one.error_chance(self.trees, self.problem, self.cells, found.mean, g, cost, self.rng)
         return np.array([*(cost @ part for part in wrong), *doubts])
 
-    def _doubts(
+    def _errors(
         self, g: Array, cost: Array, found: Means, unresolved: Array, finer: Callable[[Array], Array]
     ) -> tuple[float, float]:
-        """Return the last two sums of `losses`, for a vote between two labels with the (points,) stakes g.
+        """Return the estimated bias of the summed loss from the quadrature, and the loss that spikes of η could change.
 
-        `finer` integrates the cells of the points with the given indices again.
+        At each point, g is 2(η − τ) for the threshold τ, and `cost` is the weighted excess of a wrong vote. `found` and
+        `unresolved` are what `means` returns. `finer` maps indices of points to more exact means in their cells.
         """
 
         def roughly(points: Array, mean: Array) -> Array:
@@ -131,7 +144,10 @@ class Batch:
         return float(bias), float((cost[spiky] * share) @ np.abs(upper - lower))
 
     def _recheck_chances(self, found: Means, cost: Array) -> Array:
-        """Return each point's chance to be integrated again, which is higher where a costly vote is close."""
+        """Return each point's chance to be integrated again, which is higher where a costly vote is close.
+
+        `found` holds the cells' means, (points, trees), and `cost` the weighted excess of a wrong vote, (points,).
+        """
         noise = 2 * self.trees.threshold.sd * self.noise
         lean = np.tanh((found.mean - self.trees.threshold.tau) / (noise + SAFETY * found.error)).mean(axis=1)
         risk = cost * (1 - lean**2) ** self.n_trees * (found.error / (noise + found.error)).mean(axis=1)
@@ -139,18 +155,23 @@ class Batch:
 
 
 class PluralityBatch(Batch):
-    """The same for one tree and K classes. The arrays of its means have a first axis for the classes."""
+    """Test points with one tree's cells, for a plurality vote among K classes. Its means have a first axis of K."""
 
     @staticmethod
     def contests(problem: ProductProblem) -> list[ProductProblem]:
+        """Return a binary problem for each class, in which that class stands against its likeliest rival."""
         return [problem.contest(j) for j in range(cast(Classes, problem.response).k)]
 
     @staticmethod
     def stakes(trees: Trees, eta: Array) -> Array:
+        """Return the excess of a vote for each class, (K, points), which is max η less that class's η."""
         return np.asarray(eta.max(axis=0) - eta)
 
     def _integrated(self, low: Array, width: Array, votes: Votes, effort: Effort) -> Array:
-        """Return a (4, K, cells) array. The threshold for each class is the range in which its best rival may lie."""
+        """Return the four rows of `Batch._integrated` for each class, as a (4, K, cells) array.
+
+        Each class's mean is made exact enough to compare it with that of its best rival.
+        """
         classes = zip(columns(self.problem), self.extremes, strict=True)
         each = [CellMeans(problem, low, width, extremes, self.rng) for problem, extremes in classes]
         found = np.array([[*own.found, np.zeros(own.n)] for own in each]).swapaxes(0, 1)
@@ -166,7 +187,10 @@ class PluralityBatch(Batch):
         return found
 
     def losses(self, eta: Array) -> Array:
-        """Return the same sums. The quadrature is judged by the vote between each cell's two leading classes."""
+        """Return the five sums of `Batch.losses`. The second and third are 0, since no normal approximation is made.
+
+        The quadrature is judged by the vote between each cell's two leading classes.
+        """
         (mean, error, _), unresolved = self.means()
         classes = np.arange(len(mean))[:, None, None]
         first = classes == mean.argmax(axis=0)
@@ -174,13 +198,13 @@ class PluralityBatch(Batch):
         both, sign = first | second, 1.0 * first - second
 
         def duel(points: Any, mean: Array) -> Array:
-            """Return the η̄ of a binary vote that is about as close as the one between those classes."""
+            """Return the η̄ of a binary vote about as close as that of the two leading classes at these points."""
             lead, share = (np.sum(part[:, points] * mean, axis=0) for part in (sign, both))
             return np.asarray(0.5 + lead / (2 * np.sqrt(np.minimum(share, 1) + TINY)))
 
         g, cost = (np.sum(sign[..., 0] * part, axis=0) for part in (eta, self.costs))
         error, unresolved = (np.sum(both * part, axis=0) / 2 for part in (error, unresolved))
         found = Means(duel(slice(None), mean), error, error)
-        doubts = self._doubts(g, np.abs(cost), found, unresolved, lambda again: duel(again, self.means(again)[0].mean))
+        doubts = self._errors(g, np.abs(cost), found, unresolved, lambda again: duel(again, self.means(again)[0].mean))
         loss = plurality.expected_cost(self.trees.sample, self.cells.p[:, 0], mean[..., 0], self.costs, self.rng)
         return np.array([loss.sum(), 0, 0, *doubts])

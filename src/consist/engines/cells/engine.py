@@ -17,7 +17,6 @@ from consist.problems.general import GeneralProblem
 from consist.problems.product import ProductProblem
 from consist.problems.responses import Classes
 from consist.records.measurements import Diagnosis, Measurement
-from consist.records.point_budget import points_for as points_for
 from consist.rules.parts.ball_law import BallLaw
 from consist.rules.parts.ensemble import ForestLaw
 from consist.rules.parts.learner import Cost
@@ -52,6 +51,10 @@ class CellsEngine(Engine):
         return _integrator(rule).measure(rule, problem, trial.test_points, rng)
 
     def at_points(self, rule: Rule, trial: Trial, x: Array) -> dict[str, Array]:
+        """Return unbiased estimates of the "bias", "variance" and "squared_error" of η̂ at the (d, n) points x.
+
+        Each has shape (n,), or (K, n) for K classes, with NaN at points outside the support of X.
+        """
         problem, rng = cast(ProductProblem, trial.problem), trial.stream("cells", "at", rule.identity)
         classes = (problem.response.k,) if isinstance(problem.response, Classes) else ()
         found, budget = np.full((3, *classes, x.shape[1]), np.nan), -(-trial.test_points // x.shape[1])

@@ -61,7 +61,7 @@ class ZeroOneIntegrator:
         return replace(found, tree_excess=alone.excess)
 
     def _excess(self, trees: Trees, problem: ProductProblem, points: int, rng: np.random.Generator) -> Measurement:
-        """Return the estimate from so many test points, with what is known of its approximations."""
+        """Return the excess risk estimated from so many weighted test points, and its approximations' sizes."""
         contests, n, threshold = self.batch.contests(problem), int(trees.n), trees.threshold
         drawn = draw_points(contests, trees, ZeroOneBounder, points, rng)
         eta = eta_at(problem, drawn.v)
@@ -75,7 +75,7 @@ class ZeroOneIntegrator:
         sides = 3 if all(wrong) else 1 if wrong[0] else 2 * any(wrong)
         found = Measurement(excess, integration_error=bias, sides=sides, unresolved=unresolved)
         found = replace(found, gaussian_excess=gaussian, gaussian_error=gaussian_error)
-        return _with_limits(found, contests[0], drawn, threshold.unit)
+        return _with_missed_loss(found, contests[0], drawn, threshold.unit)
 
 
 class SquaredIntegrator:
@@ -93,34 +93,41 @@ class SquaredIntegrator:
         return note("engines.vote_among_classes") if voting else None
 
     def measure(self, trees: Trees, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
-        """Return one replicate's estimate of the expected excess and its two parts, with that of a single tree."""
+        """Return one replicate's estimate of the excess, its squared bias and variance, and one tree's excess."""
         trees, each = replace(trees, empty=trees.empty - problem.level), columns(problem)
         drawn = draw_points(each, trees, SquaredBounder, _squared_points(trees, test_points), rng)
-        totals = [self._means(trees, column, drawn.v, drawn.weight, rng) for column in each]
-        _, bias, variance, tree, rested = np.sum(totals, axis=0).tolist()
-        found = Measurement(bias + variance, bias + tree, squared_bias=bias, variance=variance, gaussian_excess=rested)
-        return _with_limits(found, each[0], drawn)
+        totals = [self._loss_parts(trees, column, drawn.v, drawn.weight, rng) for column in each]
+        _, bias, variance, tree, normal = np.sum(totals, axis=0).tolist()
+        found = Measurement(bias + variance, bias + tree, squared_bias=bias, variance=variance, gaussian_excess=normal)
+        return _with_missed_loss(found, each[0], drawn)
 
     def at_point(
         self, trees: Trees, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
     ) -> Array:
-        """Return estimates of the bias, its square and the variance at the (d, 1) point x, as a (3, columns) array."""
+        """Return unbiased estimates of the bias of η̂ at the (d, 1) point x, of its square and of the variance of η̂.
+
+        These are the three rows of the result. It has a column for each class if there are several, and else one
+        column. They are means over random cells around x, about two for each of `test_points`.
+        """
         trees, x = replace(trees, empty=trees.empty - problem.level), x.repeat(_squared_points(trees, test_points), 1)
         v, weight = problem.marginal.quantile_of(problem.cube(x)), np.ones(x.shape[1])
-        return np.transpose([self._means(trees, column, v, weight, rng, x)[:3] for column in columns(problem)])
+        return np.transpose([self._loss_parts(trees, column, v, weight, rng, x)[:3] for column in columns(problem)])
 
-    def _means(
+    def _loss_parts(
         self, trees: Trees, problem: ProductProblem, v: Array, weight: Array, rng: np.random.Generator,
         x: Array | None = None,
     ) -> Array:  # fmt: skip
-        """Return five weighted means over the (d, n) quantiles v, whose points are x if those are given.
+        """Draw the trees' cells around n test points, and return five means over the points, weighted by `weight`.
 
-        They are of the bias, its square, the variance, one tree's variance, and the loss that rests on a normal law.
+        The result holds the forest's bias, squared bias and variance, one tree's variance, and the part of the loss
+        that was computed with a normal approximation. The points are given by their (d, n) quantiles v, which are each
+        coordinate's distribution function at them. If the points x are given too, the estimates are unbiased at each
+        point, and not only on average over X.
         """
         totals = np.zeros(5)
-        for part in slices(len(weight), _BATCH // (_cells(trees) * problem.d)):
+        for part in slices(len(weight), _BATCH // (_n_cells(trees) * problem.d)):
             tilts = squared.tilts(trees) if trees.average else zero_one.tilts(trees.alone, one_sided=False)[0]
-            cells = trees.draw(problem, v[:, part], _cells(trees), tilts, 1, rng, None if x is None else x[:, part])
+            cells = trees.draw(problem, v[:, part], _n_cells(trees), tilts, 1, rng, None if x is None else x[:, part])
             eta = eta_at(problem, v[:, part]) if x is None else problem.eta(x[:, part])
             if trees.average:
                 parts, gaussian = squared.bias_variance(trees, problem, cells, eta, x is not None, rng), np.zeros(1)
@@ -134,14 +141,14 @@ class SquaredIntegrator:
         return totals / len(weight)
 
 
-def _cells(trees: Trees) -> int:
+def _n_cells(trees: Trees) -> int:
     """Return how many cells are drawn at each point under squared loss."""
     return squared.cells_per_point(trees) if trees.average else squared_votes.CELLS
 
 
 def _squared_points(trees: Trees, test_points: int) -> int:
-    """Return the number of points under squared loss, at which there are two cells for each of `test_points`."""
-    return max(2 * test_points // _cells(trees), min(test_points, FEWEST_POINTS))
+    """Return how many points x are drawn under squared loss, so that there are about 2·`test_points` cells in all."""
+    return max(2 * test_points // _n_cells(trees), min(test_points, FEWEST_POINTS))
 
 
 LOSSES: dict[type, ZeroOneIntegrator | SquaredIntegrator] = {
@@ -177,10 +184,14 @@ class ForestIntegrator(Integrator):
         return Trees.of(rule).one_tree(problem, x, rng)
 
 
-def _with_limits(found: Measurement, problem: ProductProblem, drawn: WeightedPoints, unit: float = 1) -> Measurement:
-    """Return the measurement with the loss that its points could not resolve, and that they could have missed.
+def _with_missed_loss(
+    found: Measurement, problem: ProductProblem, drawn: WeightedPoints, unit: float = 1
+) -> Measurement:
+    """Return the measurement with estimates of the loss that its test points, `drawn`, may have missed.
 
-    The points' bounder measured loss in this `unit`.
+    `unresolved` gains the loss in places too fine for floating point. If the problem is given by formulas, `unseen` is
+    the loss that the points could well have missed by chance. Otherwise a real response gets `squared_range`, the
+    squared range of f over the points. `unit` converts the losses in `drawn` to those of the rule.
     """
     found = replace(found, unresolved=(found.unresolved or 0.0) + unit * drawn.unresolved)
     if problem.tree is not None and (problem.noise is None or problem.noise.tree is not None):

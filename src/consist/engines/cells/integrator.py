@@ -23,14 +23,18 @@ class Integrator(Protocol):
         """Return the rough seconds and bytes of one replicate."""
 
     def measure(self, rule: Rule, problem: ProductProblem, test_points: int, rng: np.random.Generator) -> Measurement:
-        """Return one replicate's unbiased estimate of the expected excess risk."""
+        """Return one replicate's unbiased estimate of the expected excess risk.
+
+        `test_points` is the budget, which sets how many points x are drawn.
+        """
 
     def at_point(
         self, rule: Rule, problem: ProductProblem, x: Array, test_points: int, rng: np.random.Generator
     ) -> Array:
         """Return unbiased estimates of the bias of η̂ at the (d, 1) point x, of its square and of the variance of η̂.
 
-        The shape is (3, K) for K classes, and else (3, 1). The rule has squared loss, and `test_points` is the budget.
+        These three lie along the first axis, with a column for each class if there are several. The rule has squared
+        loss, and `test_points` sets how many neighbourhoods of x are drawn.
         """
 
     def cells(self, rule: Rule, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:

@@ -1,7 +1,7 @@
 """The mean η̄ of η in many cells, by adaptive quadrature, each only as exactly as its vote needs.
 
-1. The enclosure of η and one mirrored pair of nodes settle most cells.
-2. The others get more and more quasi-random nodes. What the enclosure allows beyond a plane counts towards the error,
+1. Interval arithmetic's enclosure of η and one antithetic pair of nodes settle most cells.
+2. The others get more and more quasi-random nodes. What the enclosure allows beyond linear counts towards the error,
    as if one node more or less had fallen on it.
 3. If the nodes show little of what the enclosure allows, they may have missed a spike. Then the cell is halved until
    the spike shows.
@@ -38,7 +38,7 @@ class Effort(NamedTuple):
 
     pairs: tuple[int, ...]  # of nodes in a cell, level by level
     pieces: int  # that a round of halving may make, in all cells together. With 0 no cell is halved
-    screened: bool  # whether cells that the first step settles are left at that
+    screened: bool  # whether a cell whose first estimate is exact enough gets no more nodes
 
 
 USUAL = Effort(PAIRS, 2**14, True)
@@ -52,9 +52,10 @@ class CellMeans:
     def __init__(
         self, problem: ProductProblem, low: Array, width: Array, extremes: tuple[Array, Array], rng: np.random.Generator
     ) -> None:
-        """Take a first estimate in boxes of quantiles, whose corners and widths are (axes, n).
+        """Take a first estimate in boxes whose lower corners and widths are (axes, n), in quantiles.
 
-        `extremes` are some points and the values of η there, which are the least and the greatest that were seen.
+        Quantiles are values of each coordinate's distribution function. `extremes` holds the points at which the least
+        and the greatest η were seen, and those values. They reveal what the nodes miss if η is not a formula.
         """
         self.problem, self.extremes, self.rng, self.n = problem, extremes, rng, low.shape[1]
         self.low = np.clip(low + _INSIDE * width, 0, 1)
@@ -71,7 +72,10 @@ class CellMeans:
             self.found = Means(pair, self.remainder / 2, self.remainder.copy())
 
     def refined(self, votes: Votes, effort: Effort) -> tuple[Means, Array]:
-        """Return the means as exactly as the votes need, and how far a spike that stayed unresolved could move each."""
+        """Return the means as exactly as the votes need, and how far a spike that stayed unresolved could move each.
+
+        Both have shape (n,). The work stops at the budget `effort`, even if some means are not yet exact enough.
+        """
         found, enclosed, met = self.found, self.problem.tree is not None, votes.tolerance(self.found)
 
         def unsettled(cells: Array) -> Array:
@@ -79,7 +83,7 @@ class CellMeans:
             return np.asarray(cells[~met(Means(*(part[cells] for part in found)), cells)])
 
         def add_nodes(cells: Array, pairs: tuple[int, ...]) -> Array:
-            """Give these cells more nodes, level by level, and return those that are still unsettled."""
+            """Give the cells with these indices more `pairs` of nodes, in turn, and return those still inexact."""
 
             def enough(so_far: Means) -> Array:
                 """Return which cells need no more nodes, by a tolerance that is updated with their new means."""
@@ -115,7 +119,10 @@ class CellMeans:
         return found, unresolved
 
     def _spiky(self, cells: Array) -> Array:
-        """Return whether each of these cells may hide a spike: its enclosure allows far more than its nodes show."""
+        """Return whether each of these cells may hide a spike: its enclosure allows far more than its nodes show.
+
+        `cells` holds indices, and the enclosure is the bound on η that interval arithmetic gives.
+        """
         # Mirrored pairs are blind to a jump through a cell's centre, but a single node shows it.
         node = self.low[:, cells] + self.width[:, cells] * self.rng.random((len(self.low), len(cells)))
         stray = np.abs(self.problem.eta_at_quantiles(off_the_faces(node)) - self.found.mean[cells]) - self.rise[cells]
@@ -123,14 +130,22 @@ class CellMeans:
         return np.asarray(self.remainder[cells] > shown)
 
     def _add_nodes(self, cells: Array, pairs: tuple[int, ...], enough: Callable[[Means], Array]) -> None:
-        """Replace these cells' means by quasi-Monte Carlo ones, with more pairs of nodes until they are `enough`."""
+        """Replace these cells' means by quasi-Monte Carlo ones, with more pairs of nodes until they are `enough`.
+
+        `cells` holds indices, and `pairs` the number of antithetic pairs at each level. `enough` maps the means so far
+        to a mask of the cells that may stop.
+        """
         boxes, known = (self.low[:, cells], self.width[:, cells]), self.extremes if self.problem.tree is None else None
         better = box_means(self.problem.eta_at_quantiles, *boxes, enough, self.rng, pairs, known, self.remainder[cells])
         for part, values in zip(self.found, better._replace(mean=np.clip(better.mean, 0, 1)), strict=True):
             part[cells] = values
 
     def _halve(self, cells: Array, method: Callable[..., tuple[Array, Array]], most: int, met: Tolerance) -> None:
-        """Integrate these cells by a `method` of `splitting`, and keep each result that beats or refutes the old."""
+        """Integrate the cells with these indices by repeated halving, and keep each mean that beats or refutes the old.
+
+        `method` is a function of `problems.splitting`. It halves within a budget of `most` pieces, until the test `met`
+        finds the means exact enough.
+        """
         found = self.found
 
         def pending(mean: Array, error: Array) -> Array:

@@ -35,17 +35,17 @@ Bounding = Callable[[CellScales], LossBounder]
 class WeightedPoints(NamedTuple):
     """The n test points of one replicate."""
 
-    v: Array  # (d, n) quantiles
+    v: Array  # (d, n) quantiles: each coordinate's distribution function at the points
     weight: Array  # (n,): the true density over the proposal's
     unresolved: float  # a bound on the loss in places for which floating point is too coarse
     unseen: float  # a loss that this replicate had about an even chance to miss altogether
 
 
 class Proposal:
-    """The law of the test points. It holds the part of the stratification that all replicates share."""
+    """The importance sampling law of the test points. It holds the boxes that all replicates share."""
 
     def __init__(self, bounder: LossBounder) -> None:
-        """Halve the cube for as long as every live box can be followed, with a fixed seed."""
+        """Halve the cube where the bounder expects loss, with a fixed seed, until that ends or needs too many boxes."""
         self.scales, problem, rng = bounder.scales, bounder.scales.problem, stream("search")
         start = Strata.start(bounder, rng, 0 if problem.tree is not None else _EVEN_LEVELS)
         self.shared = start.refined(_SHARED_BOXES // max(1, len(problem.axes) // _AXES_PER_BUDGET), rng)
@@ -55,7 +55,10 @@ class Proposal:
         self._allocation = _allocation(self.shared) if self.shared.finished else None
 
     def draw(self, n: int, rng: np.random.Generator) -> WeightedPoints:
-        """Return n weighted points, after finishing the stratification with this replicate's own random thinning."""
+        """Return n test points with their importance weights.
+
+        If the shared halving did not end, it is first continued in a random subset of the boxes.
+        """
         problem, strata = self.scales.problem, self.shared.completed(max(n // _POINTS_PER_BOX, _FEWEST_BOXES), rng)
         (boxes, *_, live, _), share = self._allocation or _allocation(strata)
         # Boxes are chosen systematically. Consecutive points share one, and a run of Sobol points is well spread.
@@ -87,7 +90,7 @@ class _ProposalKey:
 
 @lru_cache(16)
 def _proposal(key: _ProposalKey) -> Proposal:
-    """Return the proposal for this key, which is built once in each process."""
+    """Return the importance sampling law of the test points for this key, which is built once in each process."""
     terms = [key.bounding(CellScales(problem, key.trees, stream("reach"))) for problem in key.problems]
     return Proposal(SummedBounder(terms) if len(terms) > 1 else terms[0])
 
@@ -95,8 +98,9 @@ def _proposal(key: _ProposalKey) -> Proposal:
 def draw_points(
     problems: Sequence[ProductProblem], trees: Trees, bounding: Bounding, n: int, rng: np.random.Generator
 ) -> WeightedPoints:
-    """Return n weighted test points for these trees, dense where the bounder of a loss expects that loss to be.
+    """Return n importance-weighted test points for these trees, dense where their loss is expected to be.
 
-    There is one problem, or one for each class, and then their losses are added.
+    `bounding` builds the `LossBounder` that estimates the loss in a box. There is one problem, or one for each class,
+    and then their losses are added.
     """
     return _proposal(_ProposalKey(problems, (problems[0].key, problems[0].code), trees, bounding)).draw(n, rng)

@@ -29,7 +29,11 @@ _CROWDED_SLACK = 4  # and so the halving ends this many times sooner.
 
 
 class Boxes(NamedTuple):
-    """n boxes, with what a bounder found in each. Losses are per unit of mass, and shapes are (n,) unless given."""
+    """n boxes of test points, with estimates of the loss in each.
+
+    Losses are per unit of mass, and shapes are (n,) unless given. Quantiles are values of each coordinate's
+    distribution function.
+    """
 
     low: Array  # (axes, n): the lower corners, in quantiles of the coordinates that η reads
     high: Array  # (axes, n): the upper corners
@@ -66,20 +70,24 @@ class Scales(Protocol):
     other_tails: Tails
 
     def middle(self, axis: Array, low: Array, high: Array) -> Array:
-        """Return the quantiles at which to halve n sides, which run from `low` to `high` on these axes."""
+        """Return the quantiles at which to halve n sides, which run from `low` to `high` on these axes.
+
+        Quantiles are values of each coordinate's distribution function.
+        """
 
 
 class LossBounder(Protocol):
-    """Estimates one loss in boxes, from enclosures of η around them and the scales of the rule's cells."""
+    """Estimates one loss in boxes of test points, from bounds on η around them and the sizes of the rule's cells."""
 
     @property
     def scales(self) -> Scales:
         """Return the scales of the rule on the problem."""
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with their losses and features filled in, and the gain from halving each side, (axes, n).
+        """Return the boxes with their estimates of the loss filled in, and the gain from halving each side, (axes, n).
 
-        Each box arrives with the values of its parent. A box whose gains are all 0 retires.
+        Each box arrives with the values of its parent. It also gets the distance to the nearest Bayes boundary or jump
+        of η, and that feature's height. A box whose gains are all 0 is not halved again.
         """
 
 
@@ -90,7 +98,10 @@ class SummedBounder:
         self.terms, self.scales = terms, terms[0].scales
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with the summed losses and the nearest and highest feature, and the summed gains."""
+        """Return the boxes with the terms' losses summed, and the summed gains from halving each side, (axes, n).
+
+        A box takes the least of the terms' distances to a boundary or jump of η, and the greatest of their heights.
+        """
         found, gains = zip(*(term.bound(boxes, rng) for term in self.terms), strict=True)
         fields = np.array([own[3:-1] for own in found])  # (terms, four losses and the two features, n)
         summed = Boxes._make([*boxes[:3], *fields[:, :4].sum(0), fields[:, 4].min(0), fields[:, 5].max(0), boxes.axis])
@@ -99,7 +110,7 @@ class SummedBounder:
 
 @dataclass(frozen=True)
 class Strata:
-    """The stratification after some levels of halving."""
+    """A partition of the cube into boxes, of which the live ones may be halved again and the retired ones are final."""
 
     bounder: LossBounder
     live: Boxes
@@ -110,7 +121,10 @@ class Strata:
 
     @staticmethod
     def start(bounder: LossBounder, rng: np.random.Generator, even_levels: int = 0) -> "Strata":
-        """Return the first level: the cube, halved `even_levels` times along each axis in turn, and then bounded."""
+        """Return the first strata: the cube, halved `even_levels` times in all, with the loss in each box estimated.
+
+        The halvings take the axes in turn, and make 2^even_levels boxes.
+        """
         axes = len(bounder.scales.problem.axes)
         low, high = np.zeros((axes, 1)), np.ones((axes, 1))
         for level in range(even_levels):
@@ -120,7 +134,10 @@ class Strata:
 
     @property
     def finished(self) -> bool:
-        """Return whether the live boxes can hold little loss beside that which is already certain."""
+        """Return whether halving can stop, because the boxes still being halved can hide little of the loss.
+
+        Their high estimate is compared with the low estimate of the whole loss. Halving also stops at `_MOST_LEVELS`.
+        """
         mass, axes = self.live.mass, len(self.live.low)
         # Bounds are looser in more dimensions.
         slack = (1 + axes**2) * (_CROWDED_SLACK if len(mass) > _CROWD or self.dropped else 1)
@@ -128,14 +145,14 @@ class Strata:
         return bool(enough) or len(self.retired) >= _MOST_LEVELS
 
     def refined(self, most: int, rng: np.random.Generator) -> "Strata":
-        """Return the strata halved until they are finished, or more than `most` boxes are live. None is dropped."""
+        """Return the strata halved until they are `finished`, or over `most` boxes await halving. None is dropped."""
         strata = self
         while not strata.finished and len(strata.live.weight) <= most:
             strata = strata._halved(rng)
         return strata
 
     def completed(self, most: int, rng: np.random.Generator) -> "Strata":
-        """Return the strata halved until they are finished, with the live boxes thinned to `most` at each level."""
+        """Return the strata halved until they are `finished`, following about `most` random boxes at each level."""
         strata = self
         while not strata.finished:
             strata = strata._thinned(self.bounder.scales.tails, most, rng)._halved(rng)
@@ -148,7 +165,11 @@ class Strata:
         return replace(self, live=Boxes(low, high, *(np.repeat(field, 2) for field in live[2:])))._bounded(rng)
 
     def _thinned(self, tails: Tails, most: int, rng: np.random.Generator) -> "Strata":
-        """Return the strata with a random subset of about `most` live boxes, each weighted by 1/(its chance)."""
+        """Return the strata with a random subset of about `most` live boxes, each weighted by 1/(its chance).
+
+        Only the boxes that await halving are live. Their chances grow with their possible loss, and with their size as
+        `tails` measures it. If there are no more than `most`, all are kept.
+        """
         live = self.live
         if len(live.weight) <= most:
             return self
@@ -160,7 +181,7 @@ class Strata:
         return replace(self, live=kept, dropped=float(dropped))
 
     def _bounded(self, rng: np.random.Generator) -> "Strata":
-        """Return the strata after bounding the loss in the live boxes, and retiring those not worth halving."""
+        """Return the strata after estimating the loss in the new boxes, and setting aside those not worth halving."""
         boxes, gain = self.bounder.bound(self.live, rng)
         boxes = boxes._replace(axis=axis_to_halve(gain, self.bounder.scales.tails.widths(boxes.low, boxes.high)))
         mass, side = boxes.mass, (boxes.axis, np.arange(len(boxes.axis)))

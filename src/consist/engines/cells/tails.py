@@ -34,18 +34,25 @@ def expit(t: Array) -> Array:
 
 @dataclass(frozen=True)
 class Tails:
-    """The tails of some coordinates, for a sample of m points."""
+    """How the sampler reaches the tails of the coordinates that are not uniform, for a training set of m points."""
 
     curved: Array  # for each axis, whether its law is not uniform
     m: float
 
     @property
     def depth(self) -> float:
-        """Return the logit beyond which all cells together hold only a small fraction of one training point."""
+        """Return how far the tails are followed, as the logit of the distribution function: about log m + 5.
+
+        Beyond it, all cells together hold only a small fraction of one training point.
+        """
         return min(math.log(self.m) + _BEYOND_M, -math.log(EDGE))
 
     def widths(self, low: Array, high: Array) -> Array:
-        """Return the (axes, n) widths of boxes. On a curved axis it is the mean of those in quantiles and in logits."""
+        """Return the (axes, n) widths of boxes with the corners `low` and `high`, with the tails magnified.
+
+        The corners are values of each coordinate's distribution function. On an axis that is not uniform, the width is
+        the mean of the plain one and of the one in logits, which is scaled so that the whole axis has width 1.
+        """
         widths = high - low
         if self.curved.any():
             ends = np.clip(logit(np.array([low[self.curved], high[self.curved]])), -self.depth, self.depth)
@@ -53,7 +60,10 @@ class Tails:
         return np.asarray(widths)
 
     def middle(self, axis: Array, low: Array, high: Array) -> Array:
-        """Return the quantiles at which to halve n sides: the midpoint, or in a tail the geometric mean."""
+        """Return where to halve n sides from `low` to `high`: at the midpoint, or in a tail at the geometric mean.
+
+        `axis` holds each side's coordinate, and all places are values of its distribution function.
+        """
         near, far = np.maximum(np.minimum(low, 1 - high), EDGE), np.minimum(high, 1 - low)
         in_tail, geometric = self.curved[axis] & (far <= _TAIL) & (far > _WIDE * near), np.sqrt(near * far)
         return np.asarray(np.where(in_tail, np.where(low < 0.5, geometric, 1 - geometric), (low + high) / 2))
@@ -61,7 +71,8 @@ class Tails:
     def stretch(self, v: Array, rng: np.random.Generator) -> Array:
         """Move some of the uniform (axes, n) quantiles v into the tails, in place, and return the (n,) weights.
 
-        Half of the points stay as they are, so this is a defensive mixture, and no weight exceeds 2.
+        The quantiles v are each coordinate's distribution function at the points. Half of the points stay as they are,
+        so this is defensive importance sampling, and no weight exceeds 2.
         """
         if not self.curved.any():
             return np.ones(v.shape[1])

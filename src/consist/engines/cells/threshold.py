@@ -19,7 +19,10 @@ _NO_LATTICE = 1e-9  # The step of the sums, if τ is no simple fraction. It only
 
 @dataclass(frozen=True)
 class Threshold:
-    """The threshold τ = numerator/denominator. Both are whole numbers, unless the denominator is 1."""
+    """The share τ = numerator/denominator of +1 labels from which a cell votes +1.
+
+    Both are whole numbers, unless the denominator is 1.
+    """
 
     numerator: float = 1.0
     denominator: float = 2.0
@@ -34,7 +37,7 @@ class Threshold:
 
     @property
     def tau(self) -> float:
-        """Return τ."""
+        """Return τ, the share of +1 labels from which a cell votes +1."""
         return self.numerator / self.denominator
 
     @property
@@ -44,30 +47,36 @@ class Threshold:
 
     @property
     def skew(self) -> float:
-        """Return the skewness κ of a label where η = τ. A label of mean g has the mean square 1 + κg."""
+        """Return the skewness κ of the standardised label L = (Y − τ)/√(τ(1 − τ)) where η = τ.
+
+        Where L has the mean g, its mean square is 1 + κg.
+        """
         return (1 - 2 * self.tau) / self.sd
 
     @property
     def step(self) -> float:
-        """Return the gap between the values that a sum of any number of labels can take."""
+        """Return the gap between the values that a sum of standardised labels (Y − τ)/√(τ(1 − τ)) can take.
+
+        If τ is not a simple fraction, a tiny number stands in.
+        """
         return 1 / (self.denominator * self.sd) if self.denominator > 1 else _NO_LATTICE
 
     @property
     def labels(self) -> tuple[float, float]:
-        """Return the two values of L, the negative one first."""
+        """Return the two values of the standardised label (Y − τ)/√(τ(1 − τ)), the negative one first."""
         return -self.tau / self.sd, (1 - self.tau) / self.sd
 
     @property
     def rarity(self) -> float:
-        """Return how many times as many points as at τ = ½ it takes to hold a given number of the rarer label."""
+        """Return 1/(2·min(τ, 1 − τ)), which says how many times rarer than ½ the rarer label is where η = τ."""
         return 0.5 / min(self.tau, 1 - self.tau)
 
     def stake(self, eta: Array) -> Array:
-        """Return what a vote for −1 costs more than one for +1, in `unit`s. For equal costs that is 2η − 1."""
+        """Return 2(η − τ): how much more a vote for −1 costs than one for +1, in units of the mean of the two costs."""
         return 2 * (eta - self.tau)
 
     def margin(self, eta: Array) -> Array:
-        """Return g, the mean of L, in the shape of η."""
+        """Return g = (η − τ)/√(τ(1 − τ)), the mean of the standardised label, in the shape of η."""
         return (eta - self.tau) / self.sd
 
     def needed(self, count: Array | float) -> Array:
@@ -92,9 +101,10 @@ class Threshold:
         return np.asarray(np.copysign(np.sqrt((gap := self.chernoff(eta)) * (2 - gap)), eta - self.tau))
 
     def normal_score(self, m: float, p: Array, g: Array) -> Array:
-        """Return the z for which Φ(z) is the chance of a vote for +1 in a full cell of mass p, among m points.
+        """Return the z for which Φ(z) is the normal approximation to the chance that a cell votes +1.
 
-        It has a correction for continuity, and within one standard deviation Cornish and Fisher's for the skew.
+        The cell has mass p and the mean standardised label g (see `margin`), and there are m training points in all. z
+        has a correction for continuity, and within one standard deviation Cornish and Fisher's for the skew.
         """
         sd = np.sqrt(np.maximum(m * p * (1 + self.skew * g - p * g * g), TINY))
         z = (m * p * g + self.step / 2) / sd

@@ -15,7 +15,7 @@ from consist.rules.parts.cell_law import EVERY_AXIS, CellDraws, CellLaw, Tilting
 
 
 class Tilt(NamedTuple):
-    """One component of the mixture."""
+    """One exponentially tilted law of cells, as a component of the mixture for importance sampling."""
 
     theta: float  # as in `CellLaw`: a positive θ favours long cells, and a negative one small cells
     share: float = 1.0  # the chance of each cell in a group to be tilted
@@ -24,9 +24,11 @@ class Tilt(NamedTuple):
 def draw_mixed(
     law: CellLaw, u: Array, tilts: Sequence[Tilt], axes: Sequence[int], group: int, rng: np.random.Generator
 ) -> tuple[CellDraws, Array]:
-    """Return a cell around each of the (d, n) points u of the cube, and a weight for each `group` of consecutive cells.
+    """Return a random cell around each of the (d, n) points u of the unit cube, and the cells' importance weights.
 
-    The weights have shape (n/group,). A tilt towards long cells acts on one of `axes`, chosen at random.
+    Each `group` consecutive cells come from one law, chosen evenly from the true `law` and its exponential `tilts`.
+    They share one weight, so the weights have shape (n/group,). A tilt towards long cells acts on one of `axes`, chosen
+    at random.
     """
     n, tilts = u.shape[1], [tilt for tilt in tilts if tilt.theta and not law.fixed]
     if not tilts:

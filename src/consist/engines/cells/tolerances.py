@@ -26,7 +26,10 @@ Tolerance = Callable[[Means, Array], Array]
 
 
 class Votes(NamedTuple):
-    """The votes that some cells' means will decide. Each point has `trees` consecutive cells."""
+    """The votes that some cells' means of η will decide, from which follows how exact those means must be.
+
+    Each test point has `trees` consecutive cells.
+    """
 
     noise: Array  # (cells,): the standard deviation of each cell's η̂ if η̄ were ½
     costs: Array  # (2, points): what a vote for −1 would add to the excess, and what one for +1 would
@@ -36,19 +39,29 @@ class Votes(NamedTuple):
     bias: float = 3e-3  # the bias to allow, as a share of the excess
 
     def tolerance(self, found: Means) -> Tolerance:
-        """Return the test of whether a cell's mean is exact enough, judged from the means found so far."""
+        """Return the test of whether a cell's mean is exact enough, judged from the means found so far.
+
+        The test maps the `Means` of some cells, and their indices, to a mask of those that need no more work.
+        """
         threshold, noise = self._nearest(found.mean, slice(None))
         lead, error, noise = (part.reshape(-1, self.trees) for part in (found.mean - threshold, found.error, noise))
-        return (self._of_average if self.average else self._of_majority)(lead, error, noise)
+        return (self._average_tolerance if self.average else self._majority_tolerance)(lead, error, noise)
 
     def _nearest(self, mean: Array, cells: Array | slice) -> tuple[Array, Array]:
-        """Return the threshold nearest to these cells' means, and the largest standard deviation of η̂ on the way."""
+        """Return each cell's threshold, and the largest standard deviation of η̂ for an η̄ between it and `mean`.
+
+        `cells` selects the cells to which `mean` belongs. Of a range of thresholds, the nearest to the mean is taken.
+        """
         threshold = np.clip(mean, *self.threshold[:, cells])
         noisiest = np.clip(0.5, np.minimum(mean, threshold), np.maximum(mean, threshold))
         return threshold, 2 * self.noise[cells] * np.sqrt(noisiest * (1 - noisiest))
 
-    def _of_majority(self, lead: Array, error: Array, noise: Array) -> Tolerance:
-        """Return the tolerance for a majority vote. The arrays are (points, trees), and `lead` is η̄ − τ."""
+    def _majority_tolerance(self, lead: Array, error: Array, noise: Array) -> Tolerance:
+        """Return the test of whether a cell's mean is exact enough, for a forest that takes its trees' majority vote.
+
+        The arrays are (points, trees). `lead` is η̄ less the threshold, `error` is the quadrature's error in η̄, and
+        `noise` is the standard deviation of the tree's η̂. The test maps some cells' means and indices to a mask.
+        """
         # The score of the tree that completes a majority, as low and as high as it may be.
         low, high = (np.sort((lead + sign * SAFETY * error) / noise)[:, self.trees // 2] for sign in (-1, 1))
         pivot, rate = np.repeat(np.maximum(low, -high), self.trees), self._error_rate(low, high)
@@ -64,8 +77,13 @@ class Votes(NamedTuple):
 
         return met
 
-    def _of_average(self, lead: Array, error: Array, noise: Array) -> Tolerance:
-        """Return the tolerance for an average, in which every cell counts alike. The arrays are (points, trees)."""
+    def _average_tolerance(self, lead: Array, error: Array, noise: Array) -> Tolerance:
+        """Return the test of whether a cell's mean is exact enough, for a forest that averages its trees' η̂.
+
+        The arrays are (points, trees). `lead` is η̄ less the threshold, `error` is the quadrature's error in η̄, and
+        `noise` is the standard deviation of the tree's η̂. The test maps some cells' means and indices to a mask, and
+        allows the same error in all cells of one point.
+        """
         total_error = SAFETY * np.sqrt(np.sum(error**2, axis=1)) / self.trees
         low, high = ((lead.mean(axis=1) + sign * total_error) / noise.mean(axis=1) for sign in (-1, 1))
         spread = np.sqrt(np.maximum(lead.var(axis=1) - np.mean(error**2, axis=1), 0))
@@ -75,17 +93,20 @@ class Votes(NamedTuple):
         return lambda found, cells: found.error <= enough[cells]
 
     def _error_rate(self, low: Array, high: Array) -> float:
-        """Return a low estimate of the cost-weighted chance of a wrong vote, from bounds on each point's z score."""
+        """Return a low estimate of the cost-weighted chance of a wrong vote, from bounds on each point's z score.
+
+        The score is the estimate's mean less the threshold, in standard deviations. `low` and `high` are (points,).
+        """
         from scipy.special import ndtr
 
         loss = self.costs[0] @ ndtr(-high) + self.costs[1] @ ndtr(low)
         return float(loss / (self.costs.sum() + TINY))
 
     def _allowed_error(self, sure: Array, z: Array, rate: float) -> Array:
-        """Return the error to allow, in standard deviations, in a mean that is z of them from the threshold.
+        """Return the error to allow in a mean that is z standard deviations from the threshold, in those same units.
 
-        The verdict is `sure` standard deviations from turning. If that makes an error rarer than the overall `rate`,
-        its chance may have a larger relative bias.
+        The forest's vote is `sure` standard deviations from turning. If that makes a wrong vote rarer than the overall
+        error `rate`, its chance may have a larger relative bias. The result is infinite where any error will do.
         """
         chance = np.exp(-(np.minimum(sure, _SURE) ** 2) / 2) / (2 + _ROOT_TWO_PI * sure)
         allowed = self.bias * np.maximum(rate / chance, 1)

@@ -28,7 +28,10 @@ def binomial(n: Array | float, p: Array, rng: np.random.Generator) -> Array:
 
 
 def multinomial(n: float, masses: Array, rng: np.random.Generator) -> Array:
-    """Return how many of n points fall in each of some disjoint sets, whose masses lie along the first axis."""
+    """Return how many of n points fall in each of some disjoint sets, whose masses lie along the first axis.
+
+    The counts are one multinomial draw, in the shape of `masses`. The sets need not cover the whole space.
+    """
     counts, room = np.zeros_like(masses), 1.0
     for i, mass in enumerate(masses):
         counts[i], room = binomial(n - counts.sum(axis=0), mass / np.maximum(room, TINY), rng), room - mass
@@ -46,9 +49,10 @@ def hypergeometric(total: Array | float, marked: Array, drawn: Array | float, rn
 
 
 def _among_very_many(total: Array, marked: Array, drawn: Array, rng: np.random.Generator) -> Array:
-    """Return nearly hypergeometric draws for a huge total, from a normal or a binomial law.
+    """Return how many of the `marked` items are among those `drawn` from a huge `total`, as a nearly exact draw.
 
-    By taking complements, both sets are at most half of all. Then the overlap is large, or one set is a tiny share.
+    By taking complements, both sets are at most half of all. Then the overlap is large and about normal, or one set is
+    a tiny share and the overlap is about binomial.
     """
     a, b = np.minimum(marked, total - marked), np.minimum(drawn, total - drawn)
     mean = a * b / total

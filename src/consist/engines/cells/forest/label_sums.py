@@ -23,9 +23,10 @@ _LEAST_VARIANCE = 0.1  # The tilted sum is taken to have at least this share of 
 
 @inlined
 def _holders(lower: Array, upper: Array, nodes: Array, node: int, n: int, inside: Array) -> int:
-    """Return how many of the first n cells hold this node, and mark those cells in `inside`.
+    """Return how many of the first n cells contain the point `nodes[:, node]`, and mark those cells in `inside`.
 
-    `lower` and `upper` are the (d, cells) masses to their faces, and `nodes` are (d, nodes) offsets from the point.
+    `lower` and `upper` are the (d, cells) masses from the test point to the cells' faces, and `nodes` are (d, nodes)
+    offsets from the test point on the same scale.
     """
     for t in range(n):
         inside[t] = True
@@ -41,7 +42,11 @@ def _holders(lower: Array, upper: Array, nodes: Array, node: int, n: int, inside
 
 @kernel
 def _gather(below: Array, above: Array, i: int, wanted: Array, start: int, out: tuple[Array, Array, Array]) -> int:
-    """Copy point i's wanted cells into the faces and indices in `out`, from place `start`. Return the next place."""
+    """Copy the cells of point i that the mask `wanted` marks into `out` from column `start`, and return the next.
+
+    `below` and `above` are the (d, points, cells) masses from each point to its cells' faces. `out` receives those two,
+    as (d, cells) arrays, and the cells' indices.
+    """
     lower, upper, index = out
     for t in range(len(wanted)):
         if wanted[t]:
@@ -55,9 +60,13 @@ def _gather(below: Array, above: Array, i: int, wanted: Array, start: int, out: 
 def scatter(
     below: Array, above: Array, p: Array, exact: Array, boxed: Array, offered: Array, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Return the training points in the union of each point's exact cells, (d, total), and how many each point has.
+    """Draw the training points in the union of each test point's `exact` cells. Return them and each union's count.
 
-    They are offsets from the test point, drawn by rejection from `offered` candidates. Those lie in the box around the
+    They are (d, total) offsets from their test points, in order, and the counts are (points,). `below` and `above` are
+    the (d, points, cells) masses from each test point to its cells' faces, p holds the cells' masses, and `exact` is a
+    (points, cells) mask.
+
+    The points are drawn by rejection from `offered` candidates for each test point. Those lie in the box around the
     cells if `boxed`, or else in one cell, chosen by its mass. Then only the first cell that holds a candidate may keep
     it, which leaves the union evenly covered.
     """
@@ -86,7 +95,11 @@ def scatter(
 
 @kernel
 def _factorise(lower: Array, upper: Array, root_mass: Array, n: int, factor: Array) -> None:
-    """Write into `factor` the upper Cholesky factor of the correlations of the first n cells' label sums."""
+    """Write into `factor` the upper Cholesky factor of the correlations of the first n cells' label sums.
+
+    `lower` and `upper` are the (d, cells) masses from the test point to the faces, and `root_mass` is √μ of each cell.
+    Two cells have the correlation μ(A∩B)/√(μ(A)·μ(B)).
+    """
     for a in range(n):
         row = factor[a, a:n]
         for b in range(len(row)):
@@ -108,10 +121,11 @@ def _factorise(lower: Array, upper: Array, root_mass: Array, n: int, factor: Arr
 def _draw_labels(
     eta: Array, values: tuple[float, float], field: Array, log_ratio: Array, rng: np.random.Generator
 ) -> Array:
-    """Return labels of shape (training points, draws), and fill `log_ratio`, (LEVELS, draws).
+    """Return exponentially tilted labels, (training points, draws), and fill `log_ratio`, (LEVELS, draws).
 
-    Draw r is tilted by exp(level·field·label), with level = r mod LEVELS. `log_ratio` gets the logarithm of each
-    level's density over the true one.
+    A label is the second of `values` with the chance `eta`, and else the first. Draw r is tilted by
+    exp(level·field·label), with level = r mod LEVELS and a `field` for each training point. `log_ratio` arrives as
+    zeros, and gets the logarithm of each level's density over the true one.
     """
     draws, (low, high) = log_ratio.shape[1], values
     strongest = _STRONGEST_TILT / (high - low)
@@ -142,12 +156,16 @@ def draw_sums(
     draws: int,
     rng: np.random.Generator,
 ) -> tuple[Array, Array, Array]:
-    """Return the counts, the label sums, and the logarithm of each level's density over the true one.
+    """Return each cell's count, `draws` draws of its label sum, and the log likelihood ratios of the tilted laws.
 
-    Their shapes are (points, cells), (points, cells, draws) and (points, LEVELS, draws). Only exact cells get counts,
-    and a Gaussian cell's sum is standardised. `kinds` marks the exact and the Gaussian cells, and the rest are left at
-    0. `moments` are m, the cells' masses and mean labels, and `values`. `training` is what `scatter` gives, and η
-    there. `tilt` is a direction among the standardised sums, and the length of one step along it.
+    Their shapes are (points, cells), (points, cells, draws) and (points, LEVELS, draws). Draw r is exponentially tilted
+    by r mod LEVELS steps, and a ratio is the density after so many steps over the true one.
+
+    `faces` are the (d, points, cells) masses from each test point down to and up to its cells' faces. `kinds` are masks
+    of the exact cells, whose labels are drawn one by one, and of the Gaussian cells, whose sums are normal and
+    standardised. Only exact cells get counts, and cells of neither kind are left at 0. `moments` are m, the cells'
+    masses, their mean labels, and a label's two values. `training` is what `scatter` returns, and η there. `tilt` is a
+    direction among the standardised sums, (points, cells), and the length of a step along it, (points,).
     """
     (below, above), (exact, gaussian), (m, p, g, values) = faces, kinds, moments
     (nodes, kept, eta), (push, distance) = training, tilt

@@ -14,11 +14,12 @@ from consist.common.sampling import TINY
 def choose_pairs(
     below: Array, above: Array, weight: Array, m: float, wanted: int, rng: np.random.Generator
 ) -> tuple[Array, Array, Array]:
-    """Return a few pairs of cells a < b at each point, and their weights. All three arrays are (points, wanted).
+    """Return the indices a and b of `wanted` random pairs of cells a < b at each point, and the pairs' weights.
 
-    The weighted sum over the chosen pairs is unbiased for the mean over all pairs, with the cells' own `weight`. Pairs
-    are sampled systematically, in proportion to about their trees' covariance: the training points that they share,
-    over the product of their counts.
+    All three arrays are (points, wanted). `below` and `above` are the (d, points, cells) masses from each point to its
+    cells' faces. The weighted sum over the chosen pairs is unbiased for the mean over all pairs, with the cells' own
+    importance `weight`. Pairs are sampled systematically, in proportion to about their trees' covariance: how many of
+    the m training points they share, over the product of their counts.
     """
     d, points, n = below.shape
     first, second = np.zeros((points, wanted), np.int64), np.ones((points, wanted), np.int64)
@@ -77,9 +78,11 @@ def _outside(own: Array, shared: Array, node: Array, rng: np.random.Generator) -
 
 @kernel
 def nodes_apart(below: Array, above: Array, a: Array, b: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the masses of A∩B, A∖B and B∖A, (3, points, pairs), and uniform nodes in them, (4, d, points, pairs).
+    """Return the masses of A∩B, A∖B and B∖A, (3, points, pairs), and uniform points in them, (4, d, points, pairs).
 
-    A and B are the cells numbered a and b. There are two nodes in A∩B, and all are offsets from the test point.
+    A and B are the cells with the (points, pairs) indices a and b. `below` and `above` are the (d, points, cells)
+    masses from each test point to its cells' faces. The first two of the four points lie in A∩B, and all are offsets
+    from the test point on that scale.
     """
     d, (points, pairs) = len(below), a.shape
     masses, nodes = np.ones((3, points, pairs)), np.empty((4, d, points, pairs))

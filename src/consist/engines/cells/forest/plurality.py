@@ -17,6 +17,7 @@ def expected_cost(sample: WholeSample, p: Array, mean: Array, costs: Array, rng:
     """Return an unbiased estimate of the expected cost of the vote in each of n cells of mass p, with shape (n,).
 
     `mean` holds the chances of the classes in the cells, and `costs` what a vote for each would cost. Both are (K, n).
+    `sample` says what the tree sees of the training set.
     """
     logs = np.log(np.maximum(mean, _LEAST_CHANCE))
     likely = costs[mean.argmax(axis=0), np.arange(len(p))]

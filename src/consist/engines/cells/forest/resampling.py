@@ -22,7 +22,10 @@ _NEWTON_STEPS = 3  # The tilt need not be exact, since its weight is.
 
 
 def _normal_upset_chance(m: float, p: Array, eta: Array, threshold: Threshold) -> Array:
-    """Return the chance of a vote against the sign of η̄ − τ, if the sum of the cell's labels were normal."""
+    """Return the chance of a vote against the sign of η̄ − τ, if the sum of the cell's labels were normal.
+
+    The cell has mass p and the mean η̄ = `eta`, τ is the vote's threshold, and there are m training points in all.
+    """
     from scipy.special import ndtr
 
     z = threshold.normal_score(m, p, threshold.margin(eta))
@@ -30,7 +33,10 @@ def _normal_upset_chance(m: float, p: Array, eta: Array, threshold: Threshold) -
 
 
 def chernoff_rate(p: Array, eta: Array, threshold: Threshold) -> Array:
-    """Return r = p(1 − ρ), with Chernoff's ρ. A vote against η̄ has a chance of at most E ρ^N = (1 − r)^m."""
+    """Return the r for which a cell of mass p, among m points, votes against its mean `eta` with a chance ≤ (1 − r)^m.
+
+    N labels do so with a chance of at most ρ^N, by Chernoff's bound. So r = p(1 − ρ), since E ρ^N = (1 − r)^m.
+    """
     return np.asarray(np.minimum(p * threshold.chernoff(eta), np.nextafter(1, 0)))
 
 
@@ -46,7 +52,7 @@ def _tilted_multinomial(m: float, masses: Array, factors: Array, rng: np.random.
 
 @dataclass(frozen=True)
 class WholeSample:
-    """The tree sees every point once."""
+    """What a tree sees of m training points if it does not resample: every point once. Subclasses resample."""
 
     m: float
 
@@ -61,23 +67,27 @@ class WholeSample:
         return 0.0
 
     def empty_chance(self, p: Array, rng: np.random.Generator) -> Array:
-        """Return an unbiased estimate of P(M = 0), for cells of mass p."""
+        """Return an unbiased estimate of the chance that the tree sees no training point in a cell of mass p."""
         return none_of(self.effective_size, p)
 
     def occupied_chance(self, count: Array) -> Array:
-        """Return P(M > 0 | N), for cells that hold N = `count` training points."""
+        """Return the chance that the tree sees any of the `count` training points that each cell holds."""
         return np.asarray(count > 0, float)
 
     def variance_factor(self, p: Array, rng: np.random.Generator) -> Array:
-        """Return an unbiased estimate of E[1{M > 0}·Var(η̂ | N, M)] over the variance of one label.
+        """Return an unbiased estimate of the variance that label noise gives η̂ in a cell of mass p, over one label's.
 
-        Without repeats that is E[1{M > 0}/M]. One point is put in the cell, so that no draw is wasted on an empty one:
-        E f(M) = m·p·E[f(1 + M′)/(1 + M′)], where M′ counts the other m − 1 points.
+        That is E[1{M > 0}·Var(η̂ | N, M)]/Var(Y), where the cell holds N training points and the tree sees M. Without
+        repeats it is E[1{M > 0}/M]. One point is put in the cell, so that no draw is wasted on an empty one: E f(M) =
+        m·p·E[f(1 + M′)/(1 + M′)], where M′ counts the other m − 1 points.
         """
         return np.asarray(self.effective_size * p / (1 + binomial(self.effective_size - 1, p, rng)) ** 2)
 
     def resample(self, count: Array, plus: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return a draw of M and of the number of +1 labels that the tree sees, given N and their whole number."""
+        """Return a draw of how many points the tree sees in each cell, and of how many of those are labelled +1.
+
+        Before resampling, the cell holds `count` training points, of which `plus` are labelled +1.
+        """
         return count, plus
 
     def tilted_counts(self, masses: Array, tilt: Array, rng: np.random.Generator) -> tuple[Array, Array]:
@@ -88,10 +98,11 @@ class WholeSample:
         return _tilted_multinomial(self.effective_size, masses, np.exp(tilt), rng)
 
     def upset_chance(self, p: Array, eta: Array, threshold: Threshold, rng: np.random.Generator) -> Array:
-        """Return an unbiased estimate of the chance that the tree votes against the sign of η̄ − τ, where η̄ = `eta`.
+        """Return an unbiased estimate of the chance that the tree votes against the sign of η̄ − τ, in each cell.
 
-        Such votes come from unusually empty cells. So M is drawn from its law tilted by ρ^M (see `chernoff_rate`), and
-        the tilt is divided out. Given M, the chance is a binomial tail. Very full cells take a normal law.
+        The cells have the masses p and the means η̄ = `eta`, and τ is the threshold. Such votes come from unusually
+        empty cells. So the count M is drawn from its law tilted by ρ^M (see `chernoff_rate`), and the tilt is divided
+        out. Given M, the chance is a binomial tail. Cells with very many points take a normal approximation.
         """
         from scipy.special import betainc
 
@@ -179,7 +190,12 @@ class Bootstrapped(WholeSample):
         return self._twice_tilted(masses, wrightomega(1 + tilt), rng)  # this factor ω solves ω·e^(ω − 1) = e^tilt
 
     def upset_chance(self, p: Array, eta: Array, threshold: Threshold, rng: np.random.Generator) -> Array:
-        """Return the same chance, from a sample and a resample drawn under the tilt e^(−t·sum) that makes it even."""
+        """Return an unbiased estimate of the chance that the tree votes against the sign of η̄ − τ, in each cell.
+
+        The cells have the masses p and the means η̄ = `eta`, and τ is the threshold. The sample and its resample are
+        drawn under the exponential tilt that gives the label sum the mean 0, and weighted back. Cells with very many
+        points, or with next to no such chance, take a normal approximation.
+        """
         chance, rate = _normal_upset_chance(self.effective_size, p, eta, threshold), chernoff_rate(p, eta, threshold)
         i = np.flatnonzero((self.m * p <= MANY * threshold.rarity) & (self.m * rate < _HOPELESS_EXPONENT))
         plus, (low, high) = eta[i] >= threshold.tau, threshold.labels
@@ -196,9 +212,10 @@ class Bootstrapped(WholeSample):
         return chance
 
     def _twice_tilted(self, masses: Array, factors: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return what `tilted_counts` does, if the odds in the resample are multiplied by these (K, n) factors.
+        """Return a bootstrap sample's counts in K sets, (K, n), and the logarithm of that draw's weight, (n,).
 
-        A training point is drawn a Poisson number of times, so its own odds are multiplied by e^(factor − 1).
+        The sets have these (K, n) masses, and their odds in the resample are multiplied by `factors`. A training point
+        is drawn a Poisson number of times, so its own odds are multiplied by e^(factor − 1).
         """
         counts, first = _tilted_multinomial(self.m, masses, np.exp(factors - 1), rng)
         drawn, second = _tilted_multinomial(self.m, counts / self.m, factors, rng)

@@ -36,7 +36,7 @@ _DISAGREE = 0.9  # The slopes to the left and right must differ by no more than 
 
 
 class BiasVariance(NamedTuple):
-    """Unbiased estimates at each point, with shape (points,)."""
+    """Unbiased estimates of the bias, its square, one tree's variance and two trees' covariance, each (points,)."""
 
     bias: Array
     squared_bias: Array
@@ -62,10 +62,10 @@ def mean_over_pairs(first: Array, second: Array) -> Array:
 
 
 def tilts(trees: Trees) -> list[Tilt]:
-    """Return the tilts of the cells that carry this loss.
+    """Return the exponential tilts of the cells' law under which cells with a large squared error are common.
 
-    Long cells (θ > 0) carry the bias, cells weighed by 1/volume (θ = −1) the variance, and the smallest are empty. Two
-    trees share each of these, so a forest gets half of each θ too.
+    They serve for importance sampling. Long cells (θ > 0) carry the bias, cells weighed by 1/volume (θ = −1) the
+    variance, and the smallest are empty. Two trees share each of these, so a forest gets half of each θ too.
     """
     empty = trees.law.theta_for(1 / trees.sample.effective_size)
     tree = [Tilt(2), Tilt(max(empty, -1)), Tilt(empty if empty < -1 else 0)]
@@ -99,12 +99,15 @@ def bias_variance(
 
 
 def _variance_of_y(problem: ProductProblem, v: Array, mean: Array, other: Array, node: Array | None) -> Array:
-    """Return an estimate of the variance of Y in (points, n) boxes, from two independent estimates of each one's η̄.
+    """Return an estimate of the variance of Y in (points, n) boxes around test points.
 
-    For a label it is η̄(1 − η̄). For a real response it is the mean of σ² + (f − η̄)² over the box, which is taken at one
-    point. Within its box, a test point v has the law of X, and the sampler takes it to any spike of σ or f. So it
-    serves in an integral over X. Otherwise `node` gives a random point of each box as an offset from v, and that point
-    may be the one from which `mean` came.
+    `mean` and `other` are independent estimates of each box's mean η̄. The quantiles v are each coordinate's
+    distribution function at the points. For a label the variance is η̄(1 − η̄). For a real response it is the mean of
+    σ² + (f − η̄)² over the box, which is taken at one point.
+
+    If `node` is None, that is the test point. Within its box it has the law of X, and the sampler takes it to any spike
+    of σ or f, so it serves in an integral over X. Otherwise `node` gives a random point of each box as an offset from
+    v, and that point may be the one from which `mean` came.
     """
     if problem.noise is None:
         return np.asarray(mean * (1 - other))
@@ -141,9 +144,10 @@ def _control_variate(trees: Trees, problem: ProductProblem, drawn: WeightedCells
 
 
 def _slope(problem: ProductProblem, v: Array, u: Array, eta: Array, axis: int, step: float) -> tuple[Array, Array]:
-    """Return the finite-difference slope of η along an axis of the cube, and whether its two sides agree on it.
+    """Return the finite-difference slope of η along an axis, and whether the left and right slopes roughly agree.
 
-    The points have the quantiles v, the places u in the cube, both (d, points), and the values `eta`.
+    Both are (points,). u holds the points' places in the unit cube, where `step` is measured, and the quantiles v are
+    each coordinate's distribution function at them. Both are (d, points), and `eta` is η there.
     """
     down, up = np.minimum(step, _TO_FACE * u), np.minimum(step, _TO_FACE * (1 - u))
     low, high = v.copy(), v.copy()
@@ -157,10 +161,12 @@ def _slope(problem: ProductProblem, v: Array, u: Array, eta: Array, axis: int, s
 def covariance(
     trees: Trees, problem: ProductProblem, cells: CellsAround, weight: Array, pointwise: bool, rng: np.random.Generator
 ) -> Array:
-    """Return an unbiased estimate of two trees' covariance at each point, from drawn counts in A∩B, A∖B and B∖A.
+    """Return an unbiased estimate of the covariance of two trees' η̂ at each point, with shape (points,).
 
-    Given the counts, a tree's mean η̂ follows from η in those parts, and the two trees share the noise of the
-    labels in A∩B. A resample only changes the chance that the cell is seen to be empty.
+    It takes a few pairs A, B of the point's cells, whose importance weights are `weight`, and draws the counts in A∩B,
+    A∖B and B∖A. Given the counts, a tree's mean η̂ follows from η in those parts, and the two trees share the noise of
+    the labels in A∩B. A resample only changes the chance that the cell is seen to be empty. Unless `pointwise`, only
+    the integral over X need be unbiased.
     """
     from consist.engines.cells.forest.pairs import choose_pairs, nodes_apart
 
@@ -171,7 +177,11 @@ def covariance(
     (n_both, n_a, n_b), count_weight = _counts(sample, np.array([p_both, p_a, p_b]), rng)
 
     def tree(n_own: Array, p_own: Array, in_own: Array, in_shared: Array) -> tuple[Array, Array]:
-        """Return how far a tree's mean η̂ given the counts lies from its mean, and the weight of one point in η̂."""
+        """Return how far a tree's mean η̂ given the counts lies from its mean, and the weight of one point in η̂.
+
+        The part of the cell outside A∩B has the count `n_own` and the mass `p_own`. `in_own` and `in_shared` are η at a
+        random point of that part and of A∩B.
+        """
         occupied, p = sample.occupied_chance(n_both + n_own), np.clip(p_both + p_own, TINY, 1)
         each, empty = occupied / np.maximum(n_both + n_own, 1), sample.empty_chance(p, rng)
         shift = (each * n_both - (1 - empty) * p_both / p) * (in_shared - eta)
@@ -186,10 +196,11 @@ def covariance(
 
 
 def _counts(sample: WholeSample, masses: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the counts in A∩B, A∖B and B∖A, whose masses are (3, points, pairs), and the weight of each draw.
+    """Return drawn counts in A∩B, A∖B and B∖A, in the shape (3, points, pairs) of their masses, and their weights.
 
-    Without label noise all of the covariance comes from the rare sample in which both trees see an empty cell.
-    So some counts are drawn under the tilt by the chance of that, which is about missed^(N_A + N_B).
+    The importance weights are (points, pairs). Without label noise all of the covariance comes from the rare sample in
+    which both trees see an empty cell. So some counts are drawn from their law times the chance of that, which is about
+    `sample.missed` to the power N_A + N_B.
     """
     factors = sample.missed ** np.array([2, 1, 1]).reshape(3, 1, 1)
     lost = np.minimum(np.sum(masses * (1 - factors), axis=0), 1)

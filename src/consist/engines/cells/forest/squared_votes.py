@@ -19,9 +19,10 @@ _DRAWS = 4  # and so many sets of labels for each training set. Both were set by
 def bias_variance(
     trees: Trees, problem: ProductProblem, drawn: WeightedCells, eta: Array, mean: Array, rng: np.random.Generator
 ) -> tuple[BiasVariance, Array]:
-    """Return the parts of the squared loss at each point, and a (points,) mask of where a normal law was used.
+    """Return the bias and variance terms of the trees' share of +1 votes, and a mask of where they are approximate.
 
-    `eta` is η at the points, and `mean` is η̄ in the drawn cells, with shape (points, cells).
+    The mask is (points,), and is true where some cell's label sum was taken to be normal. `eta` is η at the points, and
+    `mean` is the mean of η in the drawn cells, with shape (points, cells).
     """
     cells, weight, eta = drawn.cells, drawn.weight[:, None], eta[:, None, None]
     both = [tally(trees, problem, cells, 2 * mean - 1, LabelTilt.none(cells), _DRAWS, rng) for _ in range(2)]

@@ -27,7 +27,10 @@ _NEWTON_STEPS = 8  # They find the saddlepoint to within rounding.
 
 
 class LabelTilt(NamedTuple):
-    """An exponential tilt of the labels, which moves the mean of Σ direction·(standardised sum) by `distance`."""
+    """An exponential tilt of the labels, for importance sampling of a forest's unlikely vote.
+
+    It moves the mean of Σ direction·(the cell's standardised label sum), over a point's trees, by about `distance`.
+    """
 
     direction: Array  # (points, trees)
     distance: Array  # (points,)
@@ -51,7 +54,10 @@ class Tallies:
     gaussian: Array  # (points, trees): whether the sum follows a normal law
 
     def votes(self, threshold: Threshold) -> Array:
-        """Return whether each tree votes +1, (points, trees, draws). A tie does, and reaches half a step below 0."""
+        """Return whether each tree votes +1, (points, trees, draws): whether its standardised labels sum to ≥ 0.
+
+        The comparison allows half the gap between possible sums, as a correction for continuity.
+        """
         return self.sums > -threshold.step / 2
 
 
@@ -59,9 +65,11 @@ def tally(
     trees: Trees, problem: ProductProblem, cells: CellsAround, g: Array, tilt: LabelTilt, draws: int,
     rng: np.random.Generator,
 ) -> Tallies:  # fmt: skip
-    """Return weighted draws of what each tree counts in its cell, where the mean label g has the shape (points, trees).
+    """Return `draws` importance-weighted draws of the count and the label sum in each tree's cell at each point.
 
-    The draws at one point share the places of the training points, but not their labels.
+    g is the mean standardised label (η̄ − τ)/√(τ(1 − τ)) in each cell, (points, trees), and `tilt` is the exponential
+    tilt under which the labels are drawn. The draws at one point share the places of the training points, but not their
+    labels.
     """
     from consist.engines.cells.forest import label_sums
 
@@ -98,8 +106,9 @@ def tally(
 def _exact_cells(m: float, cells: CellsAround, tilt: LabelTilt, few: float) -> tuple[Array, Array, Array]:
     """Return a (points, trees) mask of the cells whose training points are to be drawn, and two bounds on their union.
 
-    The bounds have shape (points,). They are the mass of the box around those cells, and the sum of their masses.
-    A cell that expects up to `few` points is always taken.
+    The bounds have shape (points,). They are the mass of the box around those cells, and the sum of their masses. A
+    cell that expects up to `few` points is always taken. More are taken, smallest first, while their union expects at
+    most `tilt.affordable` of the m points. Cells that `tilt` marks as settled are never taken.
     """
     p = np.where(tilt.settled, np.inf, cells.p)
     order = np.argsort(p, axis=1)
@@ -114,10 +123,11 @@ def _exact_cells(m: float, cells: CellsAround, tilt: LabelTilt, few: float) -> t
 
 
 def sign_score(m: float, p: Array, g: Array, threshold: Threshold) -> Array:
-    """Return the z for which Φ(z) is the chance that the labels in a cell sum to 0 or more, far into both tails.
+    """Return the z for which Φ(z) is the chance that a cell votes +1, accurate far into both tails.
 
-    The cell has mass p and the mean label g. Near the middle a normal law is right. Beyond it this is the saddlepoint
-    approximation r* = r + log(u/r)/r for a sum on a lattice, which is coarser when the cell holds every point.
+    The cell has mass p and the mean standardised label g, and there are m training points in all. Near the middle a
+    normal law is right. Beyond it this is the saddlepoint approximation r* = r + log(u/r)/r for a sum on a lattice,
+    which is coarser when the cell holds every point.
     """
     z, (low, high), size = threshold.normal_score(m, p, g), threshold.labels, m * p / threshold.rarity
     far = (np.abs(z) > _SADDLE_SCORES[0]) & (np.abs(z) < _SADDLE_SCORES[1]) & (size > _FEW) & (size < _SADDLE_POINTS)

@@ -30,14 +30,21 @@ def forest_law(rule: Rule) -> ForestLaw:
 
 
 def eta_at(problem: ProductProblem, v: Array) -> Array:
-    """Return η at a (d, …) array of quantiles, with the shape (…), or (K, …) for K classes."""
+    """Return η at a (d, …) array of quantiles, with the shape (…), or (K, …) for K classes.
+
+    The quantiles v are each coordinate's distribution function at the points.
+    """
     inside = off_the_faces(v[problem.axes])
     eta = problem.eta_at_quantiles(inside.reshape(len(inside), -1))
     return eta.reshape(eta.shape[:-1] + v.shape[1:])
 
 
 def columns(problem: ProductProblem) -> list[ProductProblem]:
-    """Return a problem for each number that a cell averages: each class's indicator, or else Y less its `level`."""
+    """Return one problem for each real number that a cell averages.
+
+    With K classes these are the K indicators of the classes. Otherwise there is one: Y less the constant
+    `problem.level`, which is taken off to keep the digits of a large response.
+    """
     if isinstance(problem.response, Classes):
         return [problem.one_class(j) for j in range(problem.response.k)]
     return [problem.centered]
@@ -46,7 +53,7 @@ def columns(problem: ProductProblem) -> list[ProductProblem]:
 class CellsAround(NamedTuple):
     """Test points, each with some cells around it. Lengths are probability masses along one axis."""
 
-    v: Array  # (d, points): the quantiles of the points
+    v: Array  # (d, points): each coordinate's distribution function at the points
     below: Array  # (d, points, cells): from the point down to the cell's face
     above: Array  # (d, points, cells): from the point up to the face
     p: Array  # (points, cells): the mass of the cell
@@ -58,7 +65,7 @@ class CellsAround(NamedTuple):
 
 
 class WeightedCells(NamedTuple):
-    """Cells that were drawn from a tilted law."""
+    """Test points with cells that were drawn by importance sampling, and the cells' weights."""
 
     cells: CellsAround
     weight: Array  # (points, groups of cells): the true density over the one drawn from
@@ -79,7 +86,7 @@ class Trees:
 
     @staticmethod
     def of(rule: Rule) -> "Trees":
-        """Return the trees of a rule that the engine admits."""
+        """Return the law of the cells, the resampling and the way of voting of a grid, a tree or a forest."""
         law, m, threshold = forest_law(rule), float(rule.m), Threshold.of(rule.loss)
         size = law.resampler.size(rule.m)
         sample = WholeSample(m) if size == rule.m else Subsampled(m, float(size))
@@ -95,16 +102,18 @@ class Trees:
 
     @property
     def alone(self) -> "Trees":
-        """Return a single one of these trees."""
+        """Return the same forest with only one tree, which still resamples as before."""
         return replace(self, n=1)
 
     def draw(
         self, problem: ProductProblem, v: Array, cells: int, tilts: Sequence[Tilt], group: int,
         rng: np.random.Generator, x: Array | None = None,
     ) -> WeightedCells:  # fmt: skip
-        """Return so many cells around each of the (d, points) quantiles v. Each `group` of them shares one tilt.
+        """Return `cells` random cells around each point, drawn by importance sampling, with their weights.
 
-        The points themselves may be given as x, so that rounding cannot move one across a face.
+        The points are given by their (d, points) quantiles v, which are each coordinate's distribution function at
+        them. They may be given as x too, so that rounding cannot move one across a face. Each `group` consecutive cells
+        come from one law, the true one or one of its exponential `tilts`, and share one weight.
         """
         u, shape = problem.cube(problem.marginal.at_quantile(v) if x is None else x), (*v.shape, cells)
         around, weight = draw_mixed(self.law, np.repeat(u, cells, axis=1), tilts, problem.axes, group, rng)
@@ -114,7 +123,10 @@ class Trees:
         return WeightedCells(drawn, weight.reshape(v.shape[1], -1), (up - down) / 2, u)
 
     def one_tree(self, problem: ProductProblem, x: Array, rng: np.random.Generator) -> Cells:
-        """Return an untilted cell around each of the (d, n) points x, with a drawn count and drawn responses."""
+        """Return one tree's random cell around each of the (d, n) points x, for the diagnostics.
+
+        Each cell comes from the true law, with its mean of η, a drawn count of training points and their total of Y.
+        """
         u = problem.cube(x)
         below, above, _, depth = self.law.draw(u, Tilting.none(u.shape[1]), rng)
         p = (problem.marginal.mass(u, -below) + problem.marginal.mass(u, above)).prod(axis=0)

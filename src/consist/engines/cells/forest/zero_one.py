@@ -38,17 +38,18 @@ _TIE = 1e-13  # An average within this of the threshold is a tie, which votes +1
 
 
 class ErrorChance(NamedTuple):
-    """Unbiased estimates at each point, with shape (points,)."""
+    """The estimated chance of a wrong vote at each point, and how much of it is approximate. Shapes are (points,)."""
 
     chance: Array  # of a wrong vote
-    gaussian: Array  # the part of it that rests on a normal law for some label sums
+    gaussian: Array  # the part of it that was computed with a normal approximation to some label sums
     gaussian_error: Array  # a rough size of that law's error
 
 
 def tilts(trees: Trees, one_sided: bool) -> tuple[list[Tilt], int]:
-    """Return the tilts under which these trees' cells often mislead, and the number of cells that share one tilt.
+    """Return the exponential tilts of the cells' law that make a wrong vote common, and how many cells share a tilt.
 
-    `one_sided` says that η was seen on only one side of the threshold.
+    They favour very long or very small cells, for importance sampling. `one_sided` says that η was seen on only one
+    side of the threshold.
     """
     small = trees.law.theta_for(1 / trees.sample.effective_size)
     if trees.n <= 2:  # one rare cell can mislead one or two trees
@@ -91,9 +92,10 @@ def error_chance(
 
 
 def rough_error_chance(trees: Trees, cells: CellsAround, mean: Array, g: Array) -> Array:
-    """Return a rough chance of a wrong vote at each point, from a normal law for the pivotal tree's score.
+    """Return a rough chance of a vote against the Bayes rule at each point, (points,), from a normal approximation.
 
-    It draws nothing, so it shows what a change in the (points, trees) means does.
+    `mean` is η̄ in the cells, (points, trees), and g has the sign of the Bayes rule. It draws nothing, so it shows what
+    a change in the means does.
     """
     from scipy.special import ndtr
 
@@ -101,7 +103,11 @@ def rough_error_chance(trees: Trees, cells: CellsAround, mean: Array, g: Array) 
 
 
 def _scores(trees: Trees, cells: CellsAround, mean: Array) -> tuple[Array, Array]:
-    """Return each tree's score from Chernoff's bound, (points, trees), and the forest's score, (points,)."""
+    """Return a z score for each tree's vote, (points, trees), and one for the forest's vote, (points,).
+
+    A score is positive if +1 is the likely vote, and the other vote has a chance of about e^(−z²/2) or less, by
+    Chernoff's bound. `mean` is η̄ in the cells. Under a majority vote the forest's score is its median tree's.
+    """
     size, threshold = trees.sample.effective_size, trees.threshold
     z = np.copysign(np.sqrt(-2 * size * np.log1p(-chernoff_rate(cells.p, mean, threshold))), mean - threshold.tau)
     if trees.average:
@@ -115,9 +121,9 @@ def _scores(trees: Trees, cells: CellsAround, mean: Array) -> tuple[Array, Array
 
 
 def _visits(score: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the indices of points chosen in proportion to their scores, some repeatedly, and each visit's weight.
+    """Return the indices of points sampled in proportion to `score`, some repeatedly, and a weight for each index.
 
-    A point's weights sum to 1 in expectation. There are more visits if the scores are even.
+    A point's weights sum to 1 in expectation. There are more indices if the scores are even.
     """
     relative = score / max(score.mean(), TINY)
     expected = relative * np.clip(2 / max(np.mean(relative**2), 1), *_VISITS)
@@ -128,19 +134,21 @@ def _visits(score: Array, rng: np.random.Generator) -> tuple[Array, Array]:
 
 
 def _strain(trees: Trees, cells: CellsAround, lean: Array, z: Array, pivot: Array) -> Array:
-    """Return each tree's share of the strain z²·g², with shape (points, trees).
+    """Return each tree's part of z²·g², to which a normal tail's relative error is proportional: (points, trees).
 
-    The relative error of a normal law in the tail of a label sum grows with the strain. Only the trees that decide
-    the verdict have a share. `lean` is g, the cell's mean label.
+    `lean` is g, each cell's mean standardised label. z holds the trees' z scores, and `pivot` the forest's, (points,),
+    which is the one that is squared. Only the trees that decide the forest's vote have a part.
     """
     deciding = (1 + trees.sample.m * cells.p) ** -0.5 if trees.average else np.abs(z - pivot[:, None]) < _DECIDING
     return np.asarray((pivot[:, None] * lean) ** 2 * deciding / deciding.sum(axis=1, keepdims=True))
 
 
 def _label_tilt(trees: Trees, cells: CellsAround, z: Array, pivot: Array, side: Array, strained: Array) -> LabelTilt:
-    """Return the exponential tilt of the labels that makes the forest's less likely verdict common.
+    """Return the exponential tilt of the labels that makes the forest's less likely vote common.
 
-    `side` is the likely verdict, ±1, and here z is positive for the trees that favour it.
+    `side` is the likely vote, ±1, (points, 1). z holds the trees' z scores, (points, trees), positive for those that
+    favour it, and `pivot` the size of the forest's score, (points,). `strained` marks the points at which a normal
+    approximation is poor, so that more training points may be drawn.
     """
     # Independent resamples add noise that a large forest averages away, which leaves more to the shared labels.
     noisier = trees.sample.m / trees.sample.effective_size

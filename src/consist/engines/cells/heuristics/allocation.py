@@ -20,7 +20,7 @@ _LEVELLING = 0.75  # A level's share grows only as its total bound to the power 
 
 
 class Cover(NamedTuple):
-    """All n boxes of a stratification, with the live ones last. The arrays have shape (n,)."""
+    """All n boxes of a stratification, with those that were still being halved last. The arrays have shape (n,)."""
 
     boxes: Boxes
     mass: Array
@@ -31,7 +31,7 @@ class Cover(NamedTuple):
 
     @staticmethod
     def of(strata: Strata) -> "Cover":
-        """Return the retired and the live boxes of these strata together."""
+        """Return all boxes of these strata as one set, with each box's mass, size and bound on the loss."""
         levels = (*strata.retired, strata.live)
         boxes, level = Boxes.join(levels), np.repeat(np.arange(len(levels)), [len(part.weight) for part in levels])
         mass, widths = np.maximum(boxes.mass, TINY), strata.bounder.scales.tails.widths(boxes.low, boxes.high)
@@ -40,7 +40,7 @@ class Cover(NamedTuple):
 
 
 class Component(NamedTuple):
-    """One law of the mixture."""
+    """One law of the mixture, which spreads its share of the test points over the boxes in proportion to `amounts`."""
 
     share: float  # of the test points
     amounts: Callable[[Cover], Array]  # nonnegative, one for each box

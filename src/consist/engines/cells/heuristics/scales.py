@@ -61,7 +61,11 @@ class CellScales:
         self._tabulate_reach(below[axes], above[axes], weight)
 
     def _tabulate_reach(self, below: Array, above: Array, weight: Array) -> None:
-        """Set the distances and their tables, from weighted cells whose faces are at these (axes, cells) distances."""
+        """Set `side`, `rms_side`, `band` and `farthest`, and the tables that `reaching` and `misled` read.
+
+        `below` and `above` are the (axes, cells) distances from points to the faces of their drawn cells, and `weight`
+        holds the cells' importance weights, which sum to 1.
+        """
         axes, n_trees, average = len(below), self.trees.n, self.trees.average
         # A flat boundary misleads a cell whose centre lies beyond it. The boundary is taken to be oblique.
         offset, each = np.abs(np.sum(above - below, axis=0)) / (2 * axes**0.5), weight / 2
@@ -80,7 +84,11 @@ class CellScales:
         self.rms_side = float(weight @ (below + above) ** 2) ** 0.5
 
     def _tabulate_noise(self, log_volume: Array, weight: Array) -> None:
-        """Set the tables that `_look_up` reads, as means over weighted cells with these logarithms of volume."""
+        """Tabulate the chance that label noise turns a tree's or the forest's vote, and the mean of 1/(1 + count).
+
+        The entries are means over drawn cells, with these logarithms of volume and importance weights. `_look_up` reads
+        them.
+        """
         log_volume = np.maximum(log_volume, _LEAST_LOG_VOLUME)
         span = log_volume.min() - _OFF_END, log_volume.max() + _OFF_END
         held, edges = np.histogram(log_volume, _VOLUME_BINS, span, weights=weight)
@@ -88,7 +96,7 @@ class CellScales:
         self._log_rates = np.linspace(_LOG_EMPTY - centres[-1], _LOG_FULL - centres[0], _RATE_STEPS)
 
         def chance(log_volume: Array | float) -> Array:
-            """Return about twice the chance of a wrong vote: Chernoff's bound, with a normal tail's prefactor."""
+            """Return about twice the chance of a wrong vote, (rates, volumes), by a sharpened Chernoff bound."""
             exponent = np.exp(self._log_rates[:, None] + log_volume)
             return np.asarray(np.exp(-exponent) / np.sqrt(1 + 4 * exponent))
 
@@ -100,7 +108,11 @@ class CellScales:
         self._majority = _majority(_CHANCES, self.trees.n)
 
     def reaching(self, distance: Array) -> Array:
-        """Return the chance that enough of a point's cells to move the forest reach each distance."""
+        """Return the chance that a point's cells extend so far in one direction along an axis, for each distance.
+
+        For a forest that votes, most of the trees' cells must do so. For one that averages, it is the chance for one
+        cell.
+        """
         return np.asarray(np.interp(distance, _DISTANCES, self._reaching))
 
     def misled(self, distance: Array) -> Array:
@@ -118,11 +130,17 @@ class CellScales:
         return np.asarray(table[np.clip(at + 0.5, 0, len(table) - 1).astype(np.intp)])
 
     def noise_at_most(self, g: Array, density: Array) -> Array:
-        """Return a high estimate of the chance that label noise turns the vote, at the margin g and this density."""
+        """Return a high estimate of the chance that label noise turns the forest's vote.
+
+        g is |2η̄ − 1| for the cells' mean η̄ of η, and `density` is that of X. Both have the shape of the result.
+        """
         return self._look_up(self._forest, g, density)
 
     def noise_at_least(self, g: Array, density: Array) -> Array:
-        """Return a low estimate of that chance. Here g = 2η̄ − 1 has its sign, because an empty cell votes +1."""
+        """Return a low estimate of the chance that label noise turns the forest's vote, at this density of X.
+
+        g is 2η̄ − 1 for the cells' mean η̄ of η. It keeps its sign, because an empty cell votes +1.
+        """
         tree = (self._look_up(self._tree, g, density) - np.sign(g) * self._look_up(self._tree, 1.0, density)) / 2
         return np.asarray(self._majority[np.searchsorted(_CHANCES, tree, side="right").clip(1) - 1])
 
@@ -132,7 +150,11 @@ class CellScales:
         return self._look_up(self._inverse_count, 1.0, density) / beyond, self._look_up(self._tree, 1.0, density)
 
     def extent(self, v: Array) -> Array:
-        """Return the masses below and above the (axes, n) quantiles v within their typical cells: (2, axes, n)."""
+        """Return the mass from each point down to and up to the faces of a typical cell, along each axis: (2, axes, n).
+
+        The points are given by their (axes, n) quantiles v, which are each coordinate's distribution function at them.
+        For a grid the cell is the point's own.
+        """
         read = self.problem.read
         if self.fixed:
             u = read.cube(read.at_quantile(v))
@@ -152,7 +174,8 @@ class CellScales:
     def middle(self, axis: Array, low: Array, high: Array) -> Array:
         """Return the quantiles at which to halve n sides, which run from `low` to `high` on these axes.
 
-        In a grid that is the nearest face of a cell, so that a jump on a face ends up inside no box.
+        Quantiles are values of each coordinate's distribution function. In a grid the cut moves to the nearest face of
+        a cell if the side holds one, so that a jump on a face ends up inside no box.
         """
         middle = self.tails.middle(axis, low, high)
         if not self.fixed:

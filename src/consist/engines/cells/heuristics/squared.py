@@ -24,7 +24,7 @@ _STEEP_FACE = 32  # A box is halved while the bias at a corner may be so many ti
 _UNEVEN_VARIANCE = 3  # It is halved too while the density of X or the noise lets the variance differ by this factor.
 _LONG_CELLS = (1, 1), (2.5, 0.02), (6, 1e-4)  # Cells so many times the typical length, and their part in the loss.
 _TO_FACE = 0.99  # A step stops just short of the cube's face, or a sliver there would count as if it filled the cell.
-_EVEN_SPREAD = 1e-200  # Added to each axis's remainder, so that a plane counts all axes alike.
+_EVEN_SPREAD = 1e-200  # Added to each axis's remainder, so that a linear η counts all axes alike.
 
 
 @dataclass
@@ -34,7 +34,10 @@ class SquaredBounder:
     scales: CellScales
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their squared loss, and the gain from halving each side, (axes, n)."""
+        """Return the boxes with high, low and typical estimates of their squared loss, and the gain from halving.
+
+        The gain says how useful it is to halve each side. It has shape (axes, n), and is 0 where that is no use.
+        """
         scales, width, n_trees = self.scales, boxes.high - boxes.low, self.scales.trees.n
         around = surroundings(scales, boxes, rng)
         near = around.near
@@ -46,7 +49,7 @@ class SquaredBounder:
 
         # Squared biases. A smooth curve could still hide one small jump, and a rough box any number of them.
         jumps = remainder**2 * np.where(rough, 1, by_jump)
-        tree_ramp = ((slope * spans) ** 2).sum(axis=0) / 3  # the variance of a plane over one cell
+        tree_ramp = ((slope * spans) ** 2).sum(axis=0) / 3  # the variance of η's linear part over a cell
         ramp = tree_ramp / min(n_trees, _SLOPE_TREES)
         distance, height = np.where(rough, 0, around.clearance), np.where(rough, remainder, boxes.feature_height)
         outside = ~rough * height**2 * scales.reaching(distance) ** (1 if n_trees < _FAR_TREES else _FAR_POWER)
@@ -69,7 +72,7 @@ class SquaredBounder:
         lower = calm / min(n_trees, _VARIANCE_TREES) + probed
         rms = remainder**2 * by_jump + ramp + noisy + probed
 
-        # Many trees cancel a plane's bias. What is left lies where η is curved, and along the faces of the cube.
+        # Many trees cancel the bias from a slope. What is left lies where η is curved, and along the cube's faces.
         corners = np.zeros_like(width)
         if n_trees > _SLOPE_TREES and scales.trees.average and not scales.fixed:
             step, ramp = around.densest, tree_ramp / n_trees
@@ -88,9 +91,10 @@ class SquaredBounder:
         return Boxes(*boxes[:3], upper, lower, rms, potential, distance, height, boxes.axis), gain
 
     def _curvature(self, v: Array, step: Array) -> Array:
-        """Return the squared gap between η at v and its mean a step to either side, for each axis: (axes, n).
+        """Return the squared gap between η at n points and its mean a `step` to either side, for each axis: (axes, n).
 
-        A face of the cube cuts a step short, so near a face even a plane shows a gap.
+        The points are given by their quantiles v, which are each coordinate's distribution function at them, and `step`
+        is on that scale. A face of the cube cuts a step short, so near a face even a linear η shows a gap.
         """
         axes, steps = len(v), np.array([-np.minimum(step, _TO_FACE * v), np.minimum(step, _TO_FACE * (1 - v))])
         moved = v[:, None, None] + np.eye(axes)[:, None, :, None] * steps.swapaxes(0, 1)[:, :, None]

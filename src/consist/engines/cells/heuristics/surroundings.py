@@ -19,7 +19,7 @@ from consist.problems.product import ProductProblem
 
 NO_CHANCE = 1e-120  # A smaller chance or loss counts as 0. It keeps their logarithms finite.
 _THINNEST_RIM = 1 / 64  # As a share of the box's width.
-_JUMPY = 1 / 4  # η may jump in a box where it can stray from a plane by this share of its range.
+_JUMPY = 1 / 4  # η may jump in a box where it can stray from linear by this share of its range.
 _NO_BOUND, _STAND_IN = 1e50, 10  # A bound so large says nothing, and so many times the largest probed value stands in.
 _PROBE_PAIRS = 2  # So many pairs of points in one cell are tried in each box.
 # A point is moved off a box's face by the larger of these shares of its own value and of the box's width.
@@ -29,7 +29,7 @@ _FACE_ROUNDING, _TAIL_ROUNDING = 4e-15, 1e-12
 
 
 class Surroundings(NamedTuple):
-    """What lies in and around n boxes."""
+    """Bounds on η and on the density of X in and around n boxes. A box's rim is a border of up to half its width."""
 
     near: Enclosure  # of η on each box and its rim
     cells: Enclosure  # of η on the typical cells that touch the box
@@ -41,7 +41,11 @@ class Surroundings(NamedTuple):
 
 
 def enclose(problem: ProductProblem, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
-    """Return the problem's enclosures on these boxes, made finite where a real f such as log(x1) has no bound."""
+    """Return bounds on η, with its slope and its distance from linear, on boxes with these (axes, n) corners.
+
+    The corners are values of each coordinate's distribution function. Where a real f such as log(x1) has no bound, a
+    multiple of its largest probed value stands in.
+    """
     found = problem.enclose(low, high, rng)
     if all((np.abs(field) < _NO_BOUND).all() for field in found):
         return found
@@ -50,7 +54,7 @@ def enclose(problem: ProductProblem, low: Array, high: Array, rng: np.random.Gen
 
 
 def surroundings(scales: CellScales, boxes: Boxes, rng: np.random.Generator) -> Surroundings:
-    """Return enclosures of η on the boxes with their rims and on the cells that touch them, and the density of X."""
+    """Return bounds on η in and just around each box and on the cells that touch it, and on the density of X there."""
     low, high, width = boxes.low, boxes.high, boxes.high - boxes.low
     inside = np.clip(_OFF_FACE_BY_VALUE * high, _OFF_FACE_BY_WIDTH * width, width / 4)
     first, last = scales.extent(low + inside), scales.extent(high - inside)
@@ -80,9 +84,10 @@ def surroundings(scales: CellScales, boxes: Boxes, rng: np.random.Generator) -> 
 
 
 def _without_faces(start: Array, stop: Array, curved: Array) -> tuple[Array, Array]:
-    """Return the corners of boxes, moved inwards by the rounding of a grid's face, since a jump there is in no cell.
+    """Return the (axes, n) corners `start` and `stop` of boxes, moved inwards by the rounding error of a grid's face.
 
-    The far end of a tail is left where it is.
+    A jump of η on a face is in no cell, and is so left out. `curved` marks the axes whose law is not uniform, on which
+    the far end of a tail stays where it is.
     """
     faces = np.array([start, stop])
     tails = curved * np.clip(np.minimum(faces, 1 - faces), 0, 1)

@@ -15,7 +15,7 @@ from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares
 from consist.engines.cells.strata import Boxes
 from consist.formula.enclosures import Enclosure
 
-_PEAK_HEIGHT = 0.15  # A box may hide a peak of the margin if η can stray from a plane by this share of that margin,
+_PEAK_HEIGHT = 0.15  # A box may hide a peak of the margin if η can stray from linear by this share of that margin,
 _PEAK_WORTH = 0.05  # and the peak is worth finding if it is this share of the greatest margin in the cells around.
 _LOOSE = 2  # A box is halved while the logarithms of its high and low chances of a noisy vote differ by more.
 _PROBED_SHARE = 1e-3  # A box is probed if the band of errors along the boundary could fill this share of it,
@@ -26,7 +26,10 @@ _EVEN_SPREAD = 1e-200  # Added to each axis's variation, so that a flat η count
 
 
 def margins(eta: Enclosure, margin: Callable[[Array], Array]) -> tuple[Array, Array, Array]:
-    """Return the least and the greatest size of a rising function of η in each box, and whether it may change sign."""
+    """Return the least and the greatest |margin(η)| in each box, and whether margin(η) may change sign there.
+
+    `eta` holds bounds on η in n boxes, and `margin` is an increasing function such as 2η − 1. Each result is (n,).
+    """
     low, high = (np.where(np.abs(g) < ROUNDING, 0, g) for g in (margin(eta.low), margin(eta.high)))
     return np.maximum(np.maximum(low, -high), 0), np.maximum(-low, high), (low < 0) & (high > 0)
 
@@ -38,7 +41,10 @@ class ZeroOneBounder:
     scales: CellScales
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (axes, n)."""
+        """Return the boxes with high, low and typical estimates of their excess 0-1 loss, and the gain from halving.
+
+        The gain says how useful it is to halve each side. It has shape (axes, n), and is 0 where that is no use.
+        """
         scales, width, around = self.scales, boxes.high - boxes.low, surroundings(self.scales, boxes, rng)
         near, thin, thick = around.near, around.least_density, around.greatest_density
         threshold = scales.trees.threshold
