@@ -31,7 +31,7 @@ FEWEST_BALLS = 16  # and so many times fewer balls at most, but room for this ma
 _FOCUS = 3  # Under unequal weights the nodes crowd towards x, as `Space.nodes` explains.
 _BATCH = 2**14  # So many pairs are made at a time. They stay in the processor's cache, and share one lattice.
 _FLAT_DRAWS = 4  # Under equal weights a vote is cheap to draw, so each ball gets so many.
-_TOLERANCE = 0.03  # A ball is settled if its doubt is under this share of the mean loss. Doubts are generous.
+_TOLERANCE = 0.03  # A ball is settled if its doubt is under this share of the mean loss. See `Scores.doubt`.
 _SAFETY = 3  # A mean may be wrong by so many times its estimated error.
 _FEW_NODES = 8  # With an effective number n of shells, the doubt includes this many times the loss over n².
 _RECHECKED = 1 / 64  # This share of the settled balls is integrated again at random, and as many by their doubt.
@@ -39,7 +39,11 @@ _SAME_MASS = 1e-4  # Balls whose masses differ by a smaller share count as one b
 
 
 class Scores(NamedTuple):
-    """What one level of nodes gives at n points. Each array has shape (n,), but `parts` is (any, n)."""
+    """Estimates of the loss at n points from one number of quadrature nodes, with guesses at their error.
+
+    Each array has shape (n,), but `parts` has a row for the excess under 0-1 loss, or else three rows for the bias, the
+    squared bias and the variance.
+    """
 
     parts: Array  # estimates that would be unbiased if the quadrature were exact
     rough: Array  # the loss from a `Summary`, which draws nothing and so shows what more nodes change
@@ -49,7 +53,7 @@ class Scores(NamedTuple):
 
 @dataclass(frozen=True)
 class Balls:
-    """The balls of one rule on one problem, with the loss that scores them."""
+    """A nearest-neighbour or kernel rule on one problem, whose loss at x is integrated over the ball around x."""
 
     problem: ProductProblem = field(compare=False)  # of Y less its level, so that 1e6 + sin(x1) keeps its digits
     name: tuple[str, str]  # of the problem, of which each task brings its own copy
@@ -64,11 +68,15 @@ class Balls:
 
     @property
     def pairs(self) -> int:
-        """Return the pairs of nodes in a ball at the first level."""
+        """Return how many antithetic pairs of quadrature nodes a ball gets at first, before any refinement."""
         return _FLAT_PAIRS if self.weights.law.flat else _WEIGHTED_PAIRS
 
     def shells(self, x: Array, mass: Array, u: Array, exact: bool = True) -> tuple[Shells, Array]:
-        """Return the shells around the (d, n) points x and the balls' radii, from `draw_mass` and a `lattice`."""
+        """Return the balls around the (d, n) points x, cut into thin shells, and the balls' (n,) radii.
+
+        Each ball holds the probability `mass`, or only about that unless `exact`, and is then widened by a kernel's
+        reach. u holds uniform numbers from `lattice`. Under unequal weights the shells are sorted by distance.
+        """
         radius = self.scales.space.rough_radius(x, mass)
         if exact and mass.any():
             radius = radius_of(lambda i, r: self.nodes(x[:, i], r, u).mass.sum(axis=(0, 2)), mass, radius, len(x))
@@ -77,11 +85,14 @@ class Balls:
         return found if self.weights.law.flat else found.take(np.argsort(found.distance, axis=1)), radius
 
     def nodes(self, x: Array, radius: Array, u: Array) -> Nodes:
-        """Return the nodes in the balls of these radii around the (d, n) points x, from a `lattice`."""
+        """Return quadrature nodes in balls of these radii around the (d, n) points x, from the `lattice` numbers u."""
         return self.scales.space.nodes(x, radius, u, 1 if self.weights.law.flat else _FOCUS)
 
     def screened(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-        """Return a random subset of the weighted (d, n) points, which favours a large loss, with its new weights."""
+        """Return a random subset of the (d, n) test points x, and its weights, under which weighted sums stay unbiased.
+
+        About one point in `_SCREENING` is kept, more often where `weight` times a cheap guess at the loss is large.
+        """
         n, pairs, eta = len(weight), self.pairs // _SCREENING, self.problem.eta(x)
         mass, guess = np.full(n, self.weights.least_mass), np.empty(n)
         for i in slices(n, _BATCH // pairs):
@@ -95,7 +106,11 @@ class Balls:
         return x[:, kept], weight[kept] / chance[kept]
 
     def integrate(self, x: Array, weight: Array, rng: np.random.Generator) -> tuple[Array, float, float]:
-        """Return the weighted sums of the parts at the (d, n) points x, the quadrature's bias, and the hidden loss."""
+        """Return the weighted sum of the loss over the (d, n) points x, and two measures of the quadrature's error.
+
+        The first result is an array: [excess] under 0-1 loss, and else [bias, squared bias, variance]. The second is
+        the estimated bias from the quadrature. The third is the loss that features of η which no node met could change.
+        """
         n, mass = len(weight), self.weights.draw_mass((2, len(weight)), rng)
         sums, settled_loss, bias = np.zeros(1), 0.0, 0.0
         for level in range(1, _LEVELS + 1):
@@ -119,7 +134,10 @@ class Balls:
         return sums, bias, float((weight * doubtful) @ found.hidden)
 
     def _scores(self, x: Array, mass: Array, level: int, rng: np.random.Generator) -> Scores:
-        """Return the scores at the (d, n) points x at one level, in balls of the (2, n) masses."""
+        """Return estimates of the loss at the (d, n) points x, and of their error, with the nodes of one `level`.
+
+        Level 1 has the fewest nodes. `mass` is (2, n): the balls' probabilities under two independent training sets.
+        """
         method = self._zero_one if isinstance(self.loss, ZeroOne) else self._squared
         pairs = self.pairs * _GROWTH ** (level - 1)
         batches = slices(x.shape[1], _BATCH // pairs)
@@ -127,11 +145,14 @@ class Balls:
         return Scores(*(np.concatenate(part, axis=-1) for part in zip(*found, strict=True)))
 
     def _zero_one(self, x: Array, mass: Array, u: Array, rng: np.random.Generator) -> Scores:
-        """Return the scores under 0-1 loss. The one part is the excess."""
+        """Return estimates of the excess 0-1 loss at the (d, n) points x, with guesses at the quadrature's error.
+
+        The balls have the probabilities `mass[0]`, and their nodes come from the `lattice` numbers u.
+        """
         loss, eta, (shells, radius) = cast(ZeroOne, self.loss), self.problem.eta(x), self.shells(x, mass[0], u)
         found = Summary.of(self.weights, shells)
         remainder = self.scales.enclose(x - radius, x + radius, rng).remainder.sum(axis=0)
-        # The chance of a wrong vote changes with x on this scale: that of the noise, and of a plane's bias at a face.
+        # The chance of a wrong vote changes with x on this scale: that of the noise, and of a slope's bias at a face.
         blur = np.sqrt(found.variance) + np.maximum(np.abs(found.offset) - 2 * remainder, TINY)
 
         def doubt(error: Array) -> Array:
@@ -139,9 +160,9 @@ class Balls:
             up, down = (found._replace(offset=found.offset + t * error).loss(loss, eta) for t in (_SAFETY, -_SAFETY))
             return np.asarray(np.abs(up - down) * error / (error + blur))
 
-        # What the enclosure allows beyond a plane counts as if one node more or less had fallen on it.
+        # What the enclosure allows beyond a linear η counts as if one node more or less had fallen on it.
         unmet = remainder / (2 * u.shape[1])
-        # A net resolves a jump in the plane at the rate n^(−3/4), and the two halves can agree by chance.
+        # A net resolves a jump in two dimensions at the rate n^(−3/4), and the two halves can agree by chance.
         error, rough = np.max([found.error, found.spread / found.nodes**0.75, unmet], axis=0), found.loss(loss, eta)
         shells, draws = (shells.pooled(), _FLAT_DRAWS) if self.weights.law.flat else (shells, 1)
         copies = Shells(*(np.repeat(part, draws, axis=0) for part in shells))
@@ -150,10 +171,11 @@ class Balls:
         return Scores(excess, rough, doubt(error) + _FEW_NODES * rough / found.nodes**2, doubt(unmet))
 
     def _squared(self, x: Array, mass: Array, u: Array, rng: np.random.Generator) -> Scores:
-        """Return the scores under squared loss. The parts are the bias, the squared bias and the variance.
+        """Return estimates of the bias, squared bias and variance at the (d, n) points x, with guesses at their error.
 
-        Two independent training sets give the last two without bias. The square of the quadrature's error is known
-        from the two halves of the nodes, and is taken off.
+        `mass` is (2, n): the balls' probabilities under two independent training sets, which give the last two without
+        bias. The nodes come from the `lattice` numbers u. The square of the quadrature's error is known from the two
+        halves of the nodes, and is taken off.
         """
         eta, first = self.problem.eta(x), self.shells(x, mass[0], u)[0]
         second = first if np.allclose(mass[0], mass[1], rtol=_SAME_MASS, atol=0) else self.shells(x, mass[1], u)[0]

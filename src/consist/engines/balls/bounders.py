@@ -1,11 +1,11 @@
 """Estimates of a ball rule's loss in boxes of test points, which steer the sampler of `engines.cells`.
 
 A ball is symmetric, so a slope of η biases it only where the density is lopsided, as at a face of the cube. The rest
-of the bias comes from what the enclosure of η leaves beyond a plane: curvature, or a jump. And a window holds fewer
+of the bias comes from what the enclosure of η leaves beyond linear: curvature, or a jump. And a window holds fewer
 points at a face or in a tail. The loss therefore gathers in thin layers, and the boxes are halved until they fit those.
 
 No weight is computed here, so a bad guess raises the variance and cannot add bias. The constants were set by hand, and
-`make gauntlet-balls` checks them. Boxes have shape (d, n), in quantiles.
+`make gauntlet-balls` checks them. Boxes have shape (d, n), on the scale of each coordinate's distribution function.
 """
 
 from dataclasses import dataclass, replace
@@ -15,7 +15,7 @@ import numpy as np
 
 from consist.common.arrays import ROUNDING, Array
 from consist.common.sampling import TINY, off_the_faces
-from consist.engines.balls.geometry import Space, quantile
+from consist.engines.balls.geometry import Space, cdf
 from consist.engines.balls.weights import Weights
 from consist.engines.cells.heuristics.surroundings import NO_CHANCE, axis_shares, enclose
 from consist.engines.cells.strata import Boxes
@@ -29,12 +29,15 @@ _LOOSE = 3  # A box is halved while its high and low estimates differ by more th
 _LOW_SHARE = 1 / 16  # Of a squared bias that the enclosure or the probes suggest, this share is taken to be certain.
 _NOISE_REACH = 3  # In standard deviations of the estimate: no vote is expected to be wrong by more.
 _THINNEST = 1 / 64  # The count of points in a ball is followed down to boxes of this share of its radius.
-_PEAK = 0.15  # A box may hide a peak of the margin if η can stray from a plane by this share of that margin.
+_PEAK = 0.15  # A box may hide a peak of the margin if η can stray from linear by this share of that margin.
 _RMS_POWER = 0.6  # The root mean square of a chance c is √c if it is all or nothing, and c if it is even.
 
 
 class Around(NamedTuple):
-    """What the balls of the points in n boxes can meet. Shapes are (d, n) unless given."""
+    """Bounds on η and on the counts of training points in the balls around the points of n boxes.
+
+    Shapes are (d, n) unless given. A ball's core is its inner part, which has most of the weight.
+    """
 
     own: Enclosure  # of η on the box
     eta: Enclosure  # on the box together with those balls
@@ -59,11 +62,14 @@ class BallScales:
         self.middle = self.tails.middle
 
     def enclose(self, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
-        """Return the enclosure of η on boxes with the (d, n) corners `low` and `high`, in the coordinates of X."""
-        return enclose(self.problem, quantile(self.problem.marginal, low), quantile(self.problem.marginal, high), rng)
+        """Return bounds on η, with its slope and its distance from linear, on boxes with these (d, n) corners in x."""
+        return enclose(self.problem, cdf(self.problem.marginal, low), cdf(self.problem.marginal, high), rng)
 
     def around(self, boxes: Boxes, rng: np.random.Generator) -> Around:
-        """Return what the balls can meet, from those at each box's centre, sparsest corner and densest corner."""
+        """Return bounds on η, on its bias and on the count of training points in the balls around each box's points.
+
+        They are judged from the balls at the box's centre, at its sparsest corner and at its densest corner.
+        """
         law, v = self.problem.marginal, np.stack([boxes.low, (boxes.low + boxes.high) / 2, boxes.high], axis=1)
         x = law.at_quantile(off_the_faces(v))
         (low, centre, high), usual = x.swapaxes(0, 1), self._ball(x[:, 1])[0]
@@ -76,13 +82,13 @@ class BallScales:
         skew = 1 - np.min(beside.min(axis=0) / (beside.max(axis=0) + TINY), axis=1)
         uneven = axis_shares(np.log(nearby.max(axis=1) / nearby.min(axis=1)) * (high - low > narrowest * _THINNEST))
         step = self.core * usual * rng.uniform(-1, 1, low.shape)
-        probes = [self.problem.eta_at_quantiles(off_the_faces(quantile(law, centre + t))) for t in (0, step, -step)]
+        probes = [self.problem.eta_at_quantiles(off_the_faces(cdf(law, centre + t))) for t in (0, step, -step)]
         long, span, stretched = span < 0.5, self.core * span, radius > 2 * narrowest
         own, lopsided = enclose(self.problem, boxes.low, boxes.high, rng), np.abs(eta.slope) * span * skew / 2
         return Around(own, eta, span, long, lopsided, uneven, stretched, fewest, most, probes)
 
     def _ball(self, x: Array) -> tuple[Array, Array]:
-        """Return about the radius of the ball at each of the (d, n) points, and the count of points that matter."""
+        """Return rough (n,) radii of the balls at the (d, n) points x, and how many training points matter in each."""
         mass = np.full(x.shape[1], self.weights.least_mass)
         radius = np.hypot(self.space.rough_radius(x, mass), self.weights.reach)
         mass = self.space.rough_mass(x, radius) if self.weights.reach else mass
@@ -103,7 +109,10 @@ class SquaredBounder:
     empty: float  # the estimate of an empty ball
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their squared loss, and the gain from halving each side, (d, n)."""
+        """Return the boxes with high, low and typical estimates of their squared loss, and the gain from halving.
+
+        The gain says how useful it is to halve each side. It has shape (axes, n), and is 0 where that is no use.
+        """
         near, noise = self.scales.around(boxes, rng), self.scales.problem.noise
         eta, span, remainder, gain = near.eta, near.span, near.eta.remainder.sum(axis=0), 0 * near.span
         ends, ramp = np.array([eta.low, eta.high]), np.sum((eta.slope * span) ** 2, axis=0) / 3
@@ -140,7 +149,10 @@ class ZeroOneBounder:
     loss: ZeroOne
 
     def bound(self, boxes: Boxes, rng: np.random.Generator) -> tuple[Boxes, Array]:
-        """Return the boxes with estimates of their 0-1 loss, and the gain from halving each side, (d, n)."""
+        """Return the boxes with high, low and typical estimates of their excess 0-1 loss, and the gain from halving.
+
+        The gain says how useful it is to halve each side. It has shape (axes, n), and is 0 where that is no use.
+        """
         near, threshold = self.scales.around(boxes, rng), self.loss.threshold
         own = near.own
         (least, greatest), (balls_least, _) = _margins(own, threshold), _margins(near.eta, threshold)
@@ -150,7 +162,7 @@ class ZeroOneBounder:
         usual = sloped + np.sum(near.eta.remainder * near.span**2, axis=0) / 2
 
         def wrong(margin: Array, count: Array) -> Array:
-            """Return about twice the chance that so many labels outvote this margin: Chernoff's bound, sharpened."""
+            """Return about twice the chance that `count` labels err if their mean is `margin` from the threshold."""
             eta = np.clip(threshold + np.copysign(margin, own.low + own.high - 2 * threshold), 0, 1)
             rate = np.minimum(Threshold.of(self.loss).chernoff(eta), 1 - ROUNDING)
             exponent = count * (rate if self.scales.weights.reach else -np.log1p(-rate))  # a window's count is random
@@ -159,7 +171,7 @@ class ZeroOneBounder:
         clear, surest = np.maximum(least - bias, balls_least), greatest + usual  # the least and greatest margin of η̄
         high, low = wrong(clear, near.fewest), wrong(surest, near.most)
         reach = np.clip(bias + _NOISE_REACH * noise, least, greatest)  # the greatest margin at which a vote is wrong
-        # A bias beyond a plane's may cancel, as across an even jump, so it counts only as far as the noise does.
+        # A bias beyond a slope's may cancel, as across an even jump, so it counts only as far as the noise does.
         lower = least * (low + (usual > greatest) * (calm + sloped) / (calm + usual)) / 4
         # A thin feature is outvoted from both sides.
         lower += least * np.all([(eta >= threshold) != (own.low >= threshold) for eta in near.probes[1:]], axis=0) / 2

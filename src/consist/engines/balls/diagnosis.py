@@ -15,9 +15,10 @@ from consist.rules.parts.sums import Cells
 
 
 def cells(balls: Balls, x: Array, eta: Array, rng: np.random.Generator) -> Cells:
-    """Return the ball of each of the (d, n) points x, at which η is `eta`, with the quantities of Stone's theorem.
+    """Return a random ball around each of the (d, n) points x, with its count, total of Y and diameter.
 
-    For a forest the ball is that of one tree, while Stone's quantities are those of the whole forest.
+    `eta` is η at x. The field `stone` holds the three quantities in the conditions of Stone's theorem. For bagged
+    neighbours the ball is that of one member, while Stone's quantities are those of the whole ensemble.
     """
     weights, u = balls.weights, lattice(len(x), balls.pairs, rng)
     shells, radius = balls.shells(x, weights.draw_mass(eta.shape, rng), u)

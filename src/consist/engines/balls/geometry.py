@@ -35,8 +35,9 @@ def solve(
     """Return the (n,) positive t at which n increasing functions equal `target`, to a relative `tolerance`.
 
     `function(i, t)` gives the values of the functions with the indices i, which grow about as t^power. This is the
-    secant method in logarithms. It bisects wherever it would leave the bracket that it has found. One more step
-    follows the value that meets the tolerance, so the error is usually far smaller.
+    secant method in logarithms. It bisects wherever it would leave the bracket that it has found. One more step follows
+    the value that meets the tolerance, so the error is usually far smaller. The search begins at `start`, and returns
+    its latest values after `steps` steps even if they miss the tolerance.
     """
     found, i = np.log(start), np.arange(len(start))
     low, high, last, last_gap = (np.full(len(i), value) for value in (-np.inf, np.inf, np.nan, np.nan))
@@ -56,7 +57,10 @@ def solve(
 
 
 def radius_of(mass_at: Callable[[Array, Array], Array], mass: Array, start: Array, d: int) -> Array:
-    """Return the (n,) radii, near `start`, at which balls have these masses. `mass_at(i, radii)` is that of balls i."""
+    """Return the (n,) radii at which n balls in d dimensions have the probabilities `mass`, searching from `start`.
+
+    `mass_at(i, radii)` gives the probabilities of the balls with the indices i, at those radii.
+    """
 
     def odds(mass: Array) -> Array:
         """Return the odds of a ball, which keep the digits of a mass near 1."""
@@ -72,8 +76,8 @@ def density(law: Marginal, x: Array) -> Array:
     return np.where((x > 0) & (x < 1), law.density(off_the_faces(x)) if isinstance(law, Beta) else 1.0, 0.0)
 
 
-def quantile(law: Marginal, x: Array) -> Array:
-    """Return the mass below the values x, which may lie outside the law's support."""
+def cdf(law: Marginal, x: Array) -> Array:
+    """Return the distribution function of one coordinate's law at the values x, which may lie outside its support."""
     from scipy.special import ndtr
 
     if isinstance(law, Normal):  # this is quicker than the way through the cube
@@ -82,9 +86,11 @@ def quantile(law: Marginal, x: Array) -> Array:
 
 
 def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:
-    """Return (d + 1, pairs) uniform numbers: two independent halves, each a randomly shifted net of Sobol points.
+    """Return (d + 1, pairs) quasi-random uniform numbers, with a column for each pair of nodes in a ball.
 
-    They are folded by the tent map, under which a smooth integrand need not be periodic to converge fast.
+    The first row sets a pair's distance from the centre, and the others its direction. The two halves of the columns
+    are independent random shifts of one Sobol net. They are folded by the tent map, under which a smooth integrand need
+    not be periodic to converge fast.
     """
     shifted = (_net(d + 1, pairs // 2)[:, None] + rng.random((d + 1, 2, 1))) % 1
     return off_the_faces(1 - np.abs(2 * shifted.reshape(d + 1, pairs) - 1))
@@ -97,7 +103,7 @@ def _net(d: int, n: int) -> Array:
 
 
 class Nodes(NamedTuple):
-    """Pairs of weighted nodes in n balls. The two nodes of a pair are equally far from x."""
+    """Antithetic pairs of weighted quadrature nodes in n balls. The two of a pair are equally far from the centre."""
 
     place: Array  # (d, 2, n, pairs)
     mass: Array  # (2, n, pairs): their total estimates the ball's mass without bias
@@ -106,7 +112,7 @@ class Nodes(NamedTuple):
 
 @dataclass(frozen=True)
 class Space:
-    """A law of X with a norm."""
+    """A law of X with independent coordinates, and the norm that defines its balls: the maximum or the Euclidean."""
 
     laws: tuple[Marginal, ...]  # of each coordinate
     max_norm: bool
@@ -126,19 +132,23 @@ class Space:
         return np.array([density(law, row) for law, row in zip(self.laws, x, strict=True)])
 
     def even(self, x: Array, radius: Array) -> Array:
-        """Return (d, n) booleans: whether the density is nearly even along each axis of each ball."""
+        """Return (d, n) booleans: whether the density is nearly even along each axis of each ball.
+
+        The balls have the (d, n) centres x and these (n,) radii. The density at the centre is compared with that at
+        both ends of the axis.
+        """
         here, *ends = (self.densities(x + side * radius) for side in (0, -1, 1))
         return np.asarray(np.all([np.minimum(end, here) > _EVEN * np.maximum(end, here) for end in ends], axis=0))
 
     def side_masses(self, x: Array, radius: Array) -> Array:
-        """Return about the mass of each side of the boxes around the balls, in the shape (d, …) of x."""
+        """Return about P(|X_j − x_j| ≤ radius) for each coordinate j, in the shape (d, …) of the centres x."""
         sides = 2 * radius * self.densities(x)
         for j, (law, uneven) in enumerate(zip(self.laws, ~self.even(x, radius), strict=True)):
-            sides[j, uneven] = quantile(law, (x[j] + radius)[uneven]) - quantile(law, (x[j] - radius)[uneven])
+            sides[j, uneven] = cdf(law, (x[j] + radius)[uneven]) - cdf(law, (x[j] - radius)[uneven])
         return np.asarray(sides)
 
     def rough_mass(self, x: Array, radius: Array) -> Array:
-        """Return about the (n,) masses of balls, from those of the boxes around them."""
+        """Return about the (n,) probabilities of the balls with the (d, n) centres x, from the boxes around them."""
         return np.asarray(self.side_masses(x, radius).prod(axis=0) * self.unit_volume(len(x)) / 2 ** len(x))
 
     def rough_radius(self, x: Array, mass: Array) -> Array:
@@ -150,9 +160,10 @@ class Space:
         return solve(lambda i, r: self.rough_mass(x[:, i], r), np.minimum(mass, share), start + TINY, d, 0.1)
 
     def nodes(self, x: Array, radius: Array, u: Array, focus: int) -> Nodes:
-        """Return nodes in the balls around x, from the `lattice` u.
+        """Return weighted quadrature nodes for the law of X in the balls with the (d, n) centres x and (n,) radii.
 
-        With a `focus` above 1 they crowd towards x: a share s of them lies in the inner share s^focus of the volume.
+        u holds uniform numbers from `lattice`. With a `focus` above 1 the nodes crowd towards x: a share s of them lies
+        in the inner share s^focus of the volume.
         """
         from scipy.special import ndtri
 
@@ -161,7 +172,7 @@ class Space:
         left = np.repeat(radius[:, None], 1 if self.max_norm else pairs, axis=1)  # the radius that the later axes have
         for j, law in enumerate(self.laws):
             i = np.flatnonzero(~even[j])
-            low, high = (quantile(law, x[j, i, None] + side * left[i]) for side in (-1, 1))
+            low, high = (cdf(law, x[j, i, None] + side * left[i]) for side in (-1, 1))
             centre[j, i] = law.at_quantile(off_the_faces(low + (high - low) * u[j + 1]))
             mass[i] *= high - low
             if not self.max_norm:

@@ -25,12 +25,12 @@ from consist.rules.parts.recipe import Rule
 from consist.rules.parts.sums import Cells
 
 MOST_DIMENSIONS = 5  # Beyond it a ball that the faces cut fills so little of its box that most nodes are wasted.
-_CUTS = 2e-4  # Every interval allows for this share of the excess, for a ball's cut tail and its radius's tolerance.
+_CUTS = 2e-4  # Every interval allows for this share of the excess, for a kernel's cut-off tail and inexact radii.
 _AXIS_SECONDS, _START_SECONDS, _BYTES = 2e-6, 1e-2, 1e8  # Rough costs, fitted to timings. The first is a test point's.
 
 
 class BallIntegrator(Integrator):
-    """The integrator for a `BallLaw`."""
+    """The integrator for nearest neighbours and kernels, which weigh the training points in a ball around x."""
 
     def refusal(self, rule: Rule, problem: ProductProblem) -> Note | None:
         law = cast(BallLaw, rule.learner.neighborhood_law(rule.d))
@@ -61,6 +61,10 @@ class BallIntegrator(Integrator):
         return replace(found, squared_range=seen) if problem.noise is not None and unseen is None else found
 
     def at_point(self, rule: Rule, problem: ProductProblem, x: Array, budget: int, rng: np.random.Generator) -> Array:
+        """Return estimates of the bias of η̂ at the (d, 1) point x, of its square and of its variance, shape (3,).
+
+        They are means over random balls around x, which have about `budget` pairs of quadrature nodes in all.
+        """
         balls = _balls(rule, problem)
         n = max(budget // balls.pairs, FEWEST_BALLS)
         return balls.integrate(np.tile(x, n), np.full(n, 1 / n), rng)[0]
@@ -70,7 +74,7 @@ class BallIntegrator(Integrator):
 
 
 def _balls(rule: Rule, problem: ProductProblem) -> Balls:
-    """Return the balls of a rule that the engine admits."""
+    """Return the `Balls` that integrate a nearest-neighbour or kernel rule's loss on this problem."""
     law, empty = rule.learner.neighborhood_law(rule.d), rule.loss.empty - problem.level
     weights = ByRank(law, rule.m) if isinstance(law, RankWeights) else ByDistance(cast(DistanceWeights, law), rule.m)
     return Balls(problem.centered, (problem.key, problem.code), weights, rule.loss, empty)
@@ -78,7 +82,7 @@ def _balls(rule: Rule, problem: ProductProblem) -> Balls:
 
 @lru_cache(16)
 def _proposal(balls: Balls) -> Proposal:
-    """Return the law of the test points, which is built once in each process."""
+    """Return the importance sampling law of the test points, which is built once in each process."""
     if isinstance(balls.loss, ZeroOne):
         return Proposal(ZeroOneBounder(balls.scales, balls.loss))
     return Proposal(SquaredBounder(balls.scales, balls.empty))

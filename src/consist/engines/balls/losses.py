@@ -23,7 +23,10 @@ _TILT_TOLERANCE, _TILT_STEPS = 0.02, 8  # The tilt is solved for roughly, since 
 
 
 class Summary(NamedTuple):
-    """The estimate in n occupied balls, if each shell held its mean count. Each array has shape (n,)."""
+    """The mean and variance of η̂(x) in n balls that are not empty, if each shell held its expected count.
+
+    Each array has shape (n,).
+    """
 
     vacancy: Array  # the chance that the ball is empty after all
     offset: Array  # the estimate's mean, less η(x)
@@ -34,7 +37,7 @@ class Summary(NamedTuple):
 
     @staticmethod
     def of(weights: Weights, shells: Shells) -> "Summary":
-        """Return the summary of these shells."""
+        """Return the moments of η̂(x), and the quadrature's error in its mean, under the rule's weights."""
         groups = weights.expected(shells)
         share = groups.share
         offset, squares = np.sum(share * shells.offset, axis=1), np.sum(share * groups.each, axis=1)
@@ -48,7 +51,10 @@ class Summary(NamedTuple):
         return Summary(weights.vacancy(shells.mass), offset, variance, error, spread, nodes)
 
     def loss(self, loss: Loss, eta: Array, empty: float = 0) -> Array:
-        """Return the expected excess if the estimate were normal. `empty` is needed only under squared loss."""
+        """Return the (n,) expected excess loss if the estimate were normal, at points where η is `eta`.
+
+        `empty` is the estimate of an empty ball, which is needed only under squared loss.
+        """
         from scipy.special import ndtr
 
         if isinstance(loss, ZeroOne):
@@ -60,9 +66,10 @@ class Summary(NamedTuple):
 
 
 def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the (n,) mean and variance of η̂(x) − η(x), given one draw of the counts that an occupied ball has.
+    """Return the (n,) mean and variance of η̂(x) − η(x) in each ball, given one draw of the counts in its shells.
 
-    `empty` is that error in an empty ball.
+    The counts are those of a ball that is not empty. The chance of an empty ball, whose error is `empty`, is then mixed
+    in.
     """
     shells = shells.pooled() if weights.law.flat else shells
     groups, vacancy = weights.draw(shells, rng), weights.vacancy(shells.mass)
@@ -72,7 +79,11 @@ def moments(weights: Weights, shells: Shells, empty: Array, rng: np.random.Gener
 
 
 def wrong_vote(weights: Weights, shells: Shells, eta: Array, threshold: float, rng: np.random.Generator) -> Array:
-    """Return an unbiased estimate of the (n,) chance of a vote against the Bayes rule, where η(x) is `eta`."""
+    """Return an unbiased estimate of the (n,) chance of a vote against the Bayes rule, where η(x) is `eta`.
+
+    The rule votes +1 if its weighted mean of the labels in the ball reaches `threshold`, or if the ball is empty. The
+    labels are drawn by importance sampling.
+    """
     chance, vacancy = np.clip(eta[:, None] + shells.offset, 0, 1), weights.vacancy(shells.mass)
     if isinstance(weights, ByDistance):  # an unlikely vote comes with unusual counts, so those are tilted too
         tilt, likely_plus = _tilt(weights.expected(shells), chance, threshold, with_counts=True)
@@ -107,8 +118,9 @@ def _tilted(chance: Array, tilt: Array) -> Array:
 
 
 def _tilt(groups: Groups, chance: Array, threshold: float, with_counts: bool) -> tuple[Array, Array]:
-    """Return the tilt of each group under which the mean estimate is the threshold, and whether +1 is the likely vote.
+    """Return the exponential tilt of each group's labels that moves the mean estimate to the threshold, (n, groups).
 
+    The second result, (n,), says whether +1 is the likely vote without the tilt. `chance` is P(Y = 1) in each group.
     The tilts are in proportion to the points' weights, which is Chernoff's choice. `with_counts` says that the counts
     follow the tilt too.
     """
@@ -118,7 +130,7 @@ def _tilt(groups: Groups, chance: Array, threshold: float, with_counts: bool) ->
     towards, gap = np.where(mean >= threshold, -1, 1), np.abs(mean - threshold) + TIE
 
     def tilts(i: Array | slice, strength: Array) -> Array:
-        """Return the tilts of the groups in the balls i."""
+        """Return the exponential tilts of the groups in the balls i, given a `strength` for each ball."""
         return np.asarray(towards[i, None] * np.minimum(strength[:, None] * relative[i], _STRONGEST_TILT))
 
     def moved(i: Array, strength: Array) -> Array:

@@ -15,7 +15,7 @@ from consist.problems.product import ProductProblem
 
 
 class Shells(NamedTuple):
-    """The shells of n balls, from the inside out. Each array has shape (n, shells)."""
+    """n balls, each cut into thin shells with their masses and their moments of Y. Each array has shape (n, shells)."""
 
     mass: Array
     distance: Array
@@ -25,7 +25,7 @@ class Shells(NamedTuple):
 
     @staticmethod
     def of(problem: ProductProblem, nodes: Nodes, eta: Array) -> "Shells":
-        """Return the shells for these nodes, in the nodes' order. `eta` is η at the n centres."""
+        """Return a shell for each pair of quadrature nodes, in the nodes' order. `eta` is η at the balls' n centres."""
         places = nodes.place.reshape(problem.d, -1)
         values, noise = problem.eta(places), 0 if problem.noise is None else problem.noise.eta(places)
         offset = values.reshape(nodes.mass.shape) - eta[:, None]
@@ -50,7 +50,10 @@ def shares(amounts: Array, axis: int = 1) -> Array:
 
 
 def _pooled(mass: Array, offset: Array, variance: Array, axis: int) -> tuple[Array, Array, Array]:
-    """Return the mass, the mean and the variance of the mixture of the parts along an axis."""
+    """Return the total mass, the mean and the variance of a mixture whose components lie along `axis`.
+
+    The components have these masses, the means `offset`, and these variances.
+    """
     share = shares(mass, axis)
     mean = np.sum(share * offset, axis, keepdims=True)
     return mass.sum(axis), mean.squeeze(axis), np.sum(share * (variance + (offset - mean) ** 2), axis)

@@ -35,7 +35,7 @@ class Groups(NamedTuple):
 
 @dataclass(frozen=True)
 class ByRank:
-    """The points in a ball under weights on rank. Its methods are those of `ByDistance`."""
+    """The training points in a ball, for a rule on m points that weighs its neighbours by their rank in distance."""
 
     law: RankWeights
     m: int
@@ -43,24 +43,27 @@ class ByRank:
 
     @property
     def least_mass(self) -> float:
-        """Return the mean of `draw_mass`."""
+        """Return (k + 1)/(m + 1), the mean probability of the ball that ends just past the k neighbours that count."""
         return (self.law.last_rank(self.m) + 1) / (self.m + 1)
 
     def draw_mass(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-        """Return the masses of independent balls that end at the first neighbour with no weight."""
+        """Return independent draws of the mass of the ball that ends at neighbour k + 1, the first with no weight.
+
+        They are Beta(k + 1, m − k), or 1 if all m points count.
+        """
         k = self.law.last_rank(self.m)
         return rng.beta(float(k + 1), float(self.m - k), shape) if k < self.m else np.ones(shape)
 
     def vacancy(self, masses: Array) -> Array:
-        """Return 0 for each ball, since none is empty."""
+        """Return the chance that each ball is empty, which is 0, for balls whose shells have the (n, shells) masses."""
         return np.zeros(len(masses))
 
     def expected(self, shells: Shells) -> Groups:
-        """Return the shells as groups, with their mean counts."""
+        """Return each shell's expected count of the k neighbours, and its share of the rule's weight."""
         return self._weighed(float(self.law.last_rank(self.m)) * shares(shells.mass))
 
     def draw(self, shells: Shells, rng: np.random.Generator) -> Groups:
-        """Return the groups of one training set for each ball."""
+        """Return a random placing of the k neighbours in each ball's shells, grouped by shell and by weight."""
         k, n = self.law.last_rank(self.m), len(shells.mass)
         groups = self._weighed(multinomial(np.full(n, float(k)), shells.mass, rng))
         if self.law.flat or k > _FEW_RANKS:
@@ -69,14 +72,14 @@ class ByRank:
         return Groups(shell, *(np.broadcast_to(part, (n, k)) for part in self._weighed(np.ones((1, k)))[1:]))
 
     def _weighed(self, counts: Array) -> Groups:
-        """Return groups with these counts, which take the ranks in order."""
+        """Return groups with these (n, groups) counts, nearest first, each with the total weight of its ranks."""
         totals = self.law.cumulative(np.cumsum(counts, axis=1), self.m)
         return Groups(np.indices(counts.shape)[1], counts, shares(np.diff(totals, prepend=0).clip(0)))
 
 
 @dataclass(frozen=True)
 class ByDistance:
-    """The points in a ball under weights on distance.
+    """The training points in a ball, for a kernel rule on m points, which weighs them by their distance from x.
 
     A ball's radius is the hypotenuse of `reach` and of the radius that holds the mass from `draw_mass`.
     """
@@ -91,11 +94,14 @@ class ByDistance:
 
     @property
     def least_mass(self) -> float:
-        """Return a mass that surely holds the nearest point, if that always counts, and else 0."""
+        """Return the probability that a ball must have to hold the nearest training point almost surely.
+
+        It is 0 for a kernel whose window may be empty, since the nearest point need not count then.
+        """
         return min(_SURELY_OCCUPIED / self.m, 1) * self.law.never_empty
 
     def draw_mass(self, shape: tuple[int, ...], rng: np.random.Generator) -> Array:
-        """Return `least_mass` for each ball."""
+        """Return an array of this shape filled with `least_mass`, since the size of a kernel's ball is not random."""
         return np.full(shape, self.least_mass)
 
     def vacancy(self, masses: Array) -> Array:
@@ -103,7 +109,7 @@ class ByDistance:
         return np.asarray(none_of(float(self.m), masses.sum(axis=1)) * (not self.law.never_empty))
 
     def expected(self, shells: Shells) -> Groups:
-        """Return the shells as groups, with their mean counts."""
+        """Return each shell's expected count of training points, and its share of the kernel's weight."""
         counts = float(self.m) * shells.mass
         # The nearest point is about where one point is expected, and no nearer shell can outweigh it.
         first = np.argmax(np.cumsum(counts, axis=1) >= 1, axis=1)[:, None]
@@ -111,7 +117,7 @@ class ByDistance:
         return Groups(np.indices(counts.shape)[1], counts, shares(counts * weight))
 
     def draw(self, shells: Shells, rng: np.random.Generator) -> Groups:
-        """Return the groups of one training set for each ball, given that the ball is not empty.
+        """Return random counts of training points in each ball's shells, with their weights, given that it has any.
 
         The nearest point is a group of its own, at a distance within its shell. So it never ties with the next one.
         """
@@ -135,7 +141,10 @@ Weights = ByRank | ByDistance
 
 
 def multinomial(n: Array, masses: Array, rng: np.random.Generator) -> Array:
-    """Return how (balls,) numbers of points fall into shells with these (balls, 2^j) masses, by repeated halving."""
+    """Return multinomial counts of n points in each ball's shells, in proportion to the (balls, shells) masses.
+
+    n has shape (balls,). The counts are drawn by repeated halving, so the number of shells must be a power of 2.
+    """
     counts = n[:, None]
     while counts.shape[1] < masses.shape[1]:
         halves = masses.reshape(*counts.shape, 2, -1).sum(axis=3)
