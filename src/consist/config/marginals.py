@@ -72,6 +72,7 @@ class _EachCoordinate(LawSpec):
         return {f"x{j}": c.written() if isinstance(c, OneLaw) else values.written([c]) for j, c in self.given.items()}
 
     def law(self, bound: Bound) -> Marginal | JointLaw:
+        """Return the law of X for the d and params in `bound`. Coordinates that share a uniform are dependent."""
         d = int(bound["d"])
         if (last := max(self.given, default=0)) > d:
             raise LawError(self.places[last], note("laws.beyond_d", name=f"x{last}", d=d))
@@ -99,10 +100,12 @@ class _OwnSampler(LawSpec):
         return set()
 
     def written(self) -> object:
+        """Return {sampler, bounds} as plain data for YAML, with a placeholder for the function."""
         bounds = [list(ends) if ends else None for ends in self.bounds or ()]
         return {"sampler": note("stored.python_function").words("en")} | ({"bounds": bounds} if bounds else {})
 
     def law(self, bound: Bound) -> JointLaw:
+        """Return the sampler's law of X in `bound["d"]` dimensions, after trial draws have checked the function."""
         d = int(bound["d"])
         if self.bounds and len(self.bounds) not in (1, d):
             raise mistake("laws.bounds")

@@ -34,7 +34,7 @@ class CurveAnswer(NamedTuple):
 
 
 def answers(tables: Tables) -> list[CurveAnswer]:
-    """Return what is said of each curve, in the order of the plan."""
+    """Return each curve's verdict on consistency, with its headline number and caveats, in the order of the plan."""
     rows: dict[str, list[Row]] = {}
     for row in tables.summary:
         rows.setdefault(row["curve"], []).append(row)
@@ -42,7 +42,10 @@ def answers(tables: Tables) -> list[CurveAnswer]:
 
 
 def _answer(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> CurveAnswer:
-    """Return what is said of a curve, from its rows of the summary and its row of the rates."""
+    """Return a curve's verdict on consistency, with its headline number, reasons and caveats.
+
+    `rows` are its rows of summary.csv, one for each m, and `rate` is its row of rates.csv, with the fitted slope.
+    """
     measured = [row for row in rows if row["excess_risk"] is not None]
     slope_doubts = [remark for remark in rate["note"] if remark.code in _DOUBTS_OF_A_SLOPE]
     if rate["level"]:
@@ -59,14 +62,14 @@ def _answer(plan: Plan, curve: Curve, rows: list[Row], rate: Row) -> CurveAnswer
     # Nearly every schedule of k is rounded down to a grid. A fixed k is a number that the user expects to see.
     (caveats if len({row["k"] for row in rows}) == 1 else notes).extend(_fewer_cells(curve))
     sizes = ", ".join(brief(row["m"]) for row in rows if in_doubt(row))
-    doubt = in_a_row(doubts) or (note("answers.in_doubt_at", m=sizes) if sizes else None)
+    doubt = with_semicolons(doubts) or (note("answers.in_doubt_at", m=sizes) if sizes else None)
     verdict, findings = verdicts.answer(plan, curve), _findings(plan, curve, measured, rate, slope_doubts)
     reasons = [verdict.theorem] if curve.conditions is Conditions.MET else [verdict.sentence, verdict.theorem]
     label, limit = curve.label, rate["outlook"]
     return CurveAnswer(label, limit, verdict, reasons, number, bool(doubts), doubt, caveats, findings, notes)
 
 
-def in_a_row(remarks: list[Note]) -> Note | None:
+def with_semicolons(remarks: list[Note]) -> Note | None:
     """Return the remarks with semicolons between them, or None if there are none."""
     return joined("common.semicolons", remarks) if remarks else None
 
@@ -77,12 +80,12 @@ def _is_doubt(remark: Note) -> bool:
 
 
 def doubts_of(row: Row) -> list[Note]:
-    """Return the reasons to doubt a row's value."""
+    """Return those of a row's notes which say that the true value may lie outside its interval."""
     return list(filter(_is_doubt, row["note"]))
 
 
 def _notes_with_sizes(rows: list[Row], wanted: Callable[[Note], bool]) -> list[Note]:
-    """Return each wanted note of a curve's rows once, with the values of m that have it unless all do."""
+    """Return each distinct note of a curve's rows for which `wanted` is true, naming its m unless every row has it."""
     sizes: dict[Note, list[str]] = {}
     for row in rows:
         for remark in filter(wanted, row["note"]):
@@ -95,7 +98,10 @@ def _notes_with_sizes(rows: list[Row], wanted: Callable[[Note], bool]) -> list[N
 
 
 def _fewer_cells(curve: Curve) -> list[Note]:
-    """Return a remark if a grid has fewer cells than the k + 1 that were asked for, at the largest m where it has."""
+    """Return a list of one remark if the histogram rule has fewer cells than the k + 1 asked for, and otherwise [].
+
+    A grid has bins^d cells, so k is rounded down. The remark describes the largest m at which that happens.
+    """
     for point in reversed(curve.points):
         k, bins = point.values.get("k"), point.values.get("bins")
         if curve.rule == "partition" and k and bins and brief(cells := int(bins) ** curve.d) != brief(int(k) + 1):
@@ -106,14 +112,18 @@ def _fewer_cells(curve: Curve) -> list[Note]:
 
 
 def plus_minus(value: float, high: float) -> str:
-    """Return a slope or an exponent with the distance to the upper end of its 95% interval, as in −0.37 ± 0.06."""
+    """Return an estimate as text, such as −0.37 ± 0.06, where ± is the distance to `high`, the top of its interval."""
     error = max(high - value, 0.001)
     decimals = 3 if error < 0.03 else 2
     return f"{value:.{decimals}f} ± {error:.{decimals}f}".replace("-", "−")
 
 
 def _slope(curve: Curve, rate: Row, *trends: Trend) -> Note:
-    """Return a curve's slope, after its trend if that is one of `trends`, and the exponent of any best value."""
+    """Return the words for a curve's log-log slope of excess risk against m, from `rate`, its row of rates.csv.
+
+    Its trend, such as "flat", comes first if it is one of `trends`. If a parameter was searched, the power of m at
+    which its best value grows comes last.
+    """
     parts = [named(rate["trend"])] * (rate["trend"] in trends)
     parts.append(note("answers.slope", slope=plus_minus(rate["slope"], rate["slope_high"])))
     if rate.get("exponent") is not None:
@@ -123,17 +133,21 @@ def _slope(curve: Curve, rate: Row, *trends: Trend) -> Note:
 
 
 def _value(row: Row) -> Note:
-    """Return a row's excess risk with its m."""
+    """Return the words that give the excess risk and the m of a row of the summary."""
     return note("answers.value", excess=brief(row["excess_risk"]), m=brief(row["m"]))
 
 
 def _marked(quoted: Note, doubts: list[Note]) -> Note:
     """Return a quoted number, followed by a warning sign and the reasons if there are any to doubt it."""
-    return note("answers.marked", value=quoted, why=in_a_row(doubts)) if doubts else quoted
+    return note("answers.marked", value=quoted, why=with_semicolons(doubts)) if doubts else quoted
 
 
 def _findings(plan: Plan, curve: Curve, measured: list[Row], rate: Row, slope_doubts: list[Note]) -> list[Note]:
-    """Return the sentences on a curve's first and last values and its slope, and on any seeming clash with theory."""
+    """Return the sentences on a curve's first and last values and its slope, and on any seeming clash with theory.
+
+    `measured` are its rows of the summary that have an excess risk, `rate` is its row of rates.csv, and `slope_doubts`
+    are the reasons to doubt the slope.
+    """
     if not measured:
         return [note("answers.none_finished")]
     if rate["trend"] is Trend.ZERO:

@@ -12,7 +12,7 @@ _MOST_COORDINATES = 5  # of a point, that fit in a legend
 
 
 def display_names(plan: Plan) -> dict[str, Note]:
-    """Return, for each part of a label that is shown otherwise, what is shown.
+    """Return the replacements that figures and the report make in curves' labels, as {part of a label: shown text}.
 
     A rule's name is translated, and a long number rounded. A part that also stands in the user's own text is left
     alone.
@@ -24,7 +24,7 @@ def display_names(plan: Plan) -> dict[str, Note]:
 
 
 def with_names(text: object, names: Mapping[str, Note]) -> object:
-    """Return a label, or a note whose values may hold labels, with each word in `names` replaced."""
+    """Return a text or a note with each whole word that is a key of `names` replaced. Other values are unchanged."""
     if isinstance(text, Note):
         return Note(text.code, tuple((key, with_names(value, names)) for key, value in text.values))
     if isinstance(text, str) and names:
@@ -33,7 +33,10 @@ def with_names(text: object, names: Mapping[str, Note]) -> object:
 
 
 def _rounded_settings(plan: Plan) -> dict[str, Note]:
-    """Return each setting with eight or more decimals, rounded to as few digits from three on as tell all apart."""
+    """Return, for the text of each parameter value with eight or more decimals, a rounded form to show instead.
+
+    It has the fewest significant digits, three at least, that keep all the plan's values distinct.
+    """
     texts = {text for curve in plan.curves for text in curve.settings.values()}
     reals = {text: float(text) for text in texts if re.fullmatch(r"-?\d+(\.\d+)?([eE]-\d+)?", text)}
     apart = len(set(reals.values()))
@@ -43,9 +46,10 @@ def _rounded_settings(plan: Plan) -> dict[str, Note]:
 
 
 def named_points(plan: Plan, rows: list[Row]) -> list[Row]:
-    """Return rows of points.csv or estimates.csv with each point's coordinates, and any class, as its `point`.
+    """Return copies of rows of points.csv or estimates.csv, with the number in `point` replaced by its coordinates.
 
-    A point with many coordinates is named by its number and the first two.
+    They read as "(0.5, 0.2)", followed by any class. A point with many coordinates is named by its number and the first
+    two.
     """
     texts = [[f"{coordinate:g}" for coordinate in x] for x in plan.at]
     names = [

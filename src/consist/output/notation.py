@@ -22,7 +22,7 @@ class Notation(NamedTuple):
         return self.distance.format(f"{first} − {second}")
 
     def fill(self, code: str) -> Note:
-        """Return the catalogue's entry for this code, with these symbols in its placeholders."""
+        """Return the message with this code, such as `figures.excess`, with these formulas in its placeholders."""
         return note(code, **self._asdict())
 
 

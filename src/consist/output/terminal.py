@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from consist.analysis.rows import GAUSSIAN, Row, in_doubt, named
 from consist.analysis.tables import Tables, aligned, brief, headings
 from consist.messages import Note, foreign, joined, note
-from consist.output.answers import answers, doubts_of, in_a_row
+from consist.output.answers import answers, doubts_of, with_semicolons
 from consist.output.display_names import named_points
 from consist.records.plan import Curve, Plan, Point
 
@@ -28,7 +28,7 @@ class Table(NamedTuple):
 
 
 def outcome(tables: Tables) -> str:
-    """Return the text of a whole run: its numbers, and then its verdicts."""
+    """Return the text that the terminal shows after a run: its tables, then whether each curve is consistent."""
     return f"{numbers(tables)}\n\n{verdicts(tables)}"
 
 
@@ -45,17 +45,25 @@ def main_tables(tables: Tables) -> list[Table]:
 
 
 def _points_table(tables: Tables) -> Table:
-    """Return the rows of points.csv at each curve's largest m, with each estimate's standard error."""
+    """Return the table of the estimates' errors at the points x that the key `at` names, at each curve's largest m.
+
+    A row has the curve, m, the point, the true value, the bias, variance and squared error with their standard errors,
+    and any reason for doubt.
+    """
     rows = []
     for row in {(row["curve"], row["point"]): row for row in named_points(tables.plan, tables.points)}.values():
         found = [f"{brief(row[name])} ± {brief(row[f'{name}_std_error'])}".strip(" ±") for name in _AT_A_POINT]
-        doubt = f"{_DOUBT} {in_a_row(doubts_of(row))}" * in_doubt(row)
+        doubt = f"{_DOUBT} {with_semicolons(doubts_of(row))}" * in_doubt(row)
         rows.append([row["curve"], row["m"], row["point"], row["truth"], *found, doubt])
     return Table(headings("terminal.at_points"), rows[:_MOST_ROWS], str(note("terminal.more_points")))
 
 
 def _summary_table(tables: Tables) -> Table:
-    """Return the summary with its intervals. A doubtful value is marked, and its row says why."""
+    """Return the table of excess risks, with a row for each curve and m, or for each curve's largest m if too many.
+
+    A row has the curve, m, any chosen parameter, the replicates, the excess risk, its 95% interval, the risk, and the
+    reasons for any doubt.
+    """
     shown = tables.summary
     if cut := len(shown) > _MOST_ROWS:
         shown = list({row["curve"]: row for row in shown}.values())
@@ -63,7 +71,7 @@ def _summary_table(tables: Tables) -> Table:
     for row in shown:
         interval = "" if row["ci_low"] is None else f"[{brief(row['ci_low'])}, {brief(row['ci_high'])}]"
         excess = brief(row["excess_risk"]) + f" {_DOUBT}" * in_doubt(row)
-        why = in_a_row(doubts_of(row) + [note("terminal.approximation")] * (GAUSSIAN in row["note"]))
+        why = with_semicolons(doubts_of(row) + [note("terminal.approximation")] * (GAUSSIAN in row["note"]))
         rows.append([row["curve"], row["m"], row["replicates"], excess, interval, row["risk"], why])
     curves = {curve.label: curve for curve in tables.plan.curves}
     if any(chosen := [_chosen(curves[row["curve"]], row) for row in shown]):
@@ -73,14 +81,17 @@ def _summary_table(tables: Tables) -> Table:
 
 
 def _chosen(curve: Curve, row: Row) -> str:
-    """Return the value that a search found best, or the median of those that cross-validation chose, if any."""
+    """Return, as text, the parameter value that was chosen in this row of the summary, or "" if none was.
+
+    It is the value that a search found best, or the median over replicates of those that cross-validation chose.
+    """
     if curve.cv:
         return str(note("terminal.median_choice", name=curve.cv, value=brief(row.get("chosen_median"))))
     return curve.best and f"{curve.best}={brief(row[curve.best])}"
 
 
 def verdicts(tables: Tables) -> str:
-    """Return the rows that end a run: for each curve whether it is consistent, its level or slope, and the reason."""
+    """Return the text that says of each curve whether it is consistent, its limiting excess or slope, and why."""
     every, lines = answers(tables), [str(note("answers.question"))]
     heads = [[one.label, one.verdict.word, f"{one.number}" + f" {_DOUBT}" * one.number_in_doubt] for one in every]
     for one, head in zip(every, aligned([""] * 3, heads).split("\n")[1:], strict=True):
@@ -92,7 +103,10 @@ def verdicts(tables: Tables) -> str:
 
 
 def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
-    """Return what --dry-run prints: each point with the `memory` that it needs, and each curve's conditions."""
+    """Return what --dry-run prints: a table of the planned work, and one of each curve's conditions of consistency.
+
+    The first has a row for each curve and m. `memory(curve, point)` gives the text for the memory needed at that m.
+    """
     rows = [
         [curve.label, point.m, _values(curve, point), curve.engine, curve.replicates, memory(curve, point)]
         for curve in plan.curves
@@ -103,7 +117,7 @@ def preview(plan: Plan, memory: Callable[[Curve, Point], str]) -> str:
 
 
 def _values(curve: Curve, point: Point) -> str:
-    """Return a point's parameters as `name=value` pairs."""
+    """Return the rule's parameters at one m of a curve, `point`, as `name=value` pairs with spaces between them."""
     if curve.best:  # the other values may follow from it
         return f"{curve.best}=best"
     values = {**point.values, curve.cv: "cv"} if curve.cv else point.values
@@ -111,7 +125,10 @@ def _values(curve: Curve, point: Point) -> str:
 
 
 def failures(failed: list[Row]) -> Note:
-    """Return a line for each group of replicates that failed with one error at one point, for up to twenty groups."""
+    """Return a message with a line for each group of replicates that failed with one error at one curve and m.
+
+    `failed` has a row for each failure. At most twenty groups are shown.
+    """
     lines = []
     for _key, group in groupby(failed, lambda row: (row["curve"], row["m"], row["part"], row["error"])):
         first, *_ = rows = list(group)

@@ -71,7 +71,10 @@ class _ContentPickler(pickle.Pickler):
         return NotImplemented if contents is None else (list, (), contents)  # as a state, it may refer to itself
 
     def _function(self, function: FunctionType) -> Any:
-        """Return the code of a user's function with the values that it reads, and collect the estimators among them."""
+        """Return what to hash for a user's function: (code, defaults, keyword defaults, closure, globals, attributes).
+
+        Only the globals that it reads count. Any estimators among these values are added to `shared`.
+        """
         if isinstance(registry := getattr(function, "registry", None), MappingProxyType):  # of functools.singledispatch
             return list(registry.items())
         closure = [cell.cell_contents for cell in function.__closure__ or ()]
@@ -111,7 +114,7 @@ def _contents(thing: Any) -> Any:
 
 
 def _wrapped(wrapper: Any) -> Any:
-    """Return what a cache, a compiled function or another wrapper calls, or None if this is no wrapper.
+    """Return a tuple of what a cache, a compiled function or another wrapper calls, or None if this is no wrapper.
 
     Their usual pickle holds only a name or a random id, and so would miss an edit.
     """

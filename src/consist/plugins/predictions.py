@@ -70,7 +70,7 @@ def advising_zero_one(error: Exception) -> ValueError:
 
 
 def probabilities(model: Any, X: Array, labels: Labels) -> Array:
-    """Return the (labels, n) probabilities that a fitted model gives at the rows of X, with 0 for a label it never met.
+    """Return a fitted model's class probabilities at the n rows of X, shape (len(labels), n), 0 for a label unseen.
 
     They must add up to 1 but for rounding. They may leave [0, 1], as those of a local linear rule do. With two labels,
     one number for each point is the probability of the second.

@@ -55,7 +55,7 @@ class PageContent:
 
 
 def built_in_problems() -> list[PageProblem]:
-    """Return the problems that every page has, in the order of its menu."""
+    """Return the example problems that every explorer page offers, in the order of its menu."""
 
     def uniform(name: str, eta: str, d: int = 2) -> PageProblem:
         """Return the problem with this η and X uniform on the unit cube."""

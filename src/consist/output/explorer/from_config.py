@@ -82,7 +82,11 @@ def content_of(experiment: Experiment) -> PageContent:
 
 
 def _check_keys(written: Mapping[str, Any], response: str) -> None:
-    """Refuse a config that is not binary, or in which a key that the page does not know is not at its default."""
+    """Raise a ConfigError if the explorer cannot show this config at all.
+
+    That is so unless the label is binary with no costs, and each key that the explorer lacks is at its default.
+    `written` is the config with its defaults filled in, and `response` names its kind of response.
+    """
     other = next((key for key in ("f", "classes", "costs") if written.get(key) is not None), None)
     if other or response != BINARY.name:
         raise mistake("explorer.not_binary", key=other or "problem")
@@ -93,7 +97,11 @@ def _check_keys(written: Mapping[str, Any], response: str) -> None:
 
 
 def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...]) -> PageProblem:
-    """Return a curve's problem as the page takes it, with `sizes` as the values of m that Play visits."""
+    """Return the problem of the curve `draft` as an entry of the explorer's menu, or raise a ConfigError.
+
+    The page needs d ≤ 2 and no Python code. `written` is the config with its defaults filled in, and `sizes` are the
+    values of m that the Play button visits.
+    """
     variant = draft.variant
     if variant.problem.d > 2:
         raise mistake("explorer.high_dimension", d=variant.problem.d)
@@ -112,7 +120,10 @@ def _problem(draft: CurveSpec, written: Mapping[str, Any], sizes: tuple[int, ...
 
 
 def _named_eta(draft: CurveSpec, written: Any) -> str:
-    """Return the η of a named problem as a formula in x. `written` is the value of the key `problem`."""
+    """Return the η of the curve's built-in problem, such as `checkerboard`, as the text of a formula in x.
+
+    `written` is the value of the config's key `problem`. A problem that has no formula here raises a ConfigError.
+    """
     own: dict[str, Any] = dict(draft.variant.values)
     name = own.pop("problem", None) or (written if isinstance(written, str) else next(iter(written)))
     if name not in _AS_FORMULAS:
@@ -127,7 +138,10 @@ def _named_eta(draft: CurveSpec, written: Any) -> str:
 
 
 def _curve(curve: Curve, draft: CurveSpec, problem: PageProblem) -> PageCurve:
-    """Return a curve as the page lists it, or refuse one that the page can fit at none of its values of m."""
+    """Return a curve as an entry of the explorer's list, with the settings of the controls that show it.
+
+    `draft` has the curve's rule at each m. A ConfigError is raised if the page lacks the rule, or can fit it at no m.
+    """
     state = _rule_state(draft) | {"problem": problem.id, "eta": problem.eta}
     sizes = tuple(rule.m for rule in draft.rules if rule.m <= LIMITS["m"])
     if not any(map(_within_limits, draft.rules)):
@@ -139,7 +153,7 @@ def _curve(curve: Curve, draft: CurveSpec, problem: PageProblem) -> PageCurve:
 
 
 def _rule_state(draft: CurveSpec) -> PageState:
-    """Return the settings of the page's controls that show a curve's rule, or refuse a rule that it lacks."""
+    """Return the explorer's control settings for a curve's rule, or raise a ConfigError if the page lacks that rule."""
     recipe = draft.entry.recipe
     if recipe.name not in _PARAMETERS or recipe is not RULES[recipe.name]:
         raise mistake("explorer.other_rule")
@@ -161,7 +175,7 @@ def _rule_state(draft: CurveSpec) -> PageState:
 
 
 def _number_of_trees(draft: CurveSpec) -> int:
-    """Return a forest's number of trees, which the page needs to be the same at every m."""
+    """Return the number of trees of a curve's forest, or raise a ConfigError if it varies with m or is too large."""
     trees, *others = {rule.n_trees for rule in draft.rules}
     if others or trees > LIMITS["trees"]:
         raise mistake("explorer.many_trees", limit=LIMITS["trees"])

@@ -46,7 +46,7 @@ class PageLaw:
 
 
 def law_of(problem: Problem) -> tuple[PageLaw, Note]:
-    """Return a problem's law of X and the words that describe it, or refuse a law that the page cannot draw."""
+    """Return a problem's law of X in the explorer's form, and its description. Raise a ConfigError if it has none."""
     if type(problem) is Mixture:
         return _mixture(problem), problem.text
     if type(problem) is ProductProblem:
@@ -85,7 +85,7 @@ def _mixture(problem: Mixture) -> PageLaw:
 
 
 def _quantiles(marginal: Marginal) -> Row | None:
-    """Return the table of a marginal's quantiles, or None for the uniform law, which needs none."""
+    """Return a marginal's 2049 quantiles at evenly spaced log odds from −23 to 23, or None for the uniform law."""
     if type(marginal) is Marginal:
         return None
     levels = 1 / (1 + np.exp(-np.linspace(-REACH, REACH, _KNOTS)))

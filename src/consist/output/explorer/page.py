@@ -21,7 +21,7 @@ _MOST_BYTES = 2_000_000  # so that the file can be sent to a class by mail
 
 
 def html(own: PageContent) -> str:
-    """Return the whole page as HTML. It opens in the language that is now spoken."""
+    """Return the explorer as one HTML file, which opens in the current language. `own` is what a config adds to it."""
     style = "\n".join(modules.source(f"style/{name}.css") for name in ("page", "figures", "controls", "screens"))
     script, worker = modules.linked("view/main.js"), modules.linked("model/worker.js")
     # Only this script and this style may run, no text can become code, and nothing can be fetched.
@@ -64,7 +64,10 @@ def grammar() -> dict[str, object]:
 
 
 def _data(own: PageContent) -> dict[str, object]:
-    """Return all that the page's scripts are told. view/content.js describes each entry."""
+    """Return the data that the explorer's scripts read: its problems, curves, messages, formula grammar and limits.
+
+    `own` is what a config adds to the built-in problems. view/content.js describes each entry.
+    """
     problems = [*own.problems, *content.built_in_problems()]
     # A table of quantiles is large, and many problems share one, so each law only gives the place of its own.
     tables = list(dict.fromkeys(table for problem in problems for table in problem.law.quantiles))
@@ -91,7 +94,7 @@ def _data(own: PageContent) -> dict[str, object]:
 
 
 def _named(text: Note, own: PageContent, lang: str) -> str:
-    """Return a note about the config in one language, with the names that the rules have in that language."""
+    """Return a note as text in the language `lang`, with each rule's name replaced by its name in `own.names`."""
     with speaking(lang):
         return str(with_names(text, own.names))
 

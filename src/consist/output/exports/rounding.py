@@ -11,25 +11,32 @@ _MOST_DIGITS = 6  # significant ones
 
 
 def digit_place(value: float, digits: int) -> int:
-    """Return the place of a value's last digit when it is rounded to so many significant digits."""
+    """Return the power of ten of a value's last digit when it has `digits` significant digits: −2 for 1.23 and 3."""
     return int(f"{value:.{digits - 1}e}".partition("e")[2]) - digits + 1
 
 
 def last_place(value: float, error: float | None) -> int:
-    """Return the place to round an estimate to: that of its error's second digit, or else of its own third."""
+    """Return the power of ten to which an estimate with this standard error is rounded, such as −2 for hundredths.
+
+    It is that of the error's second significant digit, but the value keeps at most six digits. If the error is 0 or
+    None, the value keeps three.
+    """
     if not error:
         return digit_place(value, 3) if value else 0
     return max(digit_place(error, 2), digit_place(value, _MOST_DIGITS)) if value else digit_place(error, 2)
 
 
 def _rounded(value: float, place: int, direction: str = ROUND_HALF_EVEN) -> Decimal:
-    """Return the value rounded to this place, by default to the nearest."""
+    """Return the value rounded to a multiple of 10^place. `direction` is one of `decimal`'s modes of rounding."""
     number = Decimal(str(value)).quantize(Decimal(1).scaleb(place), direction)
     return number or number.copy_abs()  # no −0
 
 
 def _latex(form: str, numbers: Sequence[Decimal], grouped: str = "") -> str:
-    """Return `form` filled with the numbers. Very small or large ones share a power of ten, and then use `grouped`."""
+    """Return the LaTeX template `form` with the numbers in its braces.
+
+    Very small or large numbers share one factor "× 10ⁿ". The template is then `grouped`, if given, which adds brackets.
+    """
     largest = max(map(abs, numbers))
     power = largest.adjusted() if largest and not -4 < largest.adjusted() < 6 else 0
     texts = [f"{number.scaleb(-power):f}" for number in numbers]
@@ -37,23 +44,23 @@ def _latex(form: str, numbers: Sequence[Decimal], grouped: str = "") -> str:
 
 
 def to_place(value: float, place: int) -> str:
-    """Return the value, rounded to this place."""
+    """Return LaTeX for the value rounded to a multiple of 10^place."""
     return _latex("{}", [_rounded(value, place)])
 
 
 def with_error(value: float, error: float, place: int) -> str:
-    """Return "value ± error" at this place. An error below it is rounded up, so that it never reads as 0."""
+    """Return LaTeX for "value ± error", rounded to multiples of 10^place. An error that would be 0 is rounded up."""
     shown = _rounded(error, place) or _rounded(error, place, ROUND_CEILING)
     return _latex(r"{} \pm {}", [_rounded(value, place), shown], r"({} \pm {})")
 
 
 def interval(low: float, high: float, place: int) -> str:
-    """Return "[low, high]", rounded outwards to this place so that it covers no less."""
+    """Return LaTeX for "[low, high]", rounded outwards to multiples of 10^place so that it covers no less."""
     return _latex(r"[{},\, {}]", [_rounded(low, place, ROUND_FLOOR), _rounded(high, place, ROUND_CEILING)])
 
 
 def plain(value: float, digits: int = _MOST_DIGITS) -> str:
-    """Return a number that has no error of its own, to at most so many digits and with no trailing zeros."""
+    """Return LaTeX for a number with at most `digits` significant digits and no trailing zeros."""
     if math.isinf(value):
         return "-" * (value < 0) + r"\infty"
     if not value or (isinstance(value, int) and abs(value) < 10**6):

@@ -41,9 +41,10 @@ class Column:
 
 
 def files(tables: Tables, named: dict[str, list[Row]], math: bool) -> Iterator[tuple[str, str]]:
-    """Yield the name and text of a file for each table in `named`, and of tables.tex, a document that shows them all.
+    """Yield (file name, LaTeX) for each table, and for tables.tex, a document that shows them all.
 
-    With `math`, text between dollars in a label is a formula.
+    `named` holds the rows of each table to print, by its name. The rates are left out if no slope was fitted. With
+    `math`, text between dollars in a label is a formula.
     """
     escape = Escaper(math)
     errors = {c.label: tables.stored.single(Risks, tables.plan.problems[c.problem].key) for c in tables.plan.curves}
@@ -84,7 +85,10 @@ def _requirements_comment(body: str) -> str:
 
 
 def _table(rows: list[Row], every: list[Column], escape: Escaper) -> str:
-    """Return the rows as a booktabs table. Columns that hold one value, and the notes, go under it."""
+    """Return LaTeX for a booktabs table of the columns in `every`, with the notes of `rows` as footnotes.
+
+    A setting that has one value throughout is stated under the table, and gets no column.
+    """
     columns, common, partial = list[Column](), list[str](), list[str]()
     for column in every:
         column.heading = column.heading or _SYMBOLS.get(column.name) or escape(column.name.replace("_", " "))
@@ -117,7 +121,10 @@ def _table(rows: list[Row], every: list[Column], escape: Escaper) -> str:
 
 
 def _footnotes(rows: list[Row], escape: Escaper) -> tuple[list[str], list[str]]:
-    """Return each row's footnote letters, and the footnotes. A note that is on every row gets no letter."""
+    """Return (each row's footnote letters, such as "a,c" or ""; the LaTeX of each footnote), from the rows' notes.
+
+    A note that is on every row gets no letter.
+    """
     own = [[*(value for value in row.values() if isinstance(value, Note)), *row.get("note", ())] for row in rows]
     texts = [list(dict.fromkeys(remark.words("en") for remark in remarks)) for remarks in own]
     every = list(dict.fromkeys(text for remarks in texts for text in remarks))
@@ -155,7 +162,7 @@ def _columns(rows: list[Row], users: set[str], escape: Escaper, bayes_errors: di
 
 
 def _in_label(row: Row, name: str) -> bool:
-    """Return whether the row's cell in this column is empty, or is already stated in the curve's label."""
+    """Return whether the row's value in the column `name` is empty, or is already stated in the curve's label."""
     return row[name] is None or f" {name}={brief(row[name])} " in f"{row['curve']} "
 
 
@@ -167,7 +174,11 @@ def _setting_cell(name: str, value: object, escape: Escaper) -> str:
 
 
 def _estimate_cells(value: float | None, error: float | None, low: float | None, high: float | None) -> tuple[str, str]:
-    """Return the LaTeX for "value ± error" and for the interval. With no error, the interval sets the digits."""
+    """Return two cells of LaTeX: "value ± standard error", and the interval "[low, high]".
+
+    A cell is "" if its numbers are missing. With no error, the first is the value alone, with digits to suit the
+    interval.
+    """
     if value is None:
         return "", ""
     span, place = "", rounding.last_place(value, error)
@@ -181,7 +192,11 @@ def _estimate_cells(value: float | None, error: float | None, low: float | None,
 
 
 def _cell_without_error(row: Row, name: str, estimate: str, bayes_error: float) -> str:
-    """Return the LaTeX for a risk, bound or exact value, with digits to suit the error of the column `estimate`."""
+    """Return LaTeX for the row's value in the column `name`, which has no ± of its own, or "" if it is empty.
+
+    It is a risk, a bound, an exact value or a part of the excess. Its digits suit the standard error of the row's main
+    estimate, in the column `estimate`. Those of a risk also suit `bayes_error`, the standard error of R*.
+    """
     if (value := row[name]) is None:
         return ""
     if name in ("risk", "bayes_risk"):

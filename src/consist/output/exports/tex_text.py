@@ -61,13 +61,14 @@ class Escaper:
         return "".join(c if c in wide else self._letter(c) + r"\/" * (c == then and c in "-',") for c, then in pairs)
 
     def _formula(self, text: str) -> str:
-        """Return a formula as it was typed, but with %, & and # escaped and other than ASCII letters boxed."""
+        """Return a `$…$` formula as typed, but with %, & and # escaped and each non-ASCII character set as text."""
         text = re.sub(r"(?<!\\)[%&#]", r"\\\g<0>", text)  # they would end the cell or the line
         return re.sub("[^ -~][\u0300-\u036f]*", lambda found: rf"\mbox{{{self._letter(found[0])}}}", text)
 
     def _letter(self, letter: str) -> str:
-        """Return LaTeX for one character with its accents, or its code point in brackets if LaTeX has no command for
-        it.
+        """Return LaTeX for one character with its accents.
+
+        If LaTeX has no command for it, the result is its code point in brackets, and it is added to `lost`.
         """
         if letter in _SPECIAL:
             return _SPECIAL[letter]

@@ -30,7 +30,7 @@ def workbook(tables: dict[str, list[Row]]) -> bytes:
 
 
 def _fill(sheet: Any, rows: list[Row], bold: Any) -> None:
-    """Write the rows into a sheet, under bold headings. No label becomes a formula, a link or a date."""
+    """Write the rows into an Excel sheet, under headings in the format `bold`. No text becomes a formula or a date."""
     for column, name in enumerate(rows[0]):
         sheet.write_string(0, column, name, bold)
         widest = max(columns_of(brief(row[name])) for row in rows[:1000])

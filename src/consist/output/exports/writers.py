@@ -15,7 +15,10 @@ OF_FIGURES = frozenset({"png", "pdf", "svg"})
 
 
 def files(tables: Tables, formats: Collection[str], math: bool) -> Iterator[tuple[str, bytes | str]]:
-    """Yield the name and content of each file of the tables in those of `formats` that are tex or xlsx."""
+    """Yield (file name, content) for the run's tables as LaTeX and as an Excel workbook, if `formats` has tex or xlsx.
+
+    With `math`, text between dollars in a label is a LaTeX formula.
+    """
     names = [name.removesuffix(".csv") for name in FILES]
     if "tex" in formats:
         from consist.output.exports import tex

@@ -77,9 +77,10 @@ def draw(tables: Tables, style: Style = PLAIN, names: Collection[str] = ()) -> d
 def rendered(
     tables: Tables, formats: Collection[str], style: Style, lang: str, name: str
 ) -> tuple[Note, dict[str, bytes]] | None:
-    """Return the named figure's caption and its files by format, a PNG among them, or None if it has no data.
+    """Draw the named figure in the language `lang`, and return (its caption, the bytes of its file by format).
 
-    The arguments and the result are plain data, so a worker can be asked for it.
+    The formats are png and those in `formats`. The result is None if the run has no data for the figure. The arguments
+    and the result are plain data, so a worker can be asked for it.
     """
     with speaking(lang):
         if not (drawing := draw(tables, style, [name]).get(name)):

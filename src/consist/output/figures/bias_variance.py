@@ -15,9 +15,10 @@ _MOST_PANELS = 6  # of each kind: against a swept setting, and against m
 
 
 def bias_variance(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the squared bias and the variance against a swept setting and against m, or None.
+    """Return the figure of the squared bias and the variance against a swept setting and against m.
 
-    Of the curves of a sweep, only the lowest is drawn against m.
+    Of the curves of a sweep, only the lowest is drawn against m. The result is None if no curve has both parts measured
+    and a positive excess.
     """
     series = [one for one in series if _PARTS.keys() <= one.quantities.keys()]
     if not any((numbers(one.rows, "excess_risk") > 0).any() for one in series):

@@ -39,7 +39,7 @@ class Drawing(NamedTuple):
 
 
 def em(size: float | str = "medium") -> float:
-    """Return a font size in inches. By default it is that of ordinary text."""
+    """Return a font size, given in points or by matplotlib's name, in inches. The default is that of ordinary text."""
     return float(FontProperties(size=size).get_size_in_points()) / 72
 
 
@@ -67,7 +67,7 @@ def sheet(title: object, width: float, height: float) -> Sheet:
 
 
 def panel_name(name: str, panels: int) -> str:
-    """Return the title for one of so many panels. A lone panel has none if the user asked for no titles."""
+    """Return `name` as a panel's title, or "" if the number of `panels` is 1 and the user asked for no titles."""
     return name if panels > 1 or FRAME.get().title else ""
 
 
@@ -109,9 +109,10 @@ def _shape(axes: Axes) -> tuple[Sheet, int, int]:
 
 
 def finish(grid: Sequence[Axes], log: str, x: object, y: object, entries: Legend) -> Sheet:
-    """Make the axes in `log` ("x", "y", both or none) logarithmic, add labels and the legend, and return the figure.
+    """Add scales, axis labels and the legend's `entries` to the panels in `grid`, and return their figure.
 
-    `x` labels the lowest panels and `y` the whole figure, unless they are lists with a label for each panel.
+    `log` names the logarithmic axes: "x", "y", "xy" or "". The label `x` goes under the lowest panels and `y` beside
+    the whole figure, unless they are lists with a label for each panel.
     """
     logarithmic(grid, log)
     (figure, rows, columns), size = _shape(grid[0]), rcParams["axes.labelsize"]
@@ -175,10 +176,10 @@ def logarithmic(grid: Iterable[Axes], which: str) -> None:
 def _arrange_legend(
     names: Iterable[object], room: float, size: float, handle: float, beside: bool
 ) -> tuple[list[str], int, float]:
-    """Return a legend's wrapped texts, the number of columns that gives the fewest rows, and its height in inches.
+    """Lay out a legend of these `names` in the fewest rows, and return (wrapped texts, columns, height in inches).
 
-    `room` is its greatest width in inches, and `handle` the length of a line in ems.
-    A legend `beside` the panels has one column.
+    `room` is its greatest width in inches, `size` the font size in points, and `handle` the length of a sample line in
+    ems. A legend `beside` the panels has one column.
     """
     texts = [fit(name, room - (handle + 1.8) * em(size), size) for name in names]
     widths = np.array([inches(text, size) for text in texts]) + (handle + 0.8 + _GAP) * em(size)
@@ -189,9 +190,10 @@ def _arrange_legend(
 
 
 def legend(figure: Sheet, entries: Mapping[str, Artist], beside: bool | None = None) -> None:
-    """Add a legend under the panels, or on a slide perhaps beside them, where it hides no data.
+    """Add a legend outside the panels, where it hides no data. `entries` maps each text to its line or patch.
 
-    The figure grows to make room. A slide cannot, so there the type shrinks.
+    It goes under the panels, and the figure grows to make room. A slide cannot grow, so there the type shrinks, and the
+    legend goes to the right if `beside` is true. None decides that from the numbers of panels and entries.
     """
     if not (entries := dict(list(entries.items())[:_MOST_ENTRIES])):
         return

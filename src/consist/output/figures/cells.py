@@ -47,18 +47,18 @@ class Truth(NamedTuple):
 
     @property
     def outside(self) -> Array:
-        """Return which pixels X cannot be in, (*pixels,)."""
+        """Return a boolean image, shape (*pixels,), that is True outside the support of X."""
         return np.asarray(np.isnan(self.values[0]))
 
     @property
     def x(self) -> Array:
-        """Return the middles of the pixels along the first axis."""
+        """Return the first coordinate x1 of the centre of each column of pixels, shape (width,)."""
         low, high = self.window[0]
         return np.linspace(low, high, 2 * self.values.shape[-1] + 1)[1::2]
 
 
 def cells(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of one fit of each curve at several m, or None if the run stored no picture."""
+    """Return pictures of one fit of each curve at several m, beside the truth, or None if the run stored none."""
     stored, symbols = tables.stored, notation(tables.plan)
     rows: dict[str, tuple[Truth, dict[int, Picture]]] = {}
     for one in series:
@@ -88,30 +88,26 @@ def cells(tables: Tables, series: list[Series]) -> Drawing | None:
                 axis.set_ticks(ends, [f"{end:.2g}".replace("-", "−") for end in ends], fontsize="x-small")
         if truth is not truths[0] and truth.window == truths[0].window:
             row[0].set(xticks=[], yticks=[])  # the first panel's serve for all
-    plane, classes = any(len(truth.window) == 2 for truth in truths), len(truths[0].values)
-    entries = _estimate_keys(symbols, classes, plane) if estimated else _decision_keys(symbols, classes, plane)
+    two_dimensional, classes = any(len(truth.window) == 2 for truth in truths), len(truths[0].values)
+    entries = (_estimate_keys if estimated else _decision_keys)(symbols, classes, two_dimensional)
     if not entries:
         beyond = "both" if tables.plan.response == "real" else "neither"
-        figure.colorbar(
-            scale,
-            ax=figure.axes,
-            label=str(symbols.fill("figures.estimate")),
-            fraction=0.03,
-            pad=0.02,
-            aspect=30,
-            extend=beyond,
-        )
+        label = str(symbols.fill("figures.estimate"))
+        figure.colorbar(scale, ax=figure.axes, label=label, fraction=0.03, pad=0.02, aspect=30, extend=beyond)
     canvas.legend(figure, entries, beside=len(rows) > 2 and len(sizes) > 1)
     # An older folder has no estimates, and shows on which side of ½ they were.
     kind = "estimate" if estimated else "sides" if tables.plan.loss == "squared" else "decision"
     caption = symbols.fill(f"captions.cells_{kind}" + "_of_classes" * (classes > 1))
-    caption = note("captions.cells_plane" if plane else "captions.cells_line", caption=caption)
+    caption = note("captions.cells_plane" if two_dimensional else "captions.cells_line", caption=caption)
     gaps = any(truth.outside.any() for truth in truths)
     return Drawing(figure, note("captions.off_support", caption=caption) if gaps else caption)
 
 
 def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
-    """Return a new figure and its square panels, (curves, sizes). The curves run down, or across if that fits."""
+    """Return a new figure and its square panels, as an array of shape (len(curves), len(sizes)).
+
+    `curves` and `sizes` are the headings. On the page the curves are rows or columns, whichever fits better.
+    """
     frame = FRAME.get()
     narrow = bool(frame.width and not frame.height and frame.width < 40 * em())
     turned = len(curves) < len(sizes) and len(curves) > 2 if narrow else len(curves) >= len(sizes)
@@ -133,7 +129,11 @@ def _grid(title: str, curves: list[str], sizes: list[str]) -> tuple[Sheet, Any]:
 
 
 def _show(axes: Axes, image: Array, truth: Truth, picture: Picture | None) -> None:
-    """Fill a panel with an RGB image, (*pixels, 3). It is paler where X cannot be, and on the edges of cells."""
+    """Fill a panel with an RGB image, (*pixels, 3), which is altered in place.
+
+    For a fitted rule, `picture` gives the edges of its cells. These are drawn paler, as is the outside of the support
+    of X, which `truth` gives. If `picture` is None the image shows the truth, and that outside is white.
+    """
     image[truth.outside] = 0.6 + 0.4 * image[truth.outside] if picture else 1
     if picture:
         edge = decode(picture.pixels, "u1", list(truth.outside.shape)) & 2 > 0
@@ -153,7 +153,7 @@ def _class_colours(palette: Array, count: int) -> Array:
 
 
 def _outline(dashes: str = "-") -> Look:
-    """Return the look of a line that shows the truth. It is black, since the panels are pale in every style."""
+    """Return the line style that shows the truth. It is black, since the panels are pale in every style."""
     return Look(color="k", linewidth=0.8 * canvas.thin(), linestyle=dashes)
 
 
@@ -163,24 +163,31 @@ def _class_keys(palette: Array, count: int) -> Legend:
     return {say("figures.class", number=number): Patch(color=tuple(colour)) for number, colour in colours}
 
 
-def _decision_keys(symbols: Notation, classes: int, plane: bool) -> Legend:
-    """Return the legend of predicted classes. `classes` is 1 for a binary label, and `plane` says whether d = 2."""
+def _decision_keys(symbols: Notation, classes: int, two_dimensional: bool) -> Legend:
+    """Return the legend for pictures of predicted classes: their colours, the mistakes, and the Bayes boundary.
+
+    `classes` is the number of classes, but 1 for a binary label. Unless `two_dimensional`, a binary label gets entries
+    for η(x) and its threshold in place of the boundary.
+    """
     entries, level = _class_keys(_PALE, max(classes, 2)), f"η = {symbols.threshold:.3g}"
     if classes == 1:
         entries = dict(zip((say("figures.votes_minus"), say("figures.votes_plus")), entries.values(), strict=True))
     entries[say("figures.wrong")] = Patch(color=tuple(_WRONG))
-    if plane:
+    if two_dimensional:
         entries[say("figures.boundary") + f" {level}" * (classes == 1)] = legend_key(_outline())
     elif classes == 1:
         entries |= {"η(x)": legend_key(_outline()), level: legend_key(_outline(":"))}
     return entries
 
 
-def _estimate_keys(symbols: Notation, classes: int, plane: bool) -> Legend:
-    """Return the legend of estimates. It is empty where a scale of colours must explain them."""
+def _estimate_keys(symbols: Notation, classes: int, two_dimensional: bool) -> Legend:
+    """Return the legend for pictures of estimates of E[Y | x]. It is empty if they need a colour bar instead.
+
+    `classes` is the number of classes, but 1 for a binary or real response, which needs the bar if `two_dimensional`.
+    """
     if classes > 1:
         return _class_keys(_STRONG, classes)
-    looks = {} if plane else {"figures.truth": _outline(), "figures.estimate": Look(color=_STRONG[0])}
+    looks = {} if two_dimensional else {"figures.truth": _outline(), "figures.estimate": Look(color=_STRONG[0])}
     return {str(symbols.fill(code)): legend_key(look) for code, look in looks.items()}
 
 
@@ -191,9 +198,10 @@ def _draw_graphs(axes: Axes, truth: Truth) -> None:
 
 
 def _paint_decision(axes: Axes, truth: Truth, picture: Picture | None, t: float) -> None:
-    """Paint the class that a fit predicts at each pixel, and mark where it is not a best one. `t` is the threshold.
+    """Paint the class that the fitted rule in `picture` predicts at each pixel, and mark where it is not optimal.
 
-    With no picture, paint the Bayes rule, in a colour that fades to white at its boundary.
+    `t` is the η above which the Bayes rule predicts +1. With no picture, paint the Bayes rule, in a colour that fades
+    to white at its boundary.
     """
     eta, binary = np.nan_to_num(truth.values), len(truth.values) == 1
     scores = np.concatenate([t * (1 - eta), (1 - t) * eta]) / max(t, 1 - t) if binary else eta  # higher is better
@@ -219,7 +227,7 @@ def _paint_decision(axes: Axes, truth: Truth, picture: Picture | None, t: float)
 
 
 def _scale(truths: list[Truth], response: str) -> ScalarMappable:
-    """Return the one scale of all panels: from 0 to 1 for a probability, and else the range of f."""
+    """Return the colour scale that all panels share: over the range of f if `response` is "real", and else 0 to 1."""
     if response != "real":
         return ScalarMappable(Normalize(0, 1), _PROBABILITY)
     values = np.concatenate([truth.values[0][~truth.outside] for truth in truths])

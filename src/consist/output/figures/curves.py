@@ -26,7 +26,10 @@ _LEAST_RATIO_RANGE = 1.2  # a k/m that changes by a smaller factor is taken to c
 def _excess_against(
     tables: Tables, series: list[Series], x: Callable[[Series], Array], x_label: Note, with_guides: bool
 ) -> list[Axes]:
-    """Draw each curve's excess against `x(curve)` in a new figure, and return its panels, one for each d."""
+    """Draw each curve's excess risk against `x(curve)` in a new figure, and return its panels, one for each d.
+
+    `x` gives a value for each m of a curve. `with_guides` adds the config's reference lines and the curves' limits.
+    """
     panel, plot = panels_by_dimension(tables.plan.title, series), ExcessPlot()
     grid, ends = list(panel.values()), np.concatenate([x(one) for one in series])
     for d, axes in panel.items():
@@ -54,7 +57,10 @@ def _why_empty(tables: Tables) -> Note:
 
 
 def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
-    """Add the config's reference lines to the panel of one d."""
+    """Draw the config's reference lines, such as m^-0.5, in `axes`, the panel of `series`, which all have one d.
+
+    One that depends on m is scaled to start just above the curves. `plot` collects the legend and the range of y.
+    """
     m = np.array(tables.plan.m, float)
     for i, guide in enumerate(guide for guide in tables.plan.guides if guide.d == series[0].curve.d):
         given = np.isfinite(guide.values)  # a guide of one run may not reach another's m
@@ -70,7 +76,11 @@ def _draw_guides(tables: Tables, series: list[Series], axes: Axes, plot: ExcessP
 
 
 def _draw_limits(tables: Tables, series: list[Series], axes: Axes, plot: ExcessPlot) -> None:
-    """Mark the positive limit of each curve that has one, as a faint level with the curve's marker at its right end."""
+    """Draw a faint horizontal line at the excess risk that each curve tends to, if that is known and positive.
+
+    For 1-nearest neighbour it is Cover and Hart's limit. One far below its curve is left out. `plot` collects the
+    legend and the range of y.
+    """
     plan, levels = tables.plan, {rate["curve"]: rate["level"] for rate in tables.rates}
     plain_votes = (plan.response, plan.loss, plan.costs) == ("binary", "zero_one", None)
     for one in series:
@@ -105,7 +115,7 @@ def excess_risk(tables: Tables, series: list[Series]) -> Drawing:
 
 
 def by_ratio(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the excess against k/m, or None if no curve's k/m changes with m."""
+    """Return the figure of the excess risk against k/m, the cuts per training point, or None if that never changes."""
 
     def ratio(one: Series) -> Array:
         """Return k/m at each of the curve's points."""
@@ -119,7 +129,10 @@ def by_ratio(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def risk(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the risk settling on R*, with a panel for each problem, or None if there is only one m."""
+    """Return the figure of the risk against m, above the Bayes risk R*, or None if no curve has a risk at two m.
+
+    It has a panel for each problem.
+    """
     groups: dict[int, list[Series]] = {}
     for one in series:
         if np.isfinite(numbers(one.rows, "risk")).sum() > 1:

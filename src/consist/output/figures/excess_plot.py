@@ -18,7 +18,10 @@ _MOST_FULL_BANDS = 6  # more bands in one panel are drawn paler, or they would m
 
 
 def mark_doubts(axes: Axes, x: Array, y: Array, rows: list[Row], look: Look) -> Legend:
-    """Draw an open marker at each row whose interval is in doubt, and return the legend's entry for it, if any."""
+    """Draw an open marker at (x, y), both (rows,), for each row whose interval is in doubt, in the style `look`.
+
+    Return the legend's entry for such markers, or {} if none was drawn.
+    """
     doubtful = np.array([in_doubt(row) for row in rows]) & np.isfinite(y)
     if not doubtful.any():
         return {}
@@ -38,7 +41,10 @@ class ExcessPlot:
         self._range: list[float] = []
 
     def add(self, axes: Axes, x: Array, rows: list[Row], look: Look, name: str) -> None:
-        """Draw the rows' excess against x, (rows,), with 95% intervals. Zeros wait for `finish`."""
+        """Draw the summary rows' excess risk against x, shape (rows,), with 95% intervals, in the line style `look`.
+
+        `name` is its entry in the legend. An excess of 0 has no place on a logarithmic axis, and is drawn by `finish`.
+        """
         y, low, high = (numbers(rows, column) for column in ("excess_risk", "ci_low", "ci_high"))
         shown = np.where(y > 0, y, np.nan)
         low, high = np.maximum(low, shown / 100), np.where(y > 0, high, np.nan)
@@ -54,7 +60,7 @@ class ExcessPlot:
         self._range += [value for value in values if value > 0]
 
     def finish(self, grid: list[Axes]) -> bool:
-        """Set the range of y and draw the zeros at its bottom. Return whether there is anything positive to show."""
+        """Set the panels' range of y, draw the zeros at its bottom, and return whether anything positive is shown."""
         for axes in grid:
             for shade in axes.collections if len(axes.collections) > _MOST_FULL_BANDS else ():
                 shade.set_alpha(0.09 if isinstance(shade, PolyCollection) else 1)

@@ -35,40 +35,40 @@ def colours() -> list[Any]:
 
 
 def line_look(i: int, count: int, dashes: int = 0) -> Look:
-    """Return the look of the i-th of `count` lines: its own colour and marker, and the dash pattern `dashes`."""
+    """Return the style of the i-th of `count` lines: its own colour and marker, and the dashes `DASHES[dashes]`."""
     colour = colours()[i] if count <= len(colours()) else colormaps["viridis"](0.9 * i / (count - 1))
     return {"color": colour, "marker": MARKERS[i % len(MARKERS)], "linestyle": DASHES[dashes % len(DASHES)]}
 
 
 def dashed(colour: Any = None) -> Look:
-    """Return the look of a bound or a limit: thin, dashed, and grey unless a colour is given."""
+    """Return the line style of a bound or a limit: thin, dashed, and grey unless a colour is given."""
     return {"color": canvas.ink() if colour is None else colour, "linewidth": canvas.thin(), "linestyle": (0, (4, 2))}
 
 
 def total_look() -> Look:
-    """Return the look of a total that is drawn with its parts. It is broad, since a part often covers it."""
+    """Return the line style of a total that is drawn with its parts. It is broad, since a part often covers it."""
     width = 4.5 * canvas.thin()
     return {"color": canvas.ink(0.62), "linewidth": width, "markeredgewidth": width, "markersize": 4 * width}
 
 
 def guide_look(i: int) -> Look:
-    """Return the look of the config's i-th reference line."""
+    """Return the line style, grey and dashed, of the config's i-th reference line."""
     return dashed(canvas.ink(0.6)) | {"linestyle": _GUIDE_DASHES[i % len(_GUIDE_DASHES)]}
 
 
 def markers_only(marker: str, scale: float = 1, colour: Any = None) -> Look:
-    """Return the look of points with no line between them, at `scale` times the style's size of marker."""
+    """Return the style of markers with no line between them, at `scale` times the usual size, grey by default."""
     size, colour = scale * rcParams["lines.markersize"], canvas.ink(0.7) if colour is None else colour
     return {"marker": marker, "markersize": size, "linestyle": "", "color": colour}
 
 
 def legend_key(look: Look) -> Line2D:
-    """Return an empty line that shows this look in a legend."""
+    """Return a line with no data and the style `look`, to serve as a legend's sample."""
     return Line2D([], [], **look)
 
 
 def band(axes: Axes, x: Array, y: Array, low: Array, high: Array, look: Look) -> Line2D:
-    """Draw y against x with the interval from low to high, all (n,), and return the line.
+    """Draw y against x in the style `look`, with the interval from low to high, all (n,), and return the line.
 
     The interval is a shaded band, or a bar at a point that no line joins. NaN leaves a gap.
     """

@@ -42,13 +42,20 @@ def single_paths(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def _whole_paths(tables: Tables, one: Series) -> Array:
-    """Return the excess along each of the curve's paths that reaches every m, as (paths, values of m)."""
+    """Return the excess risk of the curve `one` along growing samples, shape (samples, values of m).
+
+    Each row is one replicate, whose training set is extended from one m to the next. One that lacks some m is left out.
+    """
     first, *_ = points = list(paths(tables.stored, one.curve).values()) or [{}]
     return np.array([[point[path] for point in points] for path in first if all(path in point for point in points)])
 
 
 def _draw_paths(axes: Axes, one: Series, excess: Array) -> Legend:
-    """Draw the first paths of `excess`, (paths, values of m), and the quantiles of all. Return the legend's entries."""
+    """Draw the first paths of `excess`, (paths, values of m), and the quantiles of all. Return the legend's entries.
+
+    A path is one growing sample of the curve `one`. With ten or more, it adds their median, their middle 50% and 80%,
+    and the 90% quantile of a path's largest excess from m on.
+    """
     m, colour = [float(point.m) for point in one.curve.points], one.look["color"]
     single = axes.plot(m, excess[:_SINGLE_PATHS].T, color=canvas.ink(0.6), linewidth=0.55 * canvas.thin())
     entries: Legend = {say("growing.single"): single[0]}

@@ -28,7 +28,11 @@ _MOST_QUANTILES = 200  # of one curve at one point; more would not show
 
 
 def points(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the squared error at each point against m, beside a normal quantile plot, or None."""
+    """Return the figure of the squared error at each point against m, beside a normal quantile plot, or None.
+
+    The error is that of the estimate of E[Y | x] at each point x that the key `at` names. There is no figure if none is
+    positive, and no quantile plot with only one replicate.
+    """
     errors, estimates = _by_line(tables, tables.points), _by_line(tables, tables.estimates)
     if not (lines := [line for line, rows in errors.items() if (numbers(rows, "squared_error") > 0).any()]):
         return None
@@ -58,7 +62,7 @@ def points(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def _by_line(tables: Tables, rows: list[Row]) -> dict[tuple[str, str], list[Row]]:
-    """Return the rows by their curve's label and the name of their point."""
+    """Return rows of points.csv or estimates.csv, grouped by (the curve's label, the point's coordinates as text)."""
     lines = defaultdict(list)
     for row in named_points(tables.plan, rows):
         lines[row["curve"], row["point"]].append(row)
@@ -66,7 +70,11 @@ def _by_line(tables: Tables, rows: list[Row]) -> dict[tuple[str, str], list[Row]
 
 
 def _slope(one: Series, rows: list[Row], estimates: list[Row]) -> slopes.Slope | None:
-    """Return the log-log slope of the squared error in these rows of points.csv, as that of the excess is fitted."""
+    """Return the log-log slope against m of the curve's squared error at one point, or None if it cannot be fitted.
+
+    `rows` are that point's rows of points.csv, one for each m. `estimates` are its rows of estimates.csv, which give
+    the dependence between the values of m along a growing sample.
+    """
     n, paths = {row["m"]: row["replicates"] for row in one.rows}, defaultdict[int, dict[Hashable, float]](dict)
     for row in estimates if one.curve.points[0].path else ():  # along a growing sample the errors are dependent
         paths[row["m"]][row["replicate"]] = (row["estimate"] - rows[0]["truth"]) ** 2

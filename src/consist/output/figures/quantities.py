@@ -26,7 +26,11 @@ _STONE = {
 
 
 def stone(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of Stone's three conditions against m, or None if they were not measured at two m."""
+    """Return the figure of Stone's three conditions against m, or None if they were not measured at two m.
+
+    For weights Wᵢ(x) on the training points, they ask that Σ Wᵢ g(Xᵢ) be bounded in mean by a multiple of E g(X), that
+    the weight on distant points vanish, and that the largest weight vanish.
+    """
     if not any(_STONE.keys() <= one.quantities.keys() for one in series) or len(tables.plan.m) < 2:
         return None
     titles = {quantity: note(f"figures.{quantity}") for quantity in _STONE}
@@ -48,7 +52,10 @@ def measurements(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def _against_m(tables: Tables, series: list[Series], titles: Mapping[str, object], y_label: object) -> Sheet:
-    """Return a figure of each curve's means with two standard errors. `titles` names the panel of each quantity."""
+    """Return a figure with a panel for each diagnostic, of each curve's mean ± 2 standard errors against m.
+
+    `titles` maps the name of each quantity in diagnostics.csv to the title of its panel.
+    """
     grid, entries = canvas.panels(tables.plan.title, list(titles.values()), sharex=True), Legend()
     for axes, quantity in zip(grid, titles, strict=True):
         own = [one for one in in_one_panel(series) if quantity in one.quantities]

@@ -46,7 +46,10 @@ def local_slope(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def best(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the curves whose parameter is `best` or `cv`: their excess, and the values chosen."""
+    """Return the figure of the curves whose parameter is `best` or `cv`, or None if there is none with two m.
+
+    One panel shows their excess risk against m, and the other the value that the search or cross-validation chose.
+    """
     if not (series := [one for one in series if (one.curve.best or one.curve.cv) and len(one.rows) > 1]):
         return None
     any_cv = any(one.curve.cv for one in series)
@@ -73,7 +76,10 @@ def best(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def _name_with_slopes(one: Series, rate: Row) -> str:
-    """Return the curve's name, with the slope of its excess and the exponent of its best value if they were fitted."""
+    """Return a curve's name for a legend, with two fitted powers of m: those of its excess and of its best parameter.
+
+    `rate` is its row of rates.csv. If that has no exponent of the parameter, the name comes alone.
+    """
     name = one.name + one.curve.label.removeprefix(one.curve.series)
     if rate.get("exponent") is None:
         return name

@@ -30,18 +30,18 @@ class Series:
 
     @property
     def name(self) -> str:
-        """Return its name in a legend. That leaves out d, which the panel's title gives."""
+        """Return the curve's name in a legend, which flags any Gaussian approximation. The panel's title gives d."""
         return flag_approximate(self.curve.series, self.rows)
 
     @property
     def name_of_trees(self) -> str:
-        """Return its name in a figure that describes a forest by its single trees."""
+        """Return its name in a figure that describes single trees: its label, with "’s trees" if it is a forest."""
         forest = (numbers(self.rows, "n_trees") > 1).any()
         return say("figures.trees_of", curve=self.curve.label) if forest else self.curve.label
 
 
 def flag_approximate(name: str, rows: Iterable[Row]) -> str:
-    """Return the name, followed by "(Gaussian approximation)" if any of the rows rests on one."""
+    """Return the name, followed by "(Gaussian approximation)" if any of the rows was computed with one."""
     return say("figures.approximate", curve=name) if any(has(row, GAUSSIAN.code) for row in rows) else name
 
 
@@ -79,7 +79,10 @@ def all_series(tables: Tables) -> list[Series]:
 
 
 def in_one_panel(series: list[Series]) -> list[Series]:
-    """Return the series with looks that also tell their d apart: by dashes and markers, or else by colour."""
+    """Return the curves restyled, so that those of different dimension d can be told apart in a single panel.
+
+    They differ by colour if d is all that differs between them, and otherwise by dashes and markers.
+    """
     ds, only_d = sorted({one.curve.d for one in series}), len({one.curve.series for one in series}) == 1
     if len(ds) == 1:
         return series

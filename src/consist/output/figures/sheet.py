@@ -51,7 +51,10 @@ class Sheet(Figure):
     def _draw_text(
         self, renderer: Any, as_text: Any, gc: Any, x: float, y: float, text: str, font: Any, *rest: Any, **options: Any
     ) -> None:
-        """Draw text with the renderer's own `as_text` if it can be embedded as TrueType, and else as outlines."""
+        """Draw text with the renderer's own `as_text` if it can be embedded as TrueType, and else as outlines.
+
+        The arguments from `gc` on are those of matplotlib's `draw_text`.
+        """
         embedded = self._embeds_truetype and fonts.is_truetype(text, font.get_family())
         (as_text if embedded else partial(RendererBase.draw_text, renderer))(gc, x, y, text, font, *rest, **options)
 

@@ -36,7 +36,10 @@ class SweepSlice(NamedTuple):
 
 
 def _sweeps(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict[str, list[Series]]:
-    """Return the groups of curves that differ only in the setting `name` and those in `also`, by a panel's title."""
+    """Return the groups of curves over which the setting `name` is swept, keyed by the title of a panel for each.
+
+    Within a group, the curves differ only in `name` and the settings in `also`. There are at most twelve groups.
+    """
     groups: dict[tuple[object, ...], list[Series]] = {}
     for one in series:
         if one.curve.settings.get(name, "null") != "null" and one.curve.cv != name:
@@ -53,7 +56,7 @@ def _sweeps(series: list[Series], name: str, also: tuple[str, ...] = ()) -> dict
 
 
 def swept_values(group: list[Series], name: str) -> list[tuple[float, Row]]:
-    """Return each row of the group's curves after the value that the setting `name` has in it, in their order."""
+    """Return (value of the setting `name`, row) for each summary row of the group's curves, sorted by that value."""
     pairs = ((float((row if name in LABELS else one.curve.settings)[name]), row) for one in group for row in one.rows)
     return sorted(pairs, key=lambda pair: pair[0])
 
@@ -120,9 +123,10 @@ def _tick_zero(axes: Axes, largest: float) -> None:
 
 
 def _mark_lowest(line: SweepSlice, plot: ExcessPlot) -> None:
-    """Mark a line's lowest point with a star, and with rings the points that are not significantly higher.
+    """Mark the least excess risk along a sweep at one m with a star, and with rings those not significantly higher.
 
-    The lowest is picked after the fact, so the one-sided tests share their level of 5% (Bonferroni).
+    The least is picked after the fact, so the one-sided tests share their level of 5% (Bonferroni). The legend's
+    entries go to `plot`. Nothing is marked unless there are two or more values, all positive.
     """
     from scipy.special import ndtri
 
@@ -158,9 +162,10 @@ def by_param(tables: Tables, series: list[Series]) -> Drawing | None:
 def first_sweep(
     tables: Tables, series: list[Series], fewest: int = 2, but: Collection[str] = ("d",)
 ) -> tuple[str, dict[str, list[Series]]]:
-    """Return the first number, not in `but`, that is swept over at least `fewest` values, with its groups of curves.
+    """Return (name, groups of curves) for the first numeric setting that is swept over at least `fewest` values.
 
-    If there is none, the name and the groups are empty.
+    Settings in `but` are skipped. The curves of a group differ in that setting, and its key is a title for its panel.
+    If there is no such setting, the result is ("", {}).
     """
     for name in dict.fromkeys(name for one in series for name in (*tables.plan.params, *one.curve.settings)):
         numeric = [one for one in series if name in LABELS or _is_number(one.curve.settings.get(name, ""))]

@@ -38,10 +38,10 @@ def say(code: str, /, **values: object) -> str:
 def fonts_for(
     texts: Iterable[str], rules: Mapping[str, str] = {}, names: Mapping[str, Note] = {}, warn: bool = True
 ) -> Iterator[None]:
-    """Within the block, draw in fonts that have our words and the user's `texts`, and `warn` if there are none.
+    """Within the block, draw with fonts that have the characters of our own words and of the user's `texts`.
 
-    `names` holds what is drawn in place of parts of labels. `rules` gives the rule behind each of the user's labels.
-    Without a font, our words are drawn in English, and a label gives way to its rule's name.
+    `names` maps parts of labels to what is drawn instead, and `rules` maps each label to the name of its rule. If no
+    font has some character, our words fall back to English and a label to its rule's name, with a warning if `warn`.
     """
     ours = {c for entry in catalogue("figures").values() for c in entry[language()]}
     needed, families = ours.union(*texts, *rules), rcParams["font.family"]
@@ -119,7 +119,7 @@ def _with_symbols_as_formulas(text: str) -> str:
 
 @cache
 def _width_in_points(line: str, font: FontProperties, math: bool) -> float:
-    """Return the width of one line of text. Raise ConfigError if it holds a formula that cannot be parsed."""
+    """Return the width of one line of text. With `math` it holds a formula, and a bad one raises a ConfigError."""
     try:
         return float(text_to_path.get_text_width_height_descent(line, font, math)[0])
     except ValueError as error:
@@ -133,9 +133,10 @@ def inches(text: str, size: float | str = "medium") -> float:
 
 
 def fit(text: object, room: float, size: float | str = "medium", lines: int = 3, is_label: bool = True) -> str:
-    """Return the text as it is to be drawn, in at most `lines` lines of at most `room` inches, cut short if need be.
+    """Return the text wrapped to at most `lines` lines of at most `room` inches at this font `size`, cut if need be.
 
-    All of a user's text passes through here. In a label, rules get their display names.
+    All of a user's text passes through here, and characters that no font has are replaced. If `is_label`, rules' names
+    are replaced by their display names.
     """
     whole = " ".join(str(text).split())
     for part, shown in _REPLACEMENTS.get({}).items() if is_label else ():

@@ -23,7 +23,11 @@ _MOST_COUNT_BANDS = 4  # in one panel; more of these wide bands hide one another
 
 
 def distinct_partitions(series: list[Series]) -> list[Series]:
-    """Return the series without the forests whose single trees an earlier curve already describes."""
+    """Return the curves, keeping only the first of any whose trees are alike.
+
+    Such curves have the same problem and parameters, apart from the number of trees and how they are combined, and the
+    same theoretical values. So they have the same diagnostics of cells.
+    """
     first: dict[object, Series] = {}
     for one in series:
         curve, known = one.curve, [tuple(point.known.items()) for point in one.curve.points]
@@ -33,7 +37,11 @@ def distinct_partitions(series: list[Series]) -> list[Series]:
 
 
 def conditions(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the diameter of Ω(x) and of N(x) against m, or None without diagnostics at two m."""
+    """Return the figure of the diameter of Ω(x) and of N(x) against m, or None without diagnostics at two m.
+
+    Ω(x) is a test point's cell, and N(x) the number of training points in it. These are the two conditions of Theorem
+    6.4: the first must tend to 0, and the second to infinity.
+    """
     series = [one for one in series if "cell_count_median" in one.quantities]
     if not series or len(tables.plan.m) < 2:
         return None
@@ -58,7 +66,11 @@ def conditions(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def error_split(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the error of η̂ and of its two parts against m, with a panel for each curve, or None."""
+    """Return the figure of the error of η̂ and of its two parts against m, with a panel for each curve, or None.
+
+    With η̄ the mean of η over a cell, the parts are the estimation error η̂ − η̄ and the approximation error η̄ − η.
+    There is no figure unless they were measured, at two or more m.
+    """
     series = [one for one in series if "estimation_error" in one.quantities]
     if not series or len(tables.plan.m) < 2:
         return None
@@ -89,10 +101,11 @@ def _log_axes(series: list[Series], quantity: str) -> str:
 
 
 def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of the estimation error against the bound of Lemma 6.4, or None if no curve has that bound.
+    """Return the figure of the estimation error E|η̂ − η̄| and Lemma 6.4's bound against m, or None if it does not apply.
 
-    If the cells ignore the labels, then a cell's N labels are N flips of a coin whose chance of heads is η̄.
-    So it needs a binary label, and equal costs, with which an empty cell estimates ½.
+    If the cells ignore the labels, then a cell's N labels are N flips of a coin whose chance of heads is η̄, which
+    gives the bound 1/(2√N). Under squared loss both are squared. It needs a binary label, and equal costs, with which
+    an empty cell estimates ½.
     """
     series = distinct_partitions([one for one in series if one.curve.blind and "estimation_error" in one.quantities])
     if not series or len(tables.plan.m) < 2 or tables.plan.response != "binary" or tables.plan.costs:

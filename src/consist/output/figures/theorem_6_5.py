@@ -26,20 +26,26 @@ _STEPS = {
 
 
 def _with_bound(series: list[Series], quantity: str) -> list[Series]:
-    """Return the series for which the theory bounds this quantity, with each kind of partition once."""
+    """Return the curves that have a theoretical bound on this diagnostic, keeping one of any with the same trees."""
     bounded = [one for one in series if np.isfinite(numbers(one.quantities.get(quantity, []), "bound")).any()]
     return distinct_partitions(bounded)
 
 
 def _solid_look(shown: list[Series], i: int) -> Look:
-    """Return a look without dashes, which here mean a bound, for the i-th series. It keeps its colour if it can."""
+    """Return a solid line style for `shown[i]`, since dashes here mean a bound.
+
+    It keeps its usual colour unless two of the curves shown share one.
+    """
     if len({str(one.look["color"]) for one in shown}) < len(shown):
         return line_look(i, len(shown))
     return shown[i].look | {"linestyle": "-", "marker": shown[i].look["marker"] or "o"}
 
 
 def cell_counts(tables: Tables, series: list[Series]) -> Drawing | None:
-    """Return the figure of P(N(x) < t) and its bound against m, or None if no curve has that bound at two m."""
+    """Return the figure of P(N(x) < t) and its bound against m, or None if no curve has that bound at two m.
+
+    N(x) is the number of training points in a test point's cell. There is a panel for each of t = 1, 10 and 100.
+    """
     series = _with_bound(series, "empty_cell")
     if len({row["m"] for one in series for row in one.quantities["empty_cell"]}) < 2:
         return None
@@ -68,7 +74,8 @@ def cell_counts(tables: Tables, series: list[Series]) -> Drawing | None:
 def depth_and_side(tables: Tables, series: list[Series]) -> Drawing | None:
     """Return the figure of E T, Var T and E L against k, or None if no random tree was measured at two k.
 
-    T and L depend on k and not on m, so the curves of one rule and problem lie on one line.
+    In a tree of k cuts, T is the depth of a test point's cell and L the length of its side. They depend on k and not on
+    m, so the curves of one rule and problem lie on one line.
     """
     groups: dict[tuple[int, str], list[Series]] = {}
     for one in _with_bound(series, "depth"):
@@ -97,6 +104,6 @@ def depth_and_side(tables: Tables, series: list[Series]) -> Drawing | None:
 
 
 def _rows_by_k(group: list[Series], quantity: str) -> list[Row]:
-    """Return the group's rows for this quantity that have k > 0, in the order of k."""
+    """Return these curves' rows of diagnostics.csv for one quantity, sorted by the number of cuts k, without k = 0."""
     rows = (row for one in group for row in one.quantities.get(quantity, []) if row["k"])
     return sorted(rows, key=lambda row: row["k"])

@@ -18,7 +18,7 @@ from consist import __version__
 from consist.analysis.rows import Row, named
 from consist.analysis.tables import Tables, brief
 from consist.messages import Note, catalogue, foreign, language, note
-from consist.output.answers import answers, doubts_of, in_a_row
+from consist.output.answers import answers, doubts_of, with_semicolons
 from consist.output.display_names import display_names, named_points, with_names
 from consist.output.notation import notation
 from consist.records.measurements import Risks
@@ -48,12 +48,16 @@ class PageTable(NamedTuple):
     title: Note
     file: str  # that holds all of it
     columns: list[str]
-    marked: str  # the column in which a doubt is marked
+    main_column: str  # the one that holds the estimate, beside which a doubt is marked
     rows: list[tuple[Row, Note | None]]  # each with the reasons to doubt it
 
 
 def page(tables: Tables, figures: Mapping[str, tuple[Note, dict[str, bytes]]], config: str) -> str:
-    """Return report.html. `figures` holds each figure's caption and files by name. `config` names the config's file."""
+    """Return the HTML of the run's report, with its figures embedded.
+
+    `figures` maps each figure's name to (caption, bytes of its file by format). `config` is the name of the config file
+    that reproduces the run.
+    """
     plan, names = tables.plan, display_names(tables.plan)
     folded = {code: [name for name in group if name in figures] for code, group in _FOLDED.items()}
     unfolded = [name for name in figures if name != "excess_risk" and not any(name in g for g in folded.values())]
@@ -69,7 +73,7 @@ def page(tables: Tables, figures: Mapping[str, tuple[Note, dict[str, bytes]]], c
 
 
 def template(file: str, **filters: Any) -> jinja2.Template:
-    """Return one of this package's HTML templates, which escapes all text that it is given."""
+    """Return the Jinja template in this file of the package, with any extra `filters`. It escapes all text given."""
     environment = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
     environment.filters |= {"brief": brief, "heading": _heading, "cell": _cell, "method": _method} | filters
     environment.filters |= {"base64": lambda data: base64.b64encode(data).decode()}
@@ -77,7 +81,7 @@ def template(file: str, **filters: Any) -> jinja2.Template:
 
 
 def _problem_settings(plan: Plan) -> dict[Note, dict[str, str]]:
-    """Return, for each distinct description of a problem, the values that d and its swept parameters take."""
+    """Return {description of a problem: {d or a swept parameter: its distinct values, with commas between}}."""
     found: dict[Note, dict[str, list[str]]] = {}
     for problem in plan.problems:
         for name, value in ({"d": str(problem.d)} | problem.swept).items():
@@ -92,7 +96,7 @@ def _method(risks: Risks) -> Note:
 
 
 def _heading(name: str) -> Note | str:
-    """Return the words for a column or a quantity of ours. A symbol, or a name of the user's, stays as it is."""
+    """Return the words to show for the name of a column or a diagnostic. A symbol or a user's name is unchanged."""
     if name in catalogue("columns"):
         return note(f"columns.{name}")
     if found := re.fullmatch(r"count_below_(\d+)", name):
@@ -103,7 +107,7 @@ def _heading(name: str) -> Note | str:
 
 
 def _cell(value: object, column: str) -> object:
-    """Return what a table shows for a value: a note for one of our own words, and else the value."""
+    """Return what the report shows for a value in this column: our own terms in words, and anything else unchanged."""
     if isinstance(value, Enum):
         return named(value)
     return _heading(value) if column in ("quantity", "engine") and isinstance(value, str) else value
@@ -112,37 +116,31 @@ def _cell(value: object, column: str) -> object:
 def _tables(tables: Tables) -> list[PageTable]:
     """Return those of the run's tables that have something to show, and its failures if there are any."""
     found = []
-    for file, (code, marked) in _TABLES.items():
-        rows = (
-            named_points(tables.plan, tables.points)
-            if file == "points.csv"
-            else getattr(tables, file.removesuffix(".csv"))
-        )
-        if any(row[marked] is not None for row in rows):
-            found.append(_table(note(code), file, rows, marked))
+    for file, (code, main_column) in _TABLES.items():
+        rows = getattr(tables, file.removesuffix(".csv"))
+        if file == "points.csv":
+            rows = named_points(tables.plan, rows)
+        if any(row[main_column] is not None for row in rows):
+            found.append(_table(note(code), file, rows, main_column))
     if rows := [row | {name: foreign(row[name], "stored") for name in ("part", "error")} for row in tables.failures]:
         found.append(_table(note("page.failures"), "manifest.json", [row | {"note": ()} for row in rows], "error"))
     return found
 
 
-def _table(title: Note, file: str, rows: list[Row], marked: str) -> PageTable:
-    """Return a table whose estimate comes first, with no empty column. A row's doubts are taken out of its `note`."""
+def _table(title: Note, file: str, rows: list[Row], main_column: str) -> PageTable:
+    """Return a table for the report, from the first `_MOST_ROWS` rows of the named `file`, without empty columns.
+
+    `main_column` is the column of the table's estimate, such as `excess_risk`. It comes straight after the columns that
+    identify a row, and is followed by its standard error and interval. Notes that cast doubt on the estimate are moved
+    out of each row's `note`, and paired with the row.
+    """
     shown = []
     for row in rows[:_MOST_ROWS]:
         # The notes of the diagnostics say what was measured, and cast no doubt on it.
-        doubts = [] if marked == "value" else doubts_of(row)
-        shown.append((row | {"note": in_a_row([r for r in row["note"] if r not in doubts])}, in_a_row(doubts)))
-    first = [
-        "curve",
-        "m",
-        "point",
-        "quantity",
-        marked,
-        f"{marked}_std_error",
-        f"{marked}_low",
-        f"{marked}_high",
-        "ci_low",
-        "ci_high",
-    ]
+        doubts = [] if main_column == "value" else doubts_of(row)
+        others = [remark for remark in row["note"] if remark not in doubts]
+        shown.append((row | {"note": with_semicolons(others)}, with_semicolons(doubts)))
+    errors = [f"{main_column}_{part}" for part in ("std_error", "low", "high")]
+    first = ["curve", "m", "point", "quantity", main_column, *errors, "ci_low", "ci_high"]
     names = [name for name in dict.fromkeys([*first, *rows[0]]) if name in rows[0] and name not in ("rule", "loss")]
-    return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], marked, shown)
+    return PageTable(title, file, [n for n in names if any(row[n] is not None for row, _ in shown)], main_column, shown)
