@@ -175,7 +175,10 @@ def verify(
     quiet: bool = False,
     lang: str | None = None,
 ) -> list[Row]:
-    """Measure each statement of the theory. Returns the rows of verify.csv, and writes only into `out`."""
+    """Check each bound and identity of the theory by simulation, and return the rows of verify.csv, one for each case.
+
+    Nothing is written unless `out` names a folder. `jobs` is the number of worker processes.
+    """
     from consist.analysis.rows import worded
     from consist.commands import verification
 

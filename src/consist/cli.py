@@ -58,7 +58,10 @@ def report(
     folders: tuple[Path, ...], out: Path | None, kinds: tuple[str, ...], sheets: tuple[str, ...], width: float | None,
     no_title: bool, math: bool,
 ) -> None:  # fmt: skip
-    """Write the tables, figures and page again from the stores in `folders`, without simulating."""
+    """Write the tables, figures and page again from the stores in `folders`, without simulating.
+
+    `kinds` are further formats, such as pdf, and `sheets` are matplotlib styles.
+    """
     from consist.commands import report as command
     from consist.output.figures.styles import Style
 
@@ -75,7 +78,10 @@ def report(
 @click.option("--out", type=click.Path(path_type=Path), default="explorer.html", metavar="FILE", help="explorer.out")
 @click.option("--set", "changes", multiple=True, metavar="KEY=VALUE", help="help.set")
 def explore(config: Path | None, out: Path, changes: tuple[str, ...]) -> None:
-    """Write the interactive page to `out`, starting from a config if one is given."""
+    """Write the interactive page to `out`, starting from a config if one is given.
+
+    `changes` are the KEY=VALUE texts of --set.
+    """
     from consist.commands import explore as command
     from consist.config.source import assignment
 

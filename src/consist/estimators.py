@@ -48,6 +48,7 @@ class _Clipped(Marginal):
     """Rules that cut the cube see a point outside it on the nearest face. Distances still use the point itself."""
 
     def cube(self, x: Array) -> Array:
+        """Return the points x clipped to the unit cube."""
         return np.clip(x, 0, 1)
 
 
@@ -63,7 +64,10 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _fit(self, X: Array, y: Array, response: Mapping[str, Any]) -> Self:
-        """Fit the rule to the (m, d) rows X and responses y. `response` is a config's key for that kind of y."""
+        """Fit the rule to the (m, d) rows X and the (m,) responses y, and return the estimator.
+
+        `response` is a fragment of a config that declares the kind of y, such as {"eta": 0.5} for binary labels.
+        """
         changed = {name: v for name, v in self.get_params().items() if repr(v) != repr(getattr(type(self), name))}
         seed = int(check_random_state(changed.pop("random_state", None)).randint(2**31 - 1))
         rules = from_python([{self.rule: changed}], "estimator")
@@ -89,7 +93,10 @@ class _RuleEstimator(BaseEstimator):  # type: ignore[misc]
 
 
 def _only_curve(settings: Settings) -> CurveSpec:
-    """Return the one curve of these settings and give their warnings, or raise a ConfigError that says why not."""
+    """Return the one rule and problem that these settings describe, and issue their warnings.
+
+    Raise a ConfigError if a parameter is invalid, has several values, or is `best`.
+    """
     spec, *others = curve_specs(settings, mistakes := Mistakes())
     mistakes.check()
     if others or spec.best:

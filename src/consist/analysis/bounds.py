@@ -25,15 +25,19 @@ def largest_excess(plan: Plan, bayes_risk: float) -> float:
 
 
 def estimation_bound(n: Array, t: float) -> Array:
-    """Return the proof's bound on E|η̂ − η̄| in cells that hold n points, for the threshold t, in n's shape."""
+    """Return the proof's bound on the estimation error E|η̂ − η̄| in cells that hold n points, in the shape of n.
+
+    It is 1{n = 0} + ½·1{1 ≤ n ≤ t} + 1/(2√t), where t is any threshold on the count.
+    """
     return np.asarray((n == 0) + 0.5 * ((n >= 1) & (n <= t)) + 0.5 / t**0.5)
 
 
 def least_estimation_bound(n: Array, m: int, power: int) -> float:
-    """Return the best bound on E|η̂ − η̄|^power, given a sample n of the cell counts N among m points.
+    """Return the best bound on E|η̂ − η̄|^power, where η̂ is a cell's mean label and η̄ its expectation.
 
-    N labels have a mean with variance at most 1/(4N), and an empty cell is at most ½ off. For the power 1, the
-    threshold t runs over the powers of 2.
+    The array n holds draws of the number N of the m training points in a test point's cell. N labels have a mean with
+    variance at most 1/(4N), and an empty cell is at most ½ off. For the power 1, the threshold t of `estimation_bound`
+    runs over the powers of 2.
     """
     if power == 2:
         return float(np.mean(0.25 / np.maximum(n, 1)))

@@ -12,14 +12,18 @@ _QUARTILES = {"chosen_median": 0.5, "chosen_q25": 0.25, "chosen_q75": 0.75}
 
 
 def chosen(records: dict[int, Measurement]) -> Row:
-    """Return the quartiles of the values that cross-validation chose in these replicates. Each is a chosen value."""
+    """Return the columns chosen_median, chosen_q25 and chosen_q75 of the parameter values that cross-validation chose
+    in these replicates, or {} if it chose none.
+    """
     if not (values := [record.chosen for record in records.values() if record.chosen is not None]):
         return {}
     return {name: np.quantile(values, level, method="inverted_cdf").item() for name, level in _QUARTILES.items()}
 
 
 def notes(curve: Curve, point: Point) -> list[Note]:
-    """Return the notes on a point's search: that it ended at the edge of its range, or that the curve was jagged."""
+    """Return notes on the search for the curve's `best` value at `point.m`: that it ended at the edge of its range, or
+    that the excess was jagged in the parameter.
+    """
     if not point.choice:
         return []
     remarks = {"best.at_edge": point.choice.at_edge, "best.jagged": point.choice.jagged}
@@ -27,9 +31,10 @@ def notes(curve: Curve, point: Point) -> list[Note]:
 
 
 def exponent(curve: Curve, m_from: int | None, m_to: int | None) -> Row:
-    """Return the columns of rates.csv for the slope of log(best value) on log m, from m_from to m_to.
+    """Return the slope of log(best parameter value) on log m, from m_from to m_to, as columns of rates.csv.
 
-    The choices' errors give its 95% interval, which is scaled up if a χ² test shows that they scatter by more.
+    They are best (the parameter's name), exponent, exponent_low and exponent_high; the last three are None with fewer
+    than three sizes. The searches' errors give the 95% interval, which is scaled up if a χ² test shows more scatter.
     """
     from scipy.special import chdtrc, stdtrit
 

@@ -33,7 +33,7 @@ def diagnostics(stored: StoredRun) -> list[Row]:
 
 
 def parts_key(point: Point) -> str:
-    """Return the key in the store of the squared bias and the variance from two fits."""
+    """Return the store's key for the squared bias and the variance of a curve at the sample size `point.m`."""
     return f"{point.key} bias_variance {_PARTS_VERSION}"
 
 
@@ -59,7 +59,10 @@ def _start(curve: Curve, point: Point) -> Row:
 
 
 def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
-    """Return by name the values, of shape (replicates,), of each quantity that every replicate has."""
+    """Return by name the values, shape (replicates,), of each diagnostic that all `records` of one curve and m have.
+
+    The variance of the depth is added if `point` has the depth's exact mean.
+    """
     means = [record.means for record in records]
     found = {name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)}
     if "depth_variance" in point.known:
@@ -68,14 +71,17 @@ def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
 
 
 def kept(records: list[Diagnosis], name: str) -> Array:
-    """Return the sampled cell counts N ("counts") or depths T ("depths"), of shape (replicates, values)."""
+    """Return the field `name` of the records, shape (replicates, values): "counts" of points in sampled cells, or their
+    "depths" in the tree.
+    """
     return np.array([getattr(record, name) for record in records], float)
 
 
 def _rows(plan: Plan, curve: Curve, point: Point, records: list[Diagnosis]) -> list[Row]:
-    """Return the value, standard error, exact value and bound of each quantity at one point.
+    """Return a row with the value, standard error, exact value and bound of each diagnostic of `curve` at `point.m`.
 
-    An error in η is measured as |error|^power. The proof's bound on the estimation error is for binary labels only.
+    An error in η is measured as |error|, or squared under squared loss. The proof's bound on the estimation error is
+    for binary labels only.
     """
     measured = {name: Estimate.of(values) for name, values in by_replicate(point, records).items()}
     counts = kept(records, "counts")
@@ -92,7 +98,8 @@ def _rows(plan: Plan, curve: Curve, point: Point, records: list[Diagnosis]) -> l
 
 
 def _quantile(counts: Array, level: float) -> tuple[float, float]:
-    """Return a quantile of the pooled counts, of shape (replicates, values), and its standard error.
+    """Return the quantile at `level` of all the cell counts, which have shape (replicates, values), and its standard
+    error.
 
     The error is that of the distribution function there, read back through the quantile function (Woodruff's method).
     """

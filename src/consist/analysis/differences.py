@@ -17,9 +17,10 @@ from consist.records.stored import StoredRun
 
 
 def _baseline(plan: Plan, curve: Curve) -> Curve | None:
-    """Return the curve to subtract from this one, if any.
+    """Return the curve on the same problem that the config's `baseline` names, or None if there is none or it is this
+    one.
 
-    Of a swept baseline, it is the one with most settings alike.
+    If it names several, return the one that shares most settings with this curve.
     """
     named = [c for c in plan.curves if c.problem == curve.problem and plan.baseline in (c.base, c.series)]
     if any(other is curve for other in named):
@@ -28,7 +29,10 @@ def _baseline(plan: Plan, curve: Curve) -> Curve | None:
 
 
 def differences(stored: StoredRun, summary: list[Row]) -> list[Row]:
-    """Return a row for each curve and m that has a baseline, with the mean paired difference and its 95% interval."""
+    """Return a row for each curve and m with its mean excess risk less the baseline curve's, and a paired 95% interval.
+
+    The notes on the rows of `summary` carry over. A curve with no baseline has no rows.
+    """
     summaries, rows = {(row["curve"], row["m"]): row for row in summary}, []
     for curve in stored.plan.curves:
         if not (baseline := _baseline(stored.at(curve, curve.points[0]).plan, curve)):

@@ -42,7 +42,9 @@ class Estimate:
 
     @property
     def misses_variance(self) -> bool:
-        """Return whether the replicates show less than half of the variance that they are known to have."""
+        """Return whether the squared standard error is under half of `expected_error`², which theory says that it
+        includes.
+        """
         return self.expected_error**2 > 2 * self.std_error**2
 
     @property

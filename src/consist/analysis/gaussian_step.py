@@ -13,7 +13,11 @@ _FAR_TAIL = 1e-3  # or if it met no Bayes boundary and the excess itself is belo
 
 
 def notes(records: dict[int, Measurement]) -> list[Note]:
-    """Return no note, or the label that the row is an approximation. A row of format 1 may get a warning too."""
+    """Return a note that the excess is approximate, if a noticeable part of it took a cell's label sum as normal, or
+    [].
+
+    `records` are the replicates of one curve at one m. Those in the store's format 1 may get a warning too.
+    """
     first, mean = next(iter(records.values())), column(records, "excess").mean()
     if first.sparse_excess is not None:
         return [GAUSSIAN, *_of_format_1(records, mean)]
@@ -23,7 +27,10 @@ def notes(records: dict[int, Measurement]) -> list[Note]:
 
 
 def doubtful_error(records: dict[int, Measurement]) -> float:
-    """Return the estimated error of the normal law in a row's excess, if it calls for a warning, and else 0."""
+    """Return the estimated error in these replicates' mean excess from taking cells' label sums as normal.
+
+    It is 0 if none was recorded, or if it is at most `_DOUBTFUL_ERROR` times the excess.
+    """
     if next(iter(records.values())).gaussian_error is None:
         return 0.0
     error = float(column(records, "gaussian_error").mean())
@@ -31,7 +38,10 @@ def doubtful_error(records: dict[int, Measurement]) -> float:
 
 
 def _of_format_1(records: dict[int, Measurement], mean: float) -> list[Note]:
-    """Return the warning, if any, for records of the store's format 1, which took the normal law in every cell."""
+    """Return a warning, or [], for old records (format 1), whose label sums were taken as normal in every cell.
+
+    It warns if much of their `mean` excess comes from nearly empty cells, or from the normal law's far tail.
+    """
     if column(records, "sparse_excess").mean() > _SPARSE_SHARE * mean:
         return [note("summary.sparse")]
     one_sided = not {1, 2} <= {side for record in records.values() for side in (1, 2) if (record.sides or 0) & side}

@@ -80,7 +80,10 @@ def _free_name(plans: list[Plan]) -> str:
 
 
 def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
-    """Return each distinct problem by its key. With a `tag`, the setting of that name lists the runs that have it."""
+    """Return each distinct problem of these plans by its key.
+
+    Unless `tag` is "", each gains a setting of that name, which lists the runs that have the problem.
+    """
     found: dict[str, ProblemInfo] = {}
     for name, plan in plans.items():
         for problem in plan.problems:
@@ -93,7 +96,7 @@ def _problems(plans: Mapping[str, Plan], tag: str) -> dict[str, ProblemInfo]:
 
 
 def _groups(runs: Mapping[str, StoredRun], apart: bool) -> Iterator[tuple[list[CurveOfRun], bool]]:
-    """Yield the curves that join into each merged curve, and whether its label needs the name of its run.
+    """Yield each group of the runs' curves that become one merged curve, and whether its label needs its run's name.
 
     With `apart`, the runs have different problems, and no curves are joined.
     """
@@ -126,7 +129,10 @@ def _one_curve(parts: list[CurveOfRun]) -> bool:
 
 
 def _curves(groups: list[tuple[list[CurveOfRun], bool]], problems: list[str], tag: str) -> list[Curve]:
-    """Return one curve for each group, with all of the group's points and a label that no other curve has."""
+    """Return one merged curve for each of the `groups` from `_groups`, with all its sample sizes and a unique label.
+
+    `problems` lists the keys of the merged problems, and `tag` names the setting that holds a run's name.
+    """
     curves, unlabelled = [], []
     for parts, tagged in groups:
         first, run = parts[0].curve, {tag: parts[0].name} if tagged else {}
@@ -168,7 +174,10 @@ def _other_problems(plans: Mapping[str, Plan], tag: str) -> Note:
 
 
 def _clashes(renamed: list[tuple[CurveOfRun, Curve]]) -> Iterator[Note]:
-    """Yield a warning for each label that meant different curves in different runs, with the new labels."""
+    """Yield a warning for each label that meant different curves in different runs, with the new labels.
+
+    `renamed` pairs each run's curve with the merged curve that it became.
+    """
     meanings: dict[str, list[tuple[str, str]]] = {}
     for part, curve in renamed:
         meanings.setdefault(part.curve.label, []).append((part.name, curve.label))
@@ -181,7 +190,7 @@ def _clashes(renamed: list[tuple[CurveOfRun, Curve]]) -> Iterator[Note]:
 
 
 def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple[CurveOfRun, Curve]]) -> StoredRun:
-    """Return the merged plan with the records of all runs. A point follows the run that has most replicates of it.
+    """Return the merged plan with the records of all runs. A curve at one m follows the run with most replicates of it.
 
     `renamed` pairs each run's curve with the merged curve that it became.
     """
@@ -202,9 +211,10 @@ def _with_records(plan: Plan, runs: Mapping[str, StoredRun], renamed: list[tuple
 
 
 def _baseline(name: str, plan: Plan, renamed: list[tuple[CurveOfRun, Curve]]) -> str:
-    """Return the label that the baseline of the run `name` has after merging.
+    """Return the label that the baseline curve of the run `name`, whose plan this is, has after merging.
 
-    If the run had only one curve of that label, namesakes from other runs are not its baseline.
+    `renamed` pairs each run's curve with the merged curve that it became. If the run had only one curve of that label,
+    namesakes from other runs are not its baseline.
     """
     own = {curve.series for part, curve in renamed if part.name == name and plan.baseline == part.curve.series}
     swept = any(curve.base == plan.baseline != curve.series for curve in plan.curves)

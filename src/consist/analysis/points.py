@@ -23,12 +23,18 @@ _ESTIMATED = ("mean", "bias", "variance", "squared_error")
 
 
 def key(plan: Plan, point: Point) -> str:
-    """Return the key in the store of a curve's values at the plan's points, or "" if the plan names none."""
+    """Return the store's key for a curve's estimates at the points `plan.at` and the sample size `point.m`, or "" if
+    `plan.at` is empty.
+    """
     return f"{point.key} at_points {digest(plan.at)} {VERSION}" if plan.at else ""
 
 
 def _series(stored: StoredRun) -> Iterator[tuple[Row, list[int], float, dict[str, Array]]]:
-    """Yield for each curve, m, point and class: the start of its row, the replicates' numbers, η, and their values."""
+    """Yield a tuple for each curve, m, point x in `plan.at` and class.
+
+    It holds the columns that identify the row, the replicates' numbers, the true η(x), and each recorded quantity by
+    name, with shape (replicates,).
+    """
     for curve, point in plan_points(stored.plan):
         records = stored.first(PointValues, key(stored.plan, point), stored.wanted[curve.label, point.m])
         if first := next(iter(records.values()), None):
@@ -41,7 +47,11 @@ def _series(stored: StoredRun) -> Iterator[tuple[Row, list[int], float, dict[str
 
 
 def points(stored: StoredRun) -> list[Row]:
-    """Return a row for each curve, m and point, and with several classes for each class. What is undefined is None."""
+    """Return the rows of points.csv, one for each curve, m, point x in `plan.at` and class.
+
+    A row has η(x) and the estimate's mean, bias, variance and squared error, with standard errors. What is undefined is
+    None.
+    """
     rows = []
     for start, _, truth, values in _series(stored):
         if "estimate" in values:
@@ -58,9 +68,11 @@ def points(stored: StoredRun) -> list[Row]:
 
 
 def _from_estimates(estimate: Array, truth: float) -> dict[str, Array]:
-    """Return for each column n values whose mean estimates it without bias, from n independent estimates of `truth`.
+    """Return arrays whose means estimate the "mean", "bias", "variance" and "squared_error" of an estimator without
+    bias.
 
-    Those of the variance are the jackknife's pseudo-values of the sample variance, which need n ≥ 3.
+    `estimate` holds n independent estimates of `truth`, and each array has shape (n,). Those of the variance are the
+    jackknife's pseudo-values; for n < 3 there is just the sample variance.
     """
     n, deviation = len(estimate), estimate - estimate.mean()
     variance = np.sum(deviation**2) / (n - 1) if n > 1 else math.nan

@@ -17,16 +17,19 @@ _REGRET = 0.005  # the typical share by which a search misses the least excess; 
 
 
 def rates(stored: StoredRun, summary: list[Row]) -> list[Row]:
-    """Return a row for each curve, with its slope, its trend and its verdict."""
+    """Return a row for each curve, with the log-log slope of its excess risk in m, its trend and its verdict.
+
+    `summary` supplies the notes on unreliable intervals.
+    """
     doubtful = {(row["curve"], row["m"]) for row in summary if in_doubt(row)}
     return [start_of_row(curve) | _rate(stored, curve, doubtful) for curve in stored.plan.curves]
 
 
 def to_fit(stored: StoredRun, curve: Curve) -> dict[int, Estimate]:
-    """Return by m the estimates that a curve's slope is fitted to.
+    """Return a curve's mean excess risk at each m, with its standard error, for fitting the slope.
 
-    Under `best` their errors are widened: a chosen value is not quite the best, which no number of its replicates would
-    show.
+    If a parameter is `best`, the errors are widened: a chosen value is not quite the best, which no number of its
+    replicates would show.
     """
     records = {point.m: stored.replicates(curve, point) for point in curve.points}
     found, regret = {m: excess(own) for m, own in records.items() if own}, _REGRET * bool(curve.best)

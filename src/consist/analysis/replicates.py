@@ -24,7 +24,10 @@ def excess(records: Mapping[int, Measurement]) -> Estimate:
 
 
 def paths(stored: StoredRun, curve: Curve) -> Paths:
-    """Return a curve's excess risks by m and then by the growing sample that each comes from, or {} if it has none."""
+    """Return a curve's excess risks as {m: {path: excess}}, or {} unless the run has `growing_sample`.
+
+    A path is one replicate's sequence of nested training sets, so values of one path are dependent across m.
+    """
     if not any(point.path for point in curve.points):
         return {}
     return {

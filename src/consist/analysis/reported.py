@@ -44,7 +44,7 @@ def warnings(stored: StoredRun) -> Iterator[Note]:
 
 
 def measurements(stored: StoredRun, curve: Curve, point: Point) -> dict[str, Row]:
-    """Return by name the columns of diagnostics.csv for each quantity that a user's rule recorded at this point."""
+    """Return by name the columns of diagnostics.csv for each quantity that a user's rule recorded at `point.m`."""
     records = [record.recorded or {} for record in stored.replicates(curve, point).values()]
     rows = {}
     for name in dict.fromkeys(name for record in records for name in record):

@@ -57,9 +57,10 @@ class Slope:
 
 
 def fit(curve: dict[int, Estimate], paths: Paths | None = None) -> Slope | None:
-    """Return the slope over the upper half of the range of log m, or None with fewer than three usable points.
+    """Return the slope of log mean excess on log m over the upper half of the range of log m, with its 95% interval.
 
-    `curve` has the mean excess at each m. The fit takes at least three points.
+    `curve` has the mean excess at each m, and `paths` the replicates' values if their training sets are nested. The fit
+    takes at least three sizes, and the result is None if fewer have a mean that is precise enough.
     """
     if len(usable := _usable(curve)) < 3:
         return None
@@ -67,7 +68,10 @@ def fit(curve: dict[int, Estimate], paths: Paths | None = None) -> Slope | None:
 
 
 def local(curve: dict[int, Estimate], paths: Paths | None = None) -> list[Slope]:
-    """Return the slope from each m to the next, or over more of them where they lie so close that it would be noise."""
+    """Return the log-log slope from each m to the next, or to a later m where they lie so close that it would be noise.
+
+    The arguments are those of `fit`.
+    """
     usable = _usable(curve)
     reach = (usable[-1] / usable[0]) ** (1 / _WINDOWS) if usable else 0
     ends = [(i, bisect_left(usable, m * reach, i + 1)) for i, m in enumerate(usable)]
@@ -82,7 +86,8 @@ def _usable(curve: dict[int, Estimate]) -> list[int]:
 def _line(curve: dict[int, Estimate], sizes: list[int], paths: Paths | None) -> Slope | None:
     """Return the least-squares slope of log mean on log m over `sizes`, or None if their logarithms are all equal.
 
-    It is unweighted, because weights from skewed replicates favour the points that came out low.
+    It is unweighted, because weights from skewed replicates favour the points that came out low. `curve` has the mean
+    excess at each m, and `paths` the replicates' values if their training sets are nested.
     """
     from scipy.special import stdtrit
 
@@ -109,9 +114,10 @@ def _line(curve: dict[int, Estimate], sizes: list[int], paths: Paths | None) -> 
 
 
 def _shares(points: list[Mapping[Hashable, float]]) -> Array:
-    """Return what each path adds to the error of each log mean, with shape (paths, points).
+    """Return each replicate's contribution to the error of the log mean excess at each m, shape (replicates, sizes).
 
-    A path adds 0 at a point that it does not reach.
+    `points` has, for each m, the excess by replicate. One that lacks an m adds 0 there. For the result S, SᵀS estimates
+    the covariance of the log means.
     """
     rows = {path: row for row, path in enumerate(dict.fromkeys(path for point in points for path in point))}
     shares = np.zeros((len(rows), len(points)))

@@ -20,7 +20,10 @@ _OF_REPLICATE = ("curve", "rule", "d", "m", "replicate", "excess_risk", "error",
 
 
 def summary(stored: StoredRun) -> list[Row]:
-    """Return a row for each curve and m. All rows have the same columns, with None where one does not apply."""
+    """Return the rows of summary.csv: each curve's parameters and mean excess risk at each m, with its 95% interval.
+
+    All rows have the same columns, with None where one does not apply.
+    """
     curves = stored.plan.curves
     own = [name for curve in curves for point in curve.points for name in point.values]
     loss = {} if stored.plan.loss == "zero_one" else {"loss": stored.plan.loss}
@@ -37,13 +40,13 @@ def summary(stored: StoredRun) -> list[Row]:
 
 
 def _filled(rows: list[Row], names: Iterable[str]) -> list[Row]:
-    """Return the rows with exactly the named columns, and with None where a row had no such column."""
+    """Return the rows with the named columns first, and with None where a row had no such column."""
     blank = dict.fromkeys(names)
     return [blank | row for row in rows]
 
 
 def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
-    """Return the measured columns of one point's row: the excess risk, its interval, the risk and the notes."""
+    """Return the measured columns of summary.csv for `curve` at `point.m`: excess risk, interval, risk and notes."""
     plan, records = stored.plan, stored.replicates(curve, point)
     problem, wanted = plan.problems[curve.problem], stored.wanted[curve.label, point.m]
     bayes = risks.bayes_risk if (risks := stored.single(Risks, problem.key)) else None
@@ -78,10 +81,11 @@ def _measured(stored: StoredRun, curve: Curve, point: Point) -> Row:
 
 
 def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note]) -> Row:
-    """Return the columns std_error, ci_low and ci_high, and append any reason for doubt to `notes`.
+    """Return the columns std_error, ci_low and ci_high of a mean excess risk, and append any reason for doubt to
+    `notes`.
 
-    No excess is above `worst`. Where the excess is `summable`, equal replicates are one exact sum, and no sign of an
-    event that was missed.
+    One replicate gives {}. `worst` is the largest possible excess. `summable` says that the engine may compute the
+    excess exactly, so that equal replicates are no cause for doubt.
     """
     if estimate.n == 1:
         notes.append(note("summary.one_replicate"))
@@ -101,7 +105,7 @@ def _interval(estimate: Estimate, worst: float, summable: bool, notes: list[Note
 
 
 def replicates(stored: StoredRun) -> list[Row]:
-    """Return a row for each replicate of each point, with its excess risk or the error that it raised.
+    """Return a row for each replicate of each curve at each m, with its excess risk or the error that it raised.
 
     The value that cross-validation chose, and whatever a user's rule recorded, are further columns.
     """

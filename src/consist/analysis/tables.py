@@ -47,7 +47,7 @@ class Tables:
 
     @cached_property
     def estimates(self) -> list[Row]:
-        """Return the rows of estimates.csv, which are likewise made only when asked for."""
+        """Return the rows of estimates.csv: each replicate's estimate of η at each point that the key `at` names."""
         return points.estimates(self.stored)
 
     def files(self) -> dict[str, str]:

@@ -24,7 +24,10 @@ _NOTICEABLE = 0.05  # A smaller loss that could have been missed gets no note.
 
 
 def allow_for(plan: Plan, curve: Curve, point: Point, records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Widen the interval in this row of the summary by the errors that its records show, and return their notes."""
+    """Widen the interval in `row`, the summary of `curve` at `point.m`, by the numerical errors of the `cells` engine.
+
+    `records` are the replicates, which estimate those errors. Return a note for each error that matters.
+    """
     first, notes = next(iter(records.values())), []
     if first.integration_error is not None:
         notes += _quadrature_bias(records, row)
@@ -46,7 +49,10 @@ def allow_for(plan: Plan, curve: Curve, point: Point, records: dict[int, Measure
 
 
 def empty_cells(records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Under `sample`, allow for the loss of empty cells if no replicate met one, and return a note if it matters."""
+    """Widen the interval in `row` upwards by the expected loss from empty cells, if none of the replicates met one.
+
+    Return a note that says so, or [] and change nothing if that loss is too small to matter.
+    """
     size = float(column(records, "empty_loss").mean())  # NaN if any replicate lacks it
     if not _matters(size, row):
         return []
@@ -66,7 +72,10 @@ def _widen(row: Row, below: float, above: float) -> None:
 
 
 def _quadrature_bias(records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Put the quadrature's measured bias in the row. If it is significant, allow for twice it and return a note."""
+    """Put the bias from inexact cell means of η, as the replicates measured it, in the summary's `row`.
+
+    If it is significant, widen the row's interval by twice the bias and return a note. Otherwise return [].
+    """
     bias = Estimate.of(column(records, "integration_error"))
     row["integration_error"] = bias.mean
     # Under squared loss this estimate is as noisy as the excess, so two standard errors would warn of 5% of good rows.
@@ -78,13 +87,19 @@ def _quadrature_bias(records: dict[int, Measurement], row: Row) -> list[Note]:
 
 
 def _unresolved(size: float, row: Row) -> list[Note]:
-    """Allow on both sides for this much loss in features too fine to resolve, and return a note if it matters."""
+    """Widen the row's interval both ways by `size`, the possible loss in features of η too fine to resolve.
+
+    Return a note if that matters, and else [].
+    """
     _widen(row, size, size)
     return [note("summary.unresolved", size=size)] if _matters(size, row) else []
 
 
 def _unsearched(size: float, row: Row) -> list[Note]:
-    """Allow for a loss of this size that a thinned search could have missed, and return a note, if it is noticeable."""
+    """Widen the row's interval upwards by `size`, a loss that the random search for features of η could have missed.
+
+    Return a note that says so, or [] and change nothing if it is small beside the excess or its standard error.
+    """
     if size <= max(2 * row.get("std_error", math.inf), _NOTICEABLE * row["excess_risk"]):
         return []
     _widen(row, 0, size)
@@ -92,9 +107,10 @@ def _unsearched(size: float, row: Row) -> list[Note]:
 
 
 def _without_enclosure(mass: float, stake: float, records: dict[int, Measurement], row: Row) -> list[Note]:
-    """Return a note if the excess is below a loss of `stake` in a region whose `mass` all test points could miss.
+    """Return a note if a region that all test points missed could hold more than the row's excess risk, and else [].
 
-    That can happen where η had no enclosure to guide them. If they met no Bayes boundary, the interval allows for it.
+    This is for an η that cannot be bounded on boxes. `mass` is that region's probability, and `stake` the largest loss
+    in it. If no replicate saw both sides of the Bayes boundary, the interval grows by mass·stake.
     """
     if row["excess_risk"] >= mass * stake:
         return []

@@ -37,14 +37,14 @@ class Answer(NamedTuple):
 
 
 def answer(plan: Plan, curve: Curve) -> Answer:
-    """Return the verdict on a curve in the user's words."""
+    """Return in words whether the curve's rule is consistent on its problem, why, and whether a theorem covers it."""
     found = _outlook(plan, curve)
     word = note(_WORDS[found.limit])
     return Answer(word, _sentence(found), _theorem(curve), _FIGURES.get(found.reason.code, "excess_risk"))
 
 
 def columns(plan: Plan, curve: Curve) -> Row:
-    """Return the columns of rates.csv that give a curve's limit."""
+    """Return the columns of rates.csv on the excess's limit: outlook, level, level_std_error and outlook_reason."""
     found = _outlook(plan, curve)
     return {
         "outlook": found.limit,

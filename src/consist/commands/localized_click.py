@@ -27,7 +27,7 @@ def spoken(lang: str | None) -> Iterator[None]:
 
 
 def _remember(ctx: click.Context, _: click.Parameter, name: str | None) -> None:
-    """Keep the language that --lang names for `asked`, or refuse an unknown one."""
+    """Save the language `name`, given by --lang, in click's context, or raise a usage error if it is unknown."""
     if name is not None:
         try:
             ctx.meta["lang"] = language(name)
@@ -78,10 +78,14 @@ class Group(Command, click.Group):
             return super().main(args, *more, **options)
 
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Parse the arguments as click does, but report a usage error in the user's language."""
         with _reporting(ctx):
             return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the subcommand, and turn an error of usage, of the config or of the run into a message and an exit
+        status.
+        """
         with _reporting(ctx):
             return super().invoke(ctx)
 

@@ -64,9 +64,9 @@ def _named(paths: Sequence[Path]) -> dict[str, Path]:
 
 
 def _export(out: Path, paths: list[Path], result: Tables, formats: Collection[str], style: Style) -> None:
-    """Write the report of the runs in `paths` into the folder `out`. Nothing changes until all figures are drawn.
+    """Write the tables, figures and page of `result`, the runs in `paths`, into `out`, a folder that holds no run.
 
-    That folder's store holds only the lists of our files and of their runs.
+    `formats` are further formats, such as pdf. Nothing changes until all figures are drawn.
     """
 
     def drawn(formats: set[str]) -> dict[str, bytes | str]:

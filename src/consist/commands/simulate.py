@@ -84,9 +84,9 @@ def _configs(paths: Sequence[Path]) -> list[Path]:
 
 
 def _folders(names: dict[Path, str], out: Path | None, several: bool) -> dict[Path, Path]:
-    """Return each config's output folder, given its run's name.
+    """Return each config file's output folder, where `names` maps the file to the name of its run.
 
-    `out` is the folder of one, or the parent of `several`.
+    It is `out` itself, unless there are `several` configs or `out` is None. Then it is out/name, or results/name.
     """
     if out and not several:
         return dict.fromkeys(names, out.expanduser())

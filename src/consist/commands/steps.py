@@ -129,7 +129,7 @@ def _tell_of_problems(result: Tables) -> None:
 
 
 def _begin(folder: Folder, plan: Plan) -> None:
-    """Store the plan and delete the outputs of any other, so that the folder never mixes two plans."""
+    """Store the plan and its config in the folder. Delete earlier outputs if their plan differs or had failures."""
     described = json.loads(json.dumps(asdict(plan)))
     if folder.store.get("plan") != described or folder.store.get("failures"):
         folder.clear()
@@ -164,7 +164,10 @@ def exported(folder: Folder) -> set[str]:
 def publish(
     folder: Folder, result: Tables, formats: Iterable[str] = (), style: "Style | None" = None, map: Any = map
 ) -> None:
-    """Write the tables, figures and page into the folder, as CSV and PNG and in these further formats."""
+    """Write the tables, figures and page into the folder, as CSV and PNG and in these further formats.
+
+    `map` works like the builtin, and may spread the drawing over workers.
+    """
     from consist.output import report
     from consist.output.exports import writers
     from consist.output.figures.styles import PLAIN
@@ -183,7 +186,10 @@ def publish(
 
 
 def _manifest(folder: Folder, result: Tables, computed: int, seconds: dict[str, float]) -> str:
-    """Return the text of manifest.json: versions, problems, timings, failures and files of the run."""
+    """Return the text of manifest.json: versions, problems, timings, failures and files of the run.
+
+    `computed` counts the replicates that were not already stored, and `seconds` has the time of each stage.
+    """
     plan, risks = result.plan, [result.stored.single(Risks, problem.key) for problem in result.plan.problems]
     libraries = {name: version(name) for name in ("numpy", "scipy", "numba", "scikit-learn", "matplotlib")}
     manifest = {

@@ -24,5 +24,5 @@ def kernel(function: F) -> F:
 
 
 def inlined(function: F) -> F:
-    """Return a helper that is compiled into its caller's loop, where a real call would count its arrays' references."""
+    """Return the function compiled by numba to be inlined in the kernels that call it. Python cannot call it."""
     return cast(F, numba.njit(_nrt=False, forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function))

@@ -31,7 +31,10 @@ def sobol(rng: np.random.Generator, d: int, n: int) -> Array:
 
 
 def _scrambled(directions: Array, rng: np.random.Generator) -> Array:
-    """Return the (d, 2^k) points as whole numbers, from the (d, digits, k) digits of their direction numbers."""
+    """Return 2^k scrambled Sobol points times 2^30, as whole numbers of shape (d, 2^k).
+
+    `directions` has the binary digits of each coordinate's first k direction numbers, shape (d, digits, k).
+    """
     d = len(directions)
     points = rng.integers(2, size=(d, 1, _DIGITS), dtype=np.uint32) @ _WEIGHTS
     mixing = np.tril(rng.integers(2, size=(d, _DIGITS, _DIGITS), dtype=np.uint32), -1)

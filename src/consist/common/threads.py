@@ -12,7 +12,7 @@ def one_thread() -> Any:
 
 @lru_cache(1)
 def _thread_pools(modules: int) -> Any:
-    """Return the controller of BLAS and OpenMP threads. Finding them is slow, so it is kept until `modules` changes."""
+    """Return the controller of BLAS and OpenMP threads, cached until the number of imported `modules` changes."""
     from threadpoolctl import ThreadpoolController
 
     return ThreadpoolController()

@@ -34,7 +34,7 @@ class ParameterSearch:
 
     @property
     def by_ladder(self) -> bool:
-        """Return whether one fit scores many values, so that `ladder.py` leads the search, and not `search.py`."""
+        """Return whether one fit scores many values at once, so that `ladder.py` leads the search, not `search.py`."""
         return self.draft.entry.engine == "sample" and self.draft.rules[0].learner.predicts_together
 
     @property
@@ -43,11 +43,16 @@ class ParameterSearch:
         return self.draft.best == "neighbors" and self.draft.rules[0].loss == ZeroOne()
 
     def value(self, searched: float) -> float:
-        """Return the parameter's value that corresponds to a value on the scale of the search."""
+        """Return the parameter's value for the value `searched`. They differ only for a grid's k, which is searched as
+        bins per axis: k = bins^d − 1.
+        """
         return searched**self.draft.variant.problem.d - 1 if self._by_bins and self.draft.best == "k" else searched
 
     def probe(self, searched: float) -> Pilot:
-        """Return the pilot run of one value. It has streams of its own, as the least of noisy values is biased low."""
+        """Return the pilot run that measures the excess risk at one searched value.
+
+        It has random streams apart from the final run's, as the least of noisy values is biased low.
+        """
         draft, options = self.draft, self.options
         rule, engine = draft.rule(self.m, options, self.value(searched)), draft.entry.engine
         # A replicate of `cells` has no training set to pay for, so small ones cost no more for the same error.
@@ -84,7 +89,9 @@ class ParameterSearch:
         return replace(found, low=self._furthest(found, found.low), high=self._furthest(found, found.high))
 
     def _furthest(self, where: SearchRange, end: float) -> float:
-        """Return the value nearest to this end of the range that the rule and its engine accept, by bisection."""
+        """Return the value between `where.start` and `end` that is nearest to `end` and that the rule and its engine
+        accept, by bisection.
+        """
         good, tried = where.start, end
         for _ in range(64):
             try:
@@ -104,7 +111,7 @@ def searches(experiment: Experiment) -> Iterator[ParameterSearch]:
 
 
 def chosen(experiment: Experiment, outcomes: Mapping[ParameterSearch, Minimum]) -> Experiment:
-    """Return the experiment in which each searched point is what it would be had the user typed the chosen value."""
+    """Return the experiment with each `best` replaced, at each m, by the value that its search found in `outcomes`."""
     curves, rules = [], dict(experiment.rules)
     for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True):
         points, probe = {point.m: point for point in curve.points}, Crowding(draft.variant.problem)
@@ -117,7 +124,10 @@ def chosen(experiment: Experiment, outcomes: Mapping[ParameterSearch, Minimum]) 
 
 
 def _choice(search: ParameterSearch, found: Minimum) -> Choice:
-    """Return the record of a finished search: the logarithm of the chosen value, its error, and any doubts."""
+    """Return the record of a finished search: the logarithm of the chosen value, its error, and any doubts.
+
+    For a depth it is the logarithm of the 2^depth cells, and for a value ≤ 0 it is None.
+    """
     value, where = search.value(found.value), search.range()
     if search.draft.best == "depth" and where.linear:
         return Choice(value * math.log(2), found.error * math.log(2), found.at_edge, found.jagged)

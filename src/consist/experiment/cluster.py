@@ -103,7 +103,7 @@ class _Cluster:
         return outcomes
 
     def _compare(self, workers: dict[str, Versions]) -> None:
-        """Note the workers whose libraries differ from ours. Warn at once, since the end may be hours away."""
+        """Record in `unlike` the workers, given by address, whose library versions differ from ours, and warn."""
         differing = {
             worker: {library: version for library, version in theirs.items() if version != versions()[library]}
             for worker, theirs in workers.items()
@@ -136,7 +136,7 @@ def _environment() -> tuple[str, Versions]:
 
 
 def _same_build(ours: str, theirs: str | Note, worker: str) -> None:
-    """Refuse a worker whose build of consist differs from ours."""
+    """Raise a ConfigError if the `build` of consist on the worker at this address, `theirs`, differs from ours."""
     if ours != theirs:
         raise mistake("workers.other_build", worker=worker, theirs=theirs, ours=ours)
 

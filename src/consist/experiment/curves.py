@@ -23,9 +23,10 @@ _PICTURED_CURVES, _PICTURED_SIZES = 6, 4  # the rows and columns that the figure
 
 
 def labels(found: list[CurveSpec], *, telling: bool = True) -> list[tuple[str, str]]:
-    """Return each curve's label, with and without d. A label names whatever sets the curve apart from its namesakes.
+    """Return each curve's label with and without d, as in ("knn k=5 d=2", "knn k=5").
 
-    With `telling` it also names a default that a reader would not expect.
+    A label names the settings that differ among the curves of one rule. With `telling` it also names a default that a
+    reader would not expect.
     """
     return distinct([Unlabelled(d.entry.label, d.settings(), _unexpected(d) if telling else []) for d in found])
 
@@ -55,7 +56,11 @@ def _evenly(items: list[int], most: int) -> set[int]:
 
 
 def point_of(draft: CurveSpec, rule: Rule, options: Options, crowding: Crowding, *, pictured: bool) -> Point:
-    """Return the point of a curve for this rule, with the keys of its excess, its diagnostics and any picture."""
+    """Return the plan's entry for a curve at the sample size `rule.m`, with the keys of its records in the store.
+
+    `crowding` serves to warn if floating point cannot tell the points of X apart. `pictured` asks for a picture of the
+    fitted rule.
+    """
     key, problem = draft.key(rule, options), draft.variant.problem
     path = digest(options.seed, problem.key) if options.growing_sample else ""
     key = digest(key, "growing") if path else key
@@ -84,7 +89,10 @@ def schedule_of(draft: CurveSpec) -> Schedule:
 
 
 def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding: Crowding, *, pictured: bool) -> Curve:
-    """Return the stored description of one curve, with its points and its theorem's verdict."""
+    """Return the stored description of one curve, with an entry for each m and what its theorem says of it.
+
+    `series` is the label without d. `crowding` and `pictured` are as in `point_of`.
+    """
     entry, problem, first = draft.entry, draft.variant.problem, draft.rules[0]
     drawn = _evenly([m for m in options.m if m <= pictures.LARGEST_M and pictured], _PICTURED_SIZES)
     points = [point_of(draft, rule, options, crowding, pictured=rule.m in drawn) for rule in draft.rules]
@@ -96,7 +104,7 @@ def _curve(draft: CurveSpec, label: str, series: str, options: Options, crowding
     if bounds(("/", points_seen(schedule)[1], "m"))[0] > 1:
         verdict = Verdict(Conditions.UNKNOWN, note("theory.subsample_over_m"))
         outlook = Outlook(Limit.UNKNOWN, verdict.reason)
-    if draft.best:  # that verdict is on the schedule where its search starts
+    if draft.best:  # the verdict above is only on the schedule at which the search starts
         outlook = Outlook(Limit.VANISHES, note("outlook.best")) if verdict.conditions is Conditions.MET else None
         verdict = Verdict(Conditions.UNKNOWN, note("best.conditions", name=draft.best))
     return Curve(

@@ -107,7 +107,7 @@ class CurveSpec:
         return rule
 
     def _value(self, choice: Any, parameter: Parameter, m: int) -> Any:
-        """Return the value of a choice at this m, or raise a ConfigError if it is out of the parameter's range."""
+        """Return the value of `choice`, a constant or a formula, at this m, or raise a ConfigError if out of range."""
         return values.resolve(choice, parameter, self.params | {"d": self.variant.problem.d, "m": m})
 
     def _candidates(self, m: int) -> list[float]:
@@ -128,9 +128,10 @@ class CurveSpec:
         return [value for value in found if parameter.low <= value <= parameter.high]
 
     def _cross_validated(self, at: Setting, resolved: Values) -> Rule:
-        """Return the rule that chooses among the candidates, which `resolved` holds as the value of their parameter.
+        """Return the rule that picks its parameter `self.cv` by cross-validation, for the d, m and loss in `at`.
 
-        A candidate that does not suit the folds is an error if the config lists it, and is otherwise left out.
+        `resolved` has each parameter's value, and for that one the list of candidates. A candidate that does not suit
+        the folds is an error if the config lists it, and is otherwise left out.
         """
         name, recipe, asked = self.cv, self.entry.recipe, self.chosen[self.cv]
         if (folds := self._value(asked.folds, values.FOLDS, at.m)) > at.m:
@@ -159,12 +160,15 @@ class CurveSpec:
         )  # fmt: skip
 
     def _choices(self, best: float | None = None) -> Chosen:
-        """Return the chosen parameters. One that is `cv`, or `best` with no value given, is at its start."""
+        """Return each parameter's value or formula by name, with the formula of `_start` in place of `cv` and `best`.
+
+        If the number `best` is given, the parameter that is set to `best` takes it instead.
+        """
         chosen = {**self.chosen, **{name: self._start(name) for name in (self.best, self.cv) if name}}
         return chosen if best is None else chosen | {self.best: Decimal(repr(best))}
 
     def _start(self, name: str) -> Tree:
-        """Return the formula at which a search for this parameter starts: as a rule, its default."""
+        """Return the formula in m and d at which a search for this parameter starts, which is usually its default."""
         parameter = self.entry.sweeps.parameters[name]
         default = _STARTS.get(name, "m^0.5") if parameter.default is None else str(parameter.default)
         return formula.parse(parameter.search_start or default, ["m", "d", *self.params])
@@ -182,7 +186,10 @@ def substituted(tree: Tree, formulas: Mapping[str, Tree]) -> Tree:
 
 
 def curve_specs(settings: Settings, mistakes: Mistakes) -> list[CurveSpec]:
-    """Return a specification of every curve, ordered by problem, each with its rule made at every m up to `max_m`."""
+    """Return a specification of every curve, ordered by problem, each with its rule made at every m up to `max_m`.
+
+    Errors in a rule's parameters are added to `mistakes`, which the caller must check.
+    """
     specs: list[CurveSpec] = []
     options = settings.options
     for entry in settings.rules:
@@ -202,7 +209,7 @@ def curve_specs(settings: Settings, mistakes: Mistakes) -> list[CurveSpec]:
 
 
 def _sweep(entry: RuleEntry, settings: Settings) -> Iterator[CurveSpec]:
-    """Yield one rule's curves: one for each problem, choice of its parameters, and value of the params that it uses."""
+    """Yield one rule's curves: one for each problem and each combination of the swept values that the rule uses."""
     for number, variant in enumerate(settings.problems):
         for chosen in combinations(entry.sweeps.choices):
             _check_searches(entry, chosen)
@@ -212,7 +219,7 @@ def _sweep(entry: RuleEntry, settings: Settings) -> Iterator[CurveSpec]:
 
 
 def _check_searches(entry: RuleEntry, chosen: Chosen) -> None:
-    """Raise a ConfigError if two parameters are `best`, or two are `cv`, or one is `best` that cannot be."""
+    """Raise a ConfigError if two of the `chosen` parameters are `best`, two are `cv`, or one forbids `best`."""
     if len(validated := [name for name, c in chosen.items() if isinstance(c, values.CrossValidation)]) > 1:
         raise mistake("cv.only_one", names=", ".join(validated))
     if len(searched := [name for name, choice in chosen.items() if choice is values.BEST]) > 1:

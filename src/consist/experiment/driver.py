@@ -27,7 +27,7 @@ _NONE_UNLIKE: dict[str, Any] = {"workers": {}, "keys": []}
 
 
 class Request(NamedTuple):
-    """A request for the first `replicates` records of an item."""
+    """A request for the first `replicates` replicates of one measure of one rule (`item`), on the data of `design`."""
 
     design: Design
     item: Item
@@ -35,7 +35,7 @@ class Request(NamedTuple):
 
 
 def request(experiment: Experiment, entry: StoreKey, replicates: int) -> Request:
-    """Return the request for so many replicates of one of the plan's keys."""
+    """Return the request for the first `replicates` replicates of the measure, curve and m that `entry` names."""
     plan, (key, measure, curve, point) = experiment.plan, entry
     design = Design(experiment.problems[curve.problem], point.m, plan.seed, plan.test_points, bool(point.path))
     return Request(design, Item(key, measure, experiment.rules[point.key], curve.engine), replicates)
@@ -67,9 +67,9 @@ class Driver:
     progress: Progress
 
     def run(self, show: Callable[[StoredRun], None] = lambda stored: None) -> None:
-        """Compute all that the plan needs, and call `show` as soon as the excess risks are known.
+        """Compute all records that the plan lacks, and call `show` as soon as the excess risks are known.
 
-        Under `precision`, the values of one round decide the size of the next.
+        If the config sets a `precision`, replicates are added in rounds until it is met or `max_replicates` is reached.
         """
         plan = self.experiment.plan
         first = [entry for entry in store_keys(plan) if not entry.can_wait(plan)]
@@ -132,9 +132,10 @@ class Driver:
 def completed(
     todo: list[Task], workers: Workers, places: dict[str, str], progress: Progress
 ) -> Iterator[tuple[Task, list[Outcome]]]:
-    """Yield each task with its outcomes as it ends. Each worker has a second task waiting, as far as memory allows.
+    """Run the tasks in `todo`, and yield each with its outcomes as it ends.
 
-    `places` says where the config gives each key, for an error that only a worker can find.
+    Each worker has a second task waiting, as far as memory allows. `places` gives the lines of "eta" and "noise" in the
+    config, for an error that only a worker can find.
     """
     queue = deque(todo)
     running: dict[Future[Any], Task] = {}

@@ -117,7 +117,7 @@ class Folder:
         return name
 
     def clear(self) -> None:
-        """Delete the outputs of an earlier config: all of them, or none if one is held open."""
+        """Delete the files that we wrote, except the config being run: all of them, or none if one is held open."""
         stale = [self.path / name for name in self.files if not self._is_source(name)]
         for file in stale:
             with _changing(file):

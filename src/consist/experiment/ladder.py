@@ -32,11 +32,12 @@ Scores = Mapping[float, Array]  # each value's excess in its replicates
 
 @dataclass(frozen=True, eq=False)
 class ExcessAmong(ExcessRisk):
-    """The excess risk of one of some rules, all of which are scored when the first is asked for."""
+    """The excess risk of one of several `rules` that one fit scores together. The first request computes them all."""
 
     rules: list[Rule]
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> Measurement:
+        """Return the excess risk of `rule`, which is one of `rules`, in the replicate whose data are in `trial`."""
         return Measurement(trial.cached(_excesses, self)[rule.learner])
 
 
@@ -48,7 +49,10 @@ def _excesses(trial: Trial, among: ExcessAmong) -> dict[Learner, float]:
 
 
 def next_step(where: SearchRange, scores: Scores) -> dict[float, int]:
-    """Return the values to measure next, each with the number of replicates that it should have. Empty means stop."""
+    """Return the values to measure next, each with the number of replicates that it should have. Empty means stop.
+
+    `scores` has the excess risks, shape (replicates,), of each parameter value tried so far.
+    """
     if not scores:
         return dict.fromkeys(_rungs(where, where.start / 2, 2 * where.start), _FIRST_REPLICATES)
     bottom, n = bottom_of({v: Estimate.of(own) for v, own in scores.items()}), max(map(len, scores.values()))
@@ -63,7 +67,10 @@ def next_step(where: SearchRange, scores: Scores) -> dict[float, int]:
 
 
 def conclude(where: SearchRange, scores: Scores) -> Minimum:
-    """Return the leader of a finished search. Its error comes from the bootstrap and from the spacing of the rungs."""
+    """Return the parameter value with the least mean excess, given each value's excess risks by replicate.
+
+    The error of its logarithm comes from the bootstrap and from the spacing of the values tried.
+    """
     values, means, winners = _resampled(scores)
     leaders = values[means == means.min()]
     error = math.hypot(np.log(values[winners]).std(), math.log(2) / _RUNGS / 12**0.5)
@@ -72,14 +79,21 @@ def conclude(where: SearchRange, scores: Scores) -> Minimum:
 
 
 def _rungs(where: SearchRange, low: float, high: float) -> list[int]:
-    """Return the rungs from low to high. The last rung of all is the end of the range."""
+    """Return in order the candidate whole numbers from `low` to `high` that lie in the range `where`.
+
+    The candidates are all numbers up to `_EVERY`, then `_RUNGS` in each doubling, and the end of the range.
+    """
     spaced = (round(2 ** (i / _RUNGS)) for i in range(_RUNGS * int(where.high).bit_length()))
     every = {int(min(value, where.high)) for value in (*range(_EVERY), *spaced, where.high)}
     return sorted(value for value in every if max(low, where.low) <= value <= high)
 
 
 def _resampled(scores: Scores) -> tuple[Array, Array, Array]:
-    """Return the values that have the most replicates, their means, and which of them wins in each resample."""
+    """Return the parameter values that have the most replicates, their mean excess risks, and the bootstrap's winners.
+
+    The shapes are (values,), (values,) and (_RESAMPLES,). A winner is the index of the least mean in one resample of
+    the replicates.
+    """
     n = max(map(len, scores.values()))
     values = sorted(value for value, own in scores.items() if len(own) == n)
     table = np.array([scores[value] for value in values])

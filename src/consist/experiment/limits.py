@@ -52,7 +52,10 @@ _MEASURED_FAR = ("outlook.zero_far", "outlook.falls_far", "outlook.flat_far", "o
 
 
 def derived(experiment: Experiment) -> Experiment:
-    """Return the experiment with the outlook of each curve that is still open, unless the config wants none."""
+    """Return the experiment with the limit of the excess as m → ∞ worked out for each curve that no theorem settles.
+
+    Curves with `best` are left alone, and so are all if the config turns `outlook` off.
+    """
     plan, curves = experiment.plan, []
     for draft, curve in zip(experiment.drafts, plan.curves, strict=True):
         settled = curve.outlook or curve.conditions is Conditions.MET or curve.best or plan.indifferent(curve)
@@ -61,9 +64,9 @@ def derived(experiment: Experiment) -> Experiment:
 
 
 def rederived(plan: Plan) -> Plan:
-    """Return a stored plan with today's verdicts, if its own were extrapolated from measurements.
+    """Return a stored plan with its verdicts on consistency derived anew, if it is so old that they were extrapolated.
 
-    They are derived from its resolved config. A curve that needs users' code, which we do not have, cannot be.
+    They are derived from the config that the plan holds. That cannot be done for a curve that needs users' code.
     """
     if plan.derived_verdicts:
         return plan
@@ -80,7 +83,10 @@ def rederived(plan: Plan) -> Plan:
 
 
 def _corrected(stored: Curve, fresh: Curve | None) -> Curve:
-    """Return a stored curve with the verdicts of its fresh twin, or else without any that was only measured."""
+    """Return a stored curve with the verdicts of `fresh`, the same curve planned anew.
+
+    If that is None, a limit that was only extrapolated from measurements becomes "unknown".
+    """
     if fresh:
         return replace(stored, conditions=fresh.conditions, reason=fresh.reason, outlook=fresh.outlook)
     if stored.outlook and stored.outlook.reason.code in _MEASURED_FAR:
@@ -89,7 +95,7 @@ def _corrected(stored: Curve, fresh: Curve | None) -> Curve:
 
 
 def outlook(draft: CurveSpec) -> Outlook:
-    """Return the limit of a curve's excess, with the reason."""
+    """Return whether a curve's excess risk tends to 0, to a positive level or to an unknown limit as m → ∞, and why."""
     rule, problem = draft.rules[0], draft.variant.problem
     try:
         with seeded_globals(np.random.default_rng(0)) if problem.code else nullcontext():
@@ -104,13 +110,19 @@ def outlook(draft: CurveSpec) -> Outlook:
 
 
 def _scrambles(problem: Problem, loss: Loss, points: int) -> list[TestPoints]:
-    """Return independently scrambled Sobol sets of so many points, or fewer in many dimensions, to save memory."""
+    """Return `SCRAMBLES` independently scrambled Sobol samples of X, each of size `points`, or an eighth of it if d >
+    50.
+    """
     rngs, points = [stream("limit", i) for i in range(SCRAMBLES)], points if problem.d <= 50 else points // 8
     return [TestPoints(problem, loss, problem.sobol_points(rng, points), rng) for rng in rngs]
 
 
 def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
-    """Return the outlook whose level is an integral. It is 0 only if the excess is 0 at every point that we try."""
+    """Return the limit of a rule's excess risk as m → ∞, where `ending` gives the limiting excess at each point x.
+
+    Its mean over X is taken by randomised quasi-Monte Carlo. The limit counts as 0 only if the excess is 0 at every
+    point that we try. If the excess oscillates for ever, the result has the middle and the half-width of its range.
+    """
     reduced, loss = problem.in_fewest_dimensions(), rule.loss
     sets = _scrambles(reduced, loss, _POINTS)
     excess = np.array([ending.excess(at) for at in sets])
@@ -123,7 +135,7 @@ def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
     sets = _scrambles(problem, loss, _POINTS_FOR_SUMS) if ending.on_all_axes else sets
 
     def replicates(level: Callable[[TestPoints], Array] | AtInfinity) -> list[float]:
-        """Return independent estimates of one level, or none if it cannot be computed."""
+        """Return independent estimates of one limit point of the excess risk, or [] if it cannot be computed."""
         if isinstance(level, AtInfinity):
             return [one.excess for one in _measured(level, problem, rule)]
         return [level(at).mean() for at in sets]
@@ -140,10 +152,12 @@ def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
 
 
 def _rare_points(problem: Problem) -> Iterator[Array]:
-    """Yield sets of points, each of shape (d, n), that seek out slivers in which η or the noise has a value of its own.
+    """Yield sets of points, each of shape (d, n), that seek tiny regions in which η or the noise has a value of its
+    own.
 
-    Boxes are halved again and again. We keep those in which the enclosure is widest, lowest or highest, and take a
-    random point in each. The problem must be in its fewest dimensions. If it has no enclosures, yield nothing.
+    Boxes are halved again and again. We keep those whose bounds on η are widest, lowest or highest, and take a random
+    point in each. The problem must be in its fewest dimensions. Nothing is yielded unless its coordinates are
+    independent.
     """
     if not isinstance(problem, ProductProblem):
         return
@@ -162,7 +176,10 @@ def _rare_points(problem: Problem) -> Iterator[Array]:
 
 
 def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurement]:
-    """Return replicates of the excess at m = ∞, by the `cells` engine or else by quadrature, or none if neither can."""
+    """Return replicates of the excess risk of `ending.learner` at `ending.m`, a sample size that stands for m = ∞.
+
+    They come from the `cells` engine or else from quadrature. The list is empty if neither can compute them.
+    """
     engine, rule, numbers = ENGINES["cells"], replace(rule, learner=ending.learner, m=ending.m), range(_REPLICATES)
     if ending.m <= _LARGEST_M and not engine.refusal(rule, problem):
         points = int(np.clip(_POINTS * _SECONDS / engine.cost(rule, _POINTS).seconds, _FEWEST_POINTS, _POINTS))
@@ -172,7 +189,10 @@ def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurem
 
 
 def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
-    """Return the outlook whose level is the error of cells that do not shrink."""
+    """Return the limit of the excess risk of a rule whose cells do not shrink, which is their approximation error.
+
+    It is measured at a sample size that stands for m = ∞, and is unknown if it can be shown neither positive nor 0.
+    """
     reason = note("outlook.same_cells")
     if not (found := _measured(ending, problem, rule)):
         return unknown(note("outlook.beyond_cells", reason=reason))

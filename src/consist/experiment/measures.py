@@ -29,7 +29,7 @@ from consist.rules.parts.trial import Sample, Trial
 
 
 class Measure(ABC):
-    """Something that a run computes at each point of each curve. By default it is computed once and gives no rows."""
+    """A quantity that a run computes for each curve at each m. By default it is computed once and gives no rows."""
 
     record: ClassVar[type[records.Record]]  # what one replicate stores
     name: ClassVar[str]  # the code of its name in the list of failures
@@ -41,18 +41,18 @@ class Measure(ABC):
 
     @abstractmethod
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
-        """Return the key of its records in the store, or "" if it is not wanted at this point."""
+        """Return the store's key for this measure of `curve` at the sample size `point.m`, or "" if not wanted."""
 
     def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int | None:
-        """Return how many replicates it needs at this point, or None if it is computed only once."""
+        """Return how many replicates of this measure `curve` needs at `point.m`, or None if it is computed once."""
         return None
 
     @abstractmethod
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Record:
-        """Return the record of the replicate whose data are in `trial`."""
+        """Return this measure of `rule` in the replicate whose data are in `trial`, by the engine of this name."""
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
-        """Return the rows that it gives to each table, by the table's name."""
+        """Return the rows that this measure adds to each table, by the table's name, such as "summary"."""
         return {}
 
 
@@ -62,9 +62,11 @@ class BayesRisk(Measure):
     record, name, of_problem = records.Risks, "stored.bayes_risk", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the Bayes risk of the curve's problem, which is the same at every m."""
         return plan.problems[curve.problem].key
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Risks:
+        """Return the Bayes risk of the trial's problem under the rule's loss, with its standard error."""
         return risks(trial.problem, rule.loss)
 
 
@@ -74,18 +76,21 @@ class ProblemPicture(Measure):
     record, name, of_problem, for_figures = records.Background, "stored.picture", True, True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the picture of η of the curve's problem, or "" if none is drawn."""
         return plan.problems[curve.problem].background
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Background:
+        """Return η of the trial's problem on a grid of pixels. The engine and the rule play no part."""
         return pictures.background(trial.problem)
 
 
 class _OfEveryFit(Measure):
-    """A measure that fits the rule in each of a point's replicates, including those that `precision` adds."""
+    """A measure that is computed in every replicate of the excess risk, including those that `precision` adds."""
 
     effort = 1.0
 
     def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+        """Return the number of replicates that the stopping rule has so far chosen for `curve` at `point.m`."""
         return stored.wanted[curve.label, point.m]
 
 
@@ -95,14 +100,17 @@ class ExcessRisk(_OfEveryFit):
     record, name = records.Measurement, "stored.excess_risk"
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the excess risk of `curve` at `point.m`."""
         return point.key
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Measurement:
+        """Return the rule's excess risk in one replicate, as the engine of this name measures it on `trial`."""
         with recording() as report:
             found = ENGINES[engine].measure(rule, trial)
         return replace(found, warnings=report.warnings or None, recorded=report.means() or None)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        """Return the rows of the tables "summary", "rates" and "differences", by those names."""
         means = summary.summary(stored)
         gaps = differences.differences(stored, means)
         return {"summary": means, "rates": rates.rates(stored, means), "differences": gaps}
@@ -114,15 +122,19 @@ class Diagnostics(Measure):
     record, name, for_figures = records.Diagnosis, "stored.diagnostics", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the diagnostics of `curve` at `point.m`, or "" if they are not measured."""
         return point.diagnostics
 
     def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+        """Return the curve's initial number of replicates, since `precision` adds none for diagnostics."""
         return curve.replicates
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Diagnosis:
+        """Return one replicate's means of the proof's quantities, with a sample of its cells' counts and depths."""
         return ENGINES[engine].diagnose(rule, trial)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        """Return {"diagnostics": rows}, with a row for each curve, m and quantity."""
         return {"diagnostics": diagnostics.diagnostics(stored)}
 
 
@@ -136,14 +148,19 @@ class BiasVariance(_OfEveryFit):
     record, name, engine, training_sets = records.ErrorParts, "stored.bias_variance", "sample", 2
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the two parts at `point.m`, or "" unless `bias_variance` is set and the curve's
+        engine is `sample`.
+        """
         return diagnostics.parts_key(point) if plan.bias_variance and curve.engine == self.engine else ""
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.ErrorParts:
+        """Return the squared bias and the variance, averaged over the test points, from fits to two training sets."""
         a, b = (rule.learner.predict(own).estimate - trial.eta for own in (trial, trial.cached(_second_trial)))
         squared_bias, variance = np.sum(a * b), np.sum((a - b) ** 2) / 2  # over the test points and any classes
         return records.ErrorParts(squared_bias / trial.test_points, variance / trial.test_points)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        """Return {"diagnostics": rows}, with rows for the squared bias and the variance at each curve and m."""
         return {"diagnostics": diagnostics.error_parts(stored)}
 
 
@@ -161,15 +178,18 @@ class AtPoints(_OfEveryFit):
     record, name = records.PointValues, "stored.at_points"
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the curve's estimates at the sample size `point.m`, or "" if `at` is empty."""
         return points.key(plan, point)
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.PointValues:
+        """Return the true η at the points `at`, and one replicate's estimates there, or their bias and variance."""
         x = np.array(self.at, float).T.copy()
         found = ENGINES[engine].at_points(rule.under_squared_loss or rule, trial, x)
         values = {name: np.asarray(own, float).tolist() for name, own in found.items()}
         return records.PointValues(_truth(trial.problem, x).tolist(), values)
 
     def rows(self, stored: StoredRun) -> dict[str, list[Row]]:
+        """Return {"points": rows}, with a row for each curve, m, point of `at` and class."""
         return {"points": points.points(stored)}
 
 
@@ -189,20 +209,22 @@ class RulePicture(Measure):
     record, name, engine, for_figures = records.Picture, "stored.picture", "sample", True
 
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
+        """Return the store's key for the picture of the rule fitted at `point.m`, or "" if none is drawn."""
         return point.picture
 
     def compute(self, engine: str, rule: Rule, trial: Trial) -> records.Picture:
+        """Return on a grid of pixels the predictions and cell edges of the rule fitted to the trial's data."""
         return pictures.picture(rule, trial)
 
 
 def measures(plan: Plan) -> list[Measure]:
-    """Return every measure, in the order in which a replicate computes them."""
+    """Return one instance of each kind of `Measure`, in the order in which a replicate computes them."""
     of_problem = [BayesRisk(), ProblemPicture()]
     return [*of_problem, ExcessRisk(), Diagnostics(), BiasVariance(), AtPoints(plan.at), RulePicture()]
 
 
 class StoreKey(NamedTuple):
-    """A key of the store, with the measure and the point of a curve that use it."""
+    """A key of the store, with the measure stored under it, and the curve and sample size that use it."""
 
     key: str
     measure: Measure
@@ -210,16 +232,17 @@ class StoreKey(NamedTuple):
     point: Point
 
     def can_wait(self, plan: Plan) -> bool:
-        """Return whether it is computed after the table is printed, although the rule must then be fitted again.
+        """Return whether this measure is put off until the table of results has been printed.
 
-        That costs little if there is no training set, or if it is smaller than the test set and the cuts ignore it.
+        It is if only figures need it and a second fit of the rule is cheap: the engine draws no training set, or that
+        set is no larger than the test set and the rule's cells ignore the labels.
         """
         cheap = self.curve.engine != "sample" or (self.curve.blind and self.point.m <= plan.test_points)
         return self.measure.for_figures and cheap
 
 
 def store_keys(plan: Plan) -> Iterator[StoreKey]:
-    """Yield each key that the plan uses, once for each point that uses it."""
+    """Yield the store's key of each wanted measure of each curve at each m. A key that several share is repeated."""
     every = measures(plan)
     for curve, point in plan_points(plan):
         for measure in every:

@@ -10,7 +10,7 @@ from consist.records.stored import plan_points
 
 
 def needed(experiment: Experiment, curve: Curve, point: Point) -> float:
-    """Return the estimated bytes of a worker that computes one replicate of this point."""
+    """Return the estimated bytes that a worker needs for one replicate of `curve` at the sample size `point.m`."""
     plan, rule = experiment.plan, experiment.rules[point.key]
     wanted = [measure for measure in measures(plan) if measure.key(plan, curve, point) and not measure.of_problem]
     items = [tasks.Item(point.key, measure, rule, curve.engine) for measure in wanted]
@@ -24,7 +24,7 @@ def readable(size: float) -> str:
 
 
 def check(experiment: Experiment, limit: float) -> None:
-    """Raise a `ConfigError` that names the first point whose replicate needs more than `limit` bytes."""
+    """Raise a `ConfigError` that names the first curve and m whose replicate needs more than `limit` bytes."""
     for curve, point in plan_points(experiment.plan):
         if (size := needed(experiment, curve, point)) > limit:
             code = "run.memory_of_sample" if curve.engine == "sample" else "run.memory"

@@ -32,7 +32,10 @@ Records = dict[int, Measurement]  # by replicate
 
 
 def run_pilots(experiment: Experiment, store: Store, workers: Workers, quiet: bool) -> Experiment:
-    """Return the experiment with a value in place of each `best`."""
+    """Return the experiment in which each parameter set to `best` has, at each m, the value of least excess risk.
+
+    The values are found from pilot replicates, which the workers compute and the store keeps.
+    """
     with closing(Progress(quiet)) as progress:
         driver = Driver(experiment, StoredRun(experiment.plan, {}), store, workers, progress)
         progress.purpose = note("progress.searching")
@@ -40,7 +43,7 @@ def run_pilots(experiment: Experiment, store: Store, workers: Workers, quiet: bo
 
 
 def chosen_again(experiment: Experiment, label: str, m: object, store: Store, workers: Workers) -> Experiment:
-    """Return the experiment after only the search for this curve and m, which is all that `--debug` needs."""
+    """Return the experiment with `best` resolved only for the curve `label` at sample size m, as `--debug` needs."""
     drafts = [
         draft for draft, curve in zip(experiment.drafts, experiment.plan.curves, strict=True) if curve.label == label
     ]
@@ -52,9 +55,9 @@ def chosen_again(experiment: Experiment, label: str, m: object, store: Store, wo
 
 
 def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], driver: Driver) -> Experiment:
-    """Return the experiment with the values that these searches choose.
+    """Run these searches for `best` values, and return the experiment with the values that they choose.
 
-    They step together, to keep the workers busy.
+    They advance together, round by round, to keep the driver's workers busy.
     """
     ranges = {one: one.range() for one in searches}
     tried: dict[best.ParameterSearch, dict[float, Records]] = {one: {} for one in ranges}
@@ -67,7 +70,11 @@ def choose(experiment: Experiment, searches: Iterable[best.ParameterSearch], dri
 
 
 def _next_step(one: best.ParameterSearch, where: search.SearchRange, tried: Mapping[float, Records]) -> Step:
-    """Return the values that a search wants next, from the records of those so far."""
+    """Return the parameter values that the search `one` measures next, each with its number of replicates; {} means
+    stop.
+
+    `tried` has the replicates of each value so far.
+    """
     if one.by_ladder:
         return ladder.next_step(where, _scores(tried))
     first = _FIRST_PILOTS[one.draft.entry.engine]
@@ -77,9 +84,10 @@ def _next_step(one: best.ParameterSearch, where: search.SearchRange, tried: Mapp
 def _concluded(
     one: best.ParameterSearch, where: search.SearchRange, tried: Mapping[float, Records], driver: Driver
 ) -> search.Minimum:
-    """Return the choice of a finished search. A number of votes must still beat the next, since an even one can tie.
+    """Return the parameter value that the finished search `one` chooses, given the replicates of each value `tried`.
 
-    On the same random streams the gap between the two is far more exact than either mean.
+    An even number of voting neighbours can tie, so a chosen k is last compared with k + 1 in further replicates. They
+    share random streams, which makes the gap far more exact than either mean.
     """
     if one.by_ladder:
         return ladder.conclude(where, _scores(tried))
@@ -93,7 +101,11 @@ def _concluded(
 def _measured(
     driver: Driver, steps: Mapping[best.ParameterSearch, Step]
 ) -> dict[best.ParameterSearch, dict[float, Records]]:
-    """Return the records that these steps ask for. A value at which the rule raises gets the excess `_WORST`."""
+    """Run pilot replicates, and return their records by search, parameter value and replicate.
+
+    `steps` gives each search's values with their numbers of replicates. A value at which the rule raises gets the
+    excess `_WORST`.
+    """
     pilots, requests = {one: {value: one.probe(value) for value in step} for one, step in steps.items()}, []
     for one, own in pilots.items():
         measure = ladder.ExcessAmong([p.rule for p in own.values()]) if one.by_ladder else ExcessRisk()
@@ -103,7 +115,7 @@ def _measured(
     driver.compute(requests, open_ended=True)
 
     def records(pilot: Pilot, n: int) -> Records:
-        """Return the first n records of a pilot."""
+        """Return a pilot's first n records by replicate, or n records of the excess `_WORST` if any of them failed."""
         found = driver.stored.first(Measurement, pilot.key, n)
         return found if len(found) == n else dict.fromkeys(range(n), Measurement(_WORST))
 
@@ -111,10 +123,10 @@ def _measured(
 
 
 def _means(tried: Mapping[float, Records]) -> dict[float, Estimate]:
-    """Return each value's mean excess."""
+    """Return the mean excess risk and its standard error for each parameter value, from the value's replicates."""
     return {value: excess(records) for value, records in tried.items()}
 
 
 def _scores(tried: Mapping[float, Records]) -> dict[float, Array]:
-    """Return each value's excess in each of its replicates."""
+    """Return the excess risks, shape (replicates,), of each parameter value that was tried."""
     return {value: column(records, "excess") for value, records in tried.items()}

@@ -76,7 +76,7 @@ def plan_experiment(settings: Settings) -> Experiment:
 
 
 def _baseline(typed: str, specs: list[CurveSpec], planned: list[Curve]) -> str:
-    """Return the name of the rule or curve that the key `baseline` means, spelt as the plan spells it."""
+    """Return the plan's spelling of the rule or curve that the user `typed` as `baseline`, or raise a ConfigError."""
     names = list(dict.fromkeys(name for curve in planned for name in (curve.base, curve.series)))
     if typed in names:
         return typed

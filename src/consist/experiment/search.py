@@ -48,7 +48,10 @@ class SearchRange:
     may_be_jagged: bool = False  # at any size; small whole numbers always may be
 
     def t(self, value: float) -> float:
-        """Return the position of a value on the search's axis. A range that starts at 0 takes log(value + 1)."""
+        """Return a value's position on the search's axis: the value itself if `linear`, and else its logarithm.
+
+        A range that starts at 0 takes log(value + 1).
+        """
         return value if self.linear else math.log(value + (self.low == 0))
 
     def value(self, t: float) -> float:
@@ -93,7 +96,10 @@ def next_step(where: SearchRange, tried: Tried, replicates: int) -> dict[float, 
 
 
 def conclude(where: SearchRange, tried: Tried) -> Minimum:
-    """Return the choice of a finished search: the vertex of a parabola if one fits, or else the leader."""
+    """Return the parameter value of least excess risk, with its error, from the mean excess of each value `tried`.
+
+    It is the vertex of a parabola through the lowest means if one fits, or else the value with the least mean.
+    """
     bottom, leader = bottom_of(tried), _leader(tried)
     found = None if not tried[leader].mean or _races(where, tried, bottom) else _vertex(where, tried, bottom)
     value, error = found or (leader, _scatter(where, tried))
@@ -105,47 +111,53 @@ def conclude(where: SearchRange, tried: Tried) -> Minimum:
 
 
 def _leader(tried: Tried) -> float:
-    """Return the value with the least mean so far. Of several with the same mean, return the middle one."""
+    """Return the parameter value with the least mean excess so far. Of several that tie, return the middle one."""
     least = min(estimate.mean for estimate in tried.values())
     equal = sorted(value for value, estimate in tried.items() if estimate.mean == least)
     return equal[len(equal) // 2]
 
 
 def _can_double(estimate: Estimate) -> bool:
-    """Return whether this value may still get more replicates."""
+    """Return whether the estimate has fewer than `MOST_REPLICATES` replicates, so that it may get more."""
     return estimate.n < MOST_REPLICATES
 
 
 def bottom_of(tried: Tried) -> list[float]:
-    """Return in order the values in the bottom of the U: those whose mean may be within `_WALL` times the least."""
+    """Return in order the parameter values whose mean excess, less `_TIE` standard errors, is at most `_WALL` times the
+    least. They are the bottom of the U-shaped curve.
+    """
     wall = _WALL * tried[_leader(tried)].mean
     return sorted(value for value, estimate in tried.items() if estimate.mean - _TIE * estimate.error <= wall)
 
 
 def _gap(tried: Tried, value: float, other: float, errors: float) -> float:
-    """Return how far one value's mean lies above another's, less so many standard errors, as a share of the other's."""
+    """Return (mean at `value` − mean at `other` − `errors` standard errors of that difference) / mean at `other`.
+
+    `tried` has the mean excess of each parameter value.
+    """
     ours, theirs = tried[value], tried[other]
     return (ours.mean - theirs.mean - errors * math.hypot(ours.error, theirs.error)) / (theirs.mean or math.ulp(0))
 
 
 def _ties_with_leader(tried: Tried, value: float) -> bool:
-    """Return whether this value's mean cannot be told from the least one."""
+    """Return whether the mean excess at this parameter value is within `_TIE` standard errors of the least one."""
     return _gap(tried, value, _leader(tried), _TIE) <= 0
 
 
 def _rivals(tried: Tried) -> list[float]:
-    """Return the values that may still be better than the leader by more than `_REGRET`.
+    """Return the parameter values whose true mean excess may still be below the least so far by the share `_REGRET`.
 
-    A value leaves for good, so it gets more benefit of the doubt while its error comes from few replicates.
+    A value that is dropped never returns, so it gets more benefit of the doubt while it has few replicates.
     """
     leader = _leader(tried)
     return [v for v in tried if v != leader and _gap(tried, v, leader, _TIE + 16 / tried[v].n) < -_REGRET]
 
 
 def _outwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Return a new value beyond each end of those tried that is still in the bottom.
+    """Return new parameter values that extend the search beyond the smallest and the largest value tried.
 
-    The steps grow with the distance.
+    An end is extended only if it is in `bottom`, the values of nearly least mean. Steps grow with the distance from the
+    start.
     """
     values, new = sorted(tried), set()
     for end, sign in (values[0], -1), (values[-1], 1):
@@ -156,7 +168,11 @@ def _outwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[floa
 
 
 def _inwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Return the midpoints of the gaps beside the leader, until it has a neighbour in the bottom on each side."""
+    """Return new parameter values halfway between the best value so far and the tried values next to it.
+
+    A gap is left alone if it is very narrow, or if `bottom`, the values of nearly least mean, has both its ends and
+    `_COVERED` values in all.
+    """
     leader, new = _leader(tried), set()
     for pair in (pair for pair in pairwise(sorted(tried)) if leader in pair):
         first, second = map(where.t, pair)
@@ -166,7 +182,11 @@ def _inwards(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float
 
 
 def _whole_numbers(where: SearchRange, tried: Tried, bottom: list[float]) -> set[float]:
-    """Return whole numbers near the leader that show whether the curve is jagged, or many more if it is."""
+    """Return consecutive whole values to try around the best so far: a few to test for jaggedness, or many if it is
+    seen.
+
+    `bottom` lists the values of nearly least mean. The set is empty for a real parameter, or one known to be smooth.
+    """
     leader = int(_leader(tried))
     if not where.whole or not (where.may_be_jagged or leader <= _SCANNED) or leader > 2**53:
         return set()
@@ -183,15 +203,15 @@ def _whole_numbers(where: SearchRange, tried: Tried, bottom: list[float]) -> set
 
 
 def _jagged(where: SearchRange, tried: Tried) -> bool:
-    """Return whether the means have a peak or a pit at some whole number, which no smooth U allows."""
+    """Return whether the mean excess has a significant peak or sharp dip at some whole value of the parameter."""
 
     def peak(value: float, sign: int) -> bool:
-        """Return whether this value is clearly worse than one close by, on the side that `sign` gives."""
+        """Return whether the mean excess here is clearly above that at a value just below (`sign` −1) or above (+1)."""
         nearby = (value + sign * i for i in range(1, _IN_A_ROW))
         return any(_gap(tried, value, near, _CLEAR) > _REGRET for near in nearby if near in tried)
 
     def pit(value: float, sign: int) -> bool:
-        """Return whether the next value, on the side that `sign` gives, is worse by more than a smooth U allows."""
+        """Return whether the mean excess rises from `value` to `value + sign` by more than a smooth curve allows."""
         steepest = _STEEPEST * abs(where.t(value + sign) - where.t(value)) if value + sign in tried else math.inf
         return steepest < 1 and _gap(tried, value + sign, value, _CLEAR) > _REGRET + steepest
 
@@ -199,15 +219,20 @@ def _jagged(where: SearchRange, tried: Tried) -> bool:
 
 
 def _races(where: SearchRange, tried: Tried, bottom: list[float]) -> bool:
-    """Return whether the values must be compared one by one, since they are few or jagged or no parabola fits."""
+    """Return whether the best value must be found by comparing means directly, and not from a fitted parabola.
+
+    That is so if `bottom`, the values of nearly least mean, spans few whole numbers, if the means are jagged, or if no
+    parabola fits.
+    """
     few_or_jagged = where.whole and (bottom[-1] - bottom[0] <= _FEW or _jagged(where, tried))
     return few_or_jagged or not _vertex(where, tried, bottom)
 
 
 def _vertex(where: SearchRange, tried: Tried, bottom: list[float]) -> tuple[float, float] | None:
-    """Return the value at the vertex of a parabola through the bottom and the error of its t, or None if none fits.
+    """Return the parameter value that minimises a parabola fitted at the values `bottom`, and its standard error on the
+    search's axis t. Return None if no parabola fits.
 
-    The fit is by weighted least squares of the log mean on t, and the error comes from the delta method.
+    The fit is by weighted least squares of the log mean excess on t, and the error comes from the delta method.
     """
     if len(bottom) < _COVERED:
         return None
@@ -224,9 +249,10 @@ def _vertex(where: SearchRange, tried: Tried, bottom: list[float]) -> tuple[floa
 
 
 def _scatter(where: SearchRange, tried: Tried) -> float:
-    """Return the standard error of the leader's t, where no parabola gives one.
+    """Return the standard error of the best value's position on the search's axis, where no parabola gives one.
 
-    The best t is taken as uniform over the values that tie with the leader, and halfway to the next on each side.
+    The position is taken as uniform over the values whose means tie with the least, and halfway to the next on each
+    side.
     """
     values = sorted(tried)
     tied = [i for i, value in enumerate(values) if _ties_with_leader(tried, value)]

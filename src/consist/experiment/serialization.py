@@ -29,7 +29,11 @@ def pack(task: Callable[[], Any]) -> Any:
 
 @contextmanager
 def by_value(own_code: bool) -> Iterator[None]:
-    """While this is open, pickle the source of the user's modules: a worker may lack them, or find a newer edit."""
+    """While this is open, pickle the user's modules whole and not by name: a worker may lack them, or find a newer
+    edit.
+
+    It does nothing unless `own_code` says that the run uses code of the user's.
+    """
     modules = [
         module
         for name, module in list(sys.modules.items() if own_code else ())

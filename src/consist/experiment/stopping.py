@@ -18,14 +18,17 @@ _LEAST_GROWTH, _MOST_GROWTH = 1.2, 4  # of the replicates, in one round
 
 
 def decide(stored: StoredRun) -> StoredRun:
-    """Set `stored.wanted`, the number of replicates of each point, from the records so far, and return `stored`."""
+    """Set `stored.wanted`, each curve's number of replicates at each m, from the records so far. Return `stored`."""
     for curve, point in plan_points(stored.plan):
         stored.wanted[curve.label, point.m] = _wanted(stored, curve, point)
     return stored
 
 
 def _wanted(stored: StoredRun, curve: Curve, point: Point) -> int:
-    """Return how many replicates a point needs, by going through the rounds that its stored values complete."""
+    """Return how many replicates `curve` needs at `point.m`, by applying `next_round` to its stored values in rounds.
+
+    Without a target `precision` it is the curve's fixed number.
+    """
     n, plan = curve.replicates, stored.plan
     if not plan.precision or plan.indifferent(curve):
         return n

@@ -80,7 +80,7 @@ class Store:
             self._db.executemany("INSERT OR REPLACE INTO records VALUES (?, ?, ?, ?)", rows)
 
     def get(self, name: str, default: Any = None) -> Any:
-        """Return the value of this name, such as "plan", or the default if there is none."""
+        """Return the stored JSON value of this name, such as "plan", or the default if there is none."""
         with self._explaining_errors():
             row = self._db.execute("SELECT value FROM meta WHERE name = ?", (name,)).fetchone()
             return json.loads(row[0]) if row else default
@@ -127,7 +127,7 @@ def _connect(path: Path, option: str) -> sqlite3.Connection:
 
 
 def _create(path: Path) -> None:
-    """Make a blank store in one write, so that an empty file means damage and not a run that was killed as it began."""
+    """Make a store with no records in one write, so that a file of 0 bytes means damage and not a killed run."""
     with TemporaryDirectory() as spare:
         with closing(_connect(Path(spare, NAME), "nolock=1")) as db:
             db.executescript(f"PRAGMA synchronous = OFF; {SCHEMA}")

@@ -77,7 +77,10 @@ class Task:
             return [outcome for replicate, items in self.work for outcome in self._replicate(replicate, items)]
 
     def _replicate(self, replicate: int, items: list[Item]) -> Iterator[Outcome]:
-        """Yield the outcome of each item on this replicate's data. A mistake in the config is never caught."""
+        """Yield the outcome of each item on this replicate's data.
+
+        If `catching`, an exception becomes an outcome with its text and no record. A ConfigError is always raised.
+        """
         trial = self.design.trial(replicate)
         for key, measure, rule, engine in items:
             try:
@@ -109,7 +112,10 @@ def cost(items: list[Item], design: Design) -> Cost:
 
 
 def batches(design: Design, work: dict[int, list[Item]]) -> list[Task]:
-    """Return tasks that do `work`, the items of each replicate. A task ends once it would exceed `_BATCH_SECONDS`."""
+    """Return the replicates in `work`, which maps each one's number to its items, grouped into tasks.
+
+    A task takes replicates until its estimated time would exceed `_BATCH_SECONDS`.
+    """
     tasks: list[Task] = []
     known: dict[tuple[str, ...], Cost] = {}
     for replicate, items in sorted(work.items()):

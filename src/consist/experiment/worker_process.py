@@ -20,7 +20,10 @@ _unpickled = lru_cache(1)(pickle.loads)
 
 
 def set_up(driver: int, compilations: Any) -> None:
-    """Make a new worker ignore Ctrl-C, tell the queue of its compiling, and end when the process `driver` does."""
+    """Make a new worker ignore Ctrl-C, and end when the process with the id `driver` does.
+
+    The worker puts +1 in the queue `compilations` as it starts to compile, and −1 as it finishes.
+    """
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     compiling.listeners.append(compilations.put)
     threading.Thread(target=_end_with, args=[driver], daemon=True).start()

@@ -30,7 +30,7 @@ _KEEP_MEMORY = {"MALLOC_MMAP_THRESHOLD_": str(2**25), "MALLOC_TRIM_THRESHOLD_": 
 
 
 def local(jobs: int | None) -> AbstractContextManager[Workers]:
-    """Return `jobs` worker processes, by default one for each core, or as many as the memory holds.
+    """Return a context that yields `jobs` worker processes, by default one for each core, or fewer if memory is short.
 
     A single worker is a thread of this process. No process starts until there is a task or `warm_up` is called.
     """
@@ -116,7 +116,7 @@ def _processes(jobs: int, free: float) -> Iterator[Workers]:
 
 
 def _start_quiet_tracker() -> None:
-    """Start loky's tracker with its warnings off. It would warn of each semaphore that Ctrl-C leaves behind."""
+    """Start loky's clean-up process with its warnings off, or it would warn of each semaphore that Ctrl-C leaves."""
     sys.warnoptions.append("ignore")  # a new interpreter inherits these
     try:
         loky.backend.resource_tracker.ensure_running()

@@ -67,7 +67,7 @@ class Problem(ABC):
         return self.noise.eta(x) if self.noise.constant is None else self.noise.constant
 
     def probe(self) -> Array:
-        """Return η at some fixed draws of X, so that a bad value raises its error before any work."""
+        """Return η at `PROBE_POINTS` fixed draws of X, so that a bad value raises its error before any work."""
         return self.eta(self.draw(stream("probe"), PROBE_POINTS)[0])
 
     def in_support(self, x: Array) -> Array:
@@ -76,7 +76,10 @@ class Problem(ABC):
 
     @cached_property
     def level(self) -> float:
-        """Return a typical value of a real f, to subtract wherever sums of squares would lose digits; else 0."""
+        """Return the median of η(X) over fixed draws for a real response, and 0 for any other.
+
+        It is subtracted wherever sums of squares would lose digits.
+        """
         is_real = type(self.response) is Real  # a noise level stays as it is
         return float(np.median(Problem.probe(self))) if is_real else 0.0
 
@@ -92,7 +95,8 @@ class Problem(ABC):
         """Return the mean of η under μ in each of n boxes of the cube, shape (n,), or (K, n) for K classes.
 
         `low` and `width` have shape (d, n). `noise` is the standard error of the mean of Y in each box, and the error
-        of the result is kept well below it.
+        of the result is kept well below it. A box has the lower corner `low` in the coordinates of `cube`. Its mean is
+        NaN if it cannot be estimated.
         """
         if isinstance(self.response, Classes):
             return np.array([self.one_class(j).cell_means(low, width, noise, rng) for j in range(self.response.k)])
@@ -100,16 +104,16 @@ class Problem(ABC):
 
     @abstractmethod
     def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
-        """Return `cell_means` for an η that is one number at each point."""
+        """Return the mean of a scalar η in each of n boxes, shape (n,). The arguments are those of `cell_means`."""
 
     def one_class(self, j: int) -> Self:
         """Return the binary problem in which class j, counted from 0, is +1 and all the other classes are −1."""
         return replace(self, key=f"{self.key} | class {j}", response=BINARY)
 
     def with_noise(self, noise: Self, sd: Note | str, df: float = inf) -> Self:
-        """Return the problem with Y = η(X) + σ(X)·ε, where σ is the `eta` of `noise`, and reads as `sd`.
+        """Return the problem with Y = η(X) + σ(X)·ε, where σ is the `eta` of `noise`, and `sd` describes σ to readers.
 
-        ε has variance 1. It is Gaussian, or a scaled Student's t if it has `df` degrees of freedom.
+        ε has variance 1. It is Gaussian, or a scaled Student's t if its degrees of freedom `df` are finite.
         """
         law = note("problems.gaussian_noise") if df == inf else note("problems.student_noise", df=df)
         text = note("problems.with_noise", problem=self.text, law=law, sd=sd)
@@ -117,7 +121,9 @@ class Problem(ABC):
         return replace(self, response=Real(df), noise=noise, key=key, code=self.code + noise.code, text=text)
 
     def cube(self, x: Array) -> Array:
-        """Return the points x as the rules that cut the unit cube see them, with the same shape (d, n)."""
+        """Return the (d, n) points x mapped into the unit cube, where trees and grids cut, by an increasing map of each
+        coordinate. Points of a law on the cube stay as they are.
+        """
         return x if self.bounded else squash(x)
 
     def atoms(self) -> list[int]:

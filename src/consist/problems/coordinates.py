@@ -32,24 +32,30 @@ class Coordinates(Marginal):
         return describe(self.laws)
 
     def on(self, axes: Sequence[int]) -> Marginal:
+        """Return the law of the coordinates in `axes` alone, counted from 0."""
         return independent([self.laws[j] for j in axes])
 
     def curved(self, rows: int) -> Array:
+        """Return whether each coordinate's law is other than uniform, shape (d,). `rows` is not used."""
         return np.array([law.curved(1)[0] for law in self.laws])
 
     def cube(self, x: Array) -> Array:
         return self._by_law(lambda law: law.cube, x)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
+        """Return independent points in an array of the `shape` (d, n), whose row j follows law j."""
         return np.vstack([law.draw(rng, (1, shape[1])) for law in self.laws])
 
     def at_quantile(self, v: Array) -> Array:
+        """Return each coordinate's quantile function at the probabilities v of shape (d, n), in the same shape."""
         return self._by_law(lambda law: law.at_quantile, v)
 
     def quantile_of(self, u: Array) -> Array:
+        """Return each coordinate's distribution function at the (d, n) points u of the cube, in the same shape."""
         return self._by_law(lambda law: law.quantile_of, u)
 
     def mass(self, u: Array, reach: Array) -> Array:
+        """Return each coordinate's probability between u and u + reach on the cube's scale. All shapes are (d, n)."""
         return self._by_law(lambda law: law.mass, u, reach)
 
     def _by_law(self, method: Callable[[Marginal], Callable[..., Array]], *arrays: Array) -> Array:

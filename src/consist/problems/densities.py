@@ -26,12 +26,12 @@ _LEAST_SINGULAR_VALUE = 1e-5  # of a Jacobian with unit rows that has full rank;
 
 
 def knows_density(problem: Problem) -> bool:
-    """Return whether `log_density` takes this problem."""
+    """Return whether X's density can be evaluated: the coordinates have named laws, or X is a Gaussian mixture."""
     return isinstance(problem, ProductProblem | Mixture)
 
 
 def log_density(problem: Problem, x: Array) -> Array:
-    """Return log g, shape (n,), at the points x of shape (d, n). g is the density of X as rules on the cube see it."""
+    """Return log g, shape (n,), at the (d, n) points x, where g is the density of X mapped into the unit cube."""
     if isinstance(problem, Mixture):
         of_x = np.logaddexp.reduce([component.log_density(x) for component in problem.components])
         return np.asarray(of_x + np.log(math.sqrt(np.pi / 2) * (1 + x * x)).sum(axis=0))  # the Jacobian of `squash`
@@ -69,14 +69,14 @@ def is_discrete(problem: Problem) -> bool:
 
 
 def _formulas(problem: Problem) -> list[Coordinate] | None:
-    """Return the law of each coordinate, if the law of X is given by formulas."""
+    """Return each coordinate's formula in uniforms or its named law, or None if X is not given by formulas."""
     if isinstance(problem, GeneralProblem) and isinstance(problem.law, Formulas):
         return list(problem.law.coordinates)
     return None
 
 
 def _is_shifted(tree: Tree) -> bool:
-    """Return True if a formula in uniforms is a sum of multiples of analytic formulas and of steps."""
+    """Return True if a formula in uniforms is a linear combination of analytic functions and step functions."""
     if not isinstance(tree, tuple) or _is_step(tree):
         return True
     scaled = tree[0] in ("*", "/") and not (variables(tree[2]) and (variables(tree[1]) or tree[0] == "/"))

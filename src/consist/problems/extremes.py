@@ -49,7 +49,7 @@ def extremes(tree: formula.Tree) -> tuple[float, float] | None:
 
 
 def _rounded(end: float, width: float) -> float:
-    """Return the round number that a search has stopped just short of, or else `end` itself."""
+    """Return the round number within 1e-7·width of `end`, an estimated end of a range, or else `end` itself."""
     rounded = round(end, 4 - math.floor(math.log10(width)))
     return rounded + 0.0 if abs(rounded - end) < 1e-7 * width else end
 
@@ -62,12 +62,12 @@ def _range(tree: formula.Tree) -> intervals.Interval:
 
 
 def _ends(tree: formula.Tree, edge: float) -> tuple[float, float]:
-    """Return the least and the largest value found at points at least `edge` from the faces of the cube."""
+    """Return the least and the largest value of a formula that a search finds with its uniforms in [edge, 1 − edge]."""
     return -_largest(("neg", tree), edge), _largest(tree, edge)
 
 
 def _largest(tree: formula.Tree, edge: float) -> float:
-    """Return the largest value found at points at least `edge` from the faces of the cube."""
+    """Return the largest value of a formula that a search finds with its uniforms in [edge, 1 − edge]."""
     names = tuple(sorted(formula.variables(tree)))
     return highest_point(partial(evaluate, tree, names), len(names), edge)[1]
 
@@ -75,7 +75,8 @@ def _largest(tree: formula.Tree, edge: float) -> float:
 def highest_point(function: Callable[[Array], Array], k: int, edge: float = _NEARER) -> tuple[Array, float]:
     """Return the highest point found in [edge, 1 − edge]^k, shape (k,), and the function's value there.
 
-    The method is random hill climbing, in ever shorter steps, from the highest of many random points.
+    The method is random hill climbing, in ever shorter steps, from the highest of many random points. `function` maps
+    points of shape (k, n) to values of shape (n,).
     """
     rng, every = stream("extremes"), np.arange(_STARTS)
 

@@ -55,7 +55,9 @@ class GeneralProblem(Problem):
         return np.asarray(near & ((low <= x) & (x <= high)).all(axis=0))
 
     def atoms(self) -> list[int]:
-        """Return the coordinates in which three draws are equal. Rounding alone can make two equal."""
+        """Return the coordinates, counted from 0, that have an atom: three of many draws are equal. Rounding can make
+        two.
+        """
         x = np.sort(self.law.draw(stream("probe"), min(2**14, 2**21 // self.d)), axis=1)
         return np.flatnonzero((x[:, 2:] == x[:, :-2]).any(axis=1)).tolist()
 
@@ -64,9 +66,11 @@ class GeneralProblem(Problem):
         return x, self.draw_y(rng, x)
 
     def sobol_points(self, rng: np.random.Generator, n: int) -> Array:
+        """Return n points of X's law, shape (d, n): Sobol points if formulas give it, and else independent draws."""
         return self.law.points(rng, n)
 
     def cube(self, x: Array) -> Array:
+        """Return the (d, n) points x mapped into the unit cube: linearly where bounded, and else by `squash`."""
         u = np.empty(x.shape)
         for j, span in enumerate(self.spans):
             if span is None:
@@ -99,7 +103,8 @@ class GeneralProblem(Problem):
 def _sums_in_boxes(u: Array, eta: Array, low: Array, high: Array) -> Array:
     """Return the totals of 1, η and η² over the points u in each of n boxes, shape (3, n).
 
-    A box holds its lower faces, and its upper ones only at the cube's edge.
+    A box holds its lower faces, and its upper ones only at the cube's edge. The points u have shape (d, points), `eta`
+    has their values, and the corners have shape (d, n).
     """
     high = np.where(high > 1 - 1e-15, np.inf, high)
     order = np.argsort(u[0])
@@ -114,7 +119,10 @@ def _sums_in_boxes(u: Array, eta: Array, low: Array, high: Array) -> Array:
 
 
 def _span(ends: Ends) -> Ends:
-    """Return the interval to map onto [0, 1] for a coordinate with these ends, or None if it is unbounded."""
+    """Return the interval to map linearly onto [0, 1] for a coordinate whose least and largest values are `ends`.
+
+    It is (0, 1) if they lie within that, and None if the coordinate is unbounded.
+    """
     if ends is None:
         return None
     low, high = ends

@@ -40,11 +40,12 @@ def box_means(
     extremes: tuple[Array, Array] | None = None,
     hidden: Array | float = 0.0,
 ) -> Means:
-    """Return the mean of η over each box, whose corners and widths are (d, n), from randomly shifted Sobol nodes.
+    """Return the mean of η over each of n boxes, with its error, from randomly shifted Sobol nodes in antithetic pairs.
 
-    The `levels` give the pairs of nodes to try in turn, and `good_enough` says which boxes need no more. `extremes` are
-    points with their values of η, which reveal a small feature that all nodes have missed. `hidden` bounds the height
-    of such a feature in each box.
+    The lower corners `low` and the widths have shape (d, n). `levels` gives the numbers of pairs to try in turn, and
+    `good_enough` returns a mask of the boxes that need no more. `extremes` holds points, shape (d, p), and their values
+    of η, which reveal a small feature that all nodes have missed. `hidden` bounds the height of such a feature in each
+    box.
     """
     from consist.problems import quadrature
 
@@ -64,7 +65,7 @@ def box_means(
         # change from the last level can show that η is smoother than that.
         worst = found.deviation[todo] / PAIRS[0] ** 0.5 * (PAIRS[0] / pairs) ** (0.5 + 0.5 / max(d, 2))
         error = np.clip(np.abs(found.mean[todo] - before) / 2, worst / _MOST_GAIN, worst)
-        # One node more or less in a feature.
+        # The error is at least what one node more or less in a small feature would change.
         found.error[todo] = np.maximum(error, np.maximum(largest, hidden)[todo] / (2 * pairs))
         if not len(todo := todo[~good_enough(found)[todo]]):
             break

@@ -89,6 +89,7 @@ class Formulas(JointLaw):
         return self._image(np.maximum(rng.random((self._inputs, n)), 2.0**-54))  # log(u1) is never log(0)
 
     def points(self, rng: np.random.Generator, n: int) -> Array:
+        """Return n points of this law, shape (d, n), as the image of scrambled Sobol points."""
         return self._image(sobol(rng, self._inputs, n))
 
     def probe(self) -> None:
@@ -112,7 +113,7 @@ class Formulas(JointLaw):
         return x
 
     def _not_finite(self, j: int, tree: formula.Tree, value: float, u: Array) -> "LawError":
-        """Return the error which says that coordinate j is not finite where the uniforms are u."""
+        """Return the error which says that `tree`, the formula of coordinate j, is not finite at the uniforms u."""
         own = formula.variables(tree)
         point = ", ".join(f"{name} = {v:.9g}" for name, v in zip(self._uniforms, u, strict=False) if name in own)
         code, said = "laws.not_finite_at" if own else "laws.not_finite", str(value).replace("nan", "NaN")
@@ -133,7 +134,7 @@ class LawError(ConfigError):
 
 
 def describe(coordinates: Sequence[Coordinate]) -> Note:
-    """Return the laws of the coordinates in words. Neighbours with one law are named together."""
+    """Return the laws of the coordinates in words. Consecutive coordinates with one law are named together."""
     parts = []
     for law, run in groupby(enumerate(coordinates, 1), lambda pair: pair[1]):
         first, *more = (f"x{j}" for j, _ in run)

@@ -36,15 +36,17 @@ class Marginal:
         return note("problems.uniform")
 
     def on(self, axes: Sequence[int]) -> "Marginal":
-        """Return the law for an array that holds only these coordinates."""
+        """Return the law of the coordinates in `axes` alone, which is this same law, since all coordinates share it."""
         return self
 
     def curved(self, rows: int) -> Array:
-        """Return, for each row of an array of points, whether its law is other than uniform. The shape is (rows,)."""
+        """Return whether the law of each of `rows` coordinates is other than uniform, as booleans of shape (rows,)."""
         return np.full(rows, type(self) is not Marginal)
 
     def cube(self, x: Array) -> Array:
-        """Return u, the place in [0, 1] at which rules see each value x."""
+        """Return the values x mapped into [0, 1], where trees and grids cut: as they are if bounded, and else by
+        `squash`.
+        """
         return x if self.bounded else squash(x)
 
     def draw(self, rng: np.random.Generator, shape: tuple[int, int]) -> Array:
@@ -56,11 +58,16 @@ class Marginal:
         return v
 
     def quantile_of(self, u: Array) -> Array:
-        """Return v, the mass below each place u in the cube."""
+        """Return the distribution function P(U ≤ u) at each u, where U = `cube`(X) is the coordinate mapped into [0,
+        1].
+        """
         return u
 
     def mass(self, u: Array, reach: Array) -> Array:
-        """Return the mass between the places u and u + reach in the cube. `reach` may be negative, or tiny."""
+        """Return the probability that U = `cube`(X), the coordinate mapped into [0, 1], lies between u and u + reach.
+
+        It acts on each entry. The signed length `reach` may be negative, or too small for a difference of `cdf`.
+        """
         return np.asarray(np.abs(reach))
 
 
@@ -69,16 +76,20 @@ class _Nonuniform(Marginal, ABC):
 
     @abstractmethod
     def density(self, u: Array) -> Array:
-        """Return the density of the place in the cube, at u."""
+        """Return the density at each u of U = `cube`(X), the coordinate mapped into [0, 1]."""
 
     @abstractmethod
     def tail(self, u: Array, upper: Array) -> Array:
-        """Return the mass above the place u where `upper` is true, and elsewhere the mass below it."""
+        """Return P(U > u) where `upper` is true and P(U ≤ u) elsewhere, for the coordinate U = `cube`(X) in [0, 1]."""
 
     def quantile_of(self, u: Array) -> Array:
         return self.tail(u, np.array(False))
 
     def mass(self, u: Array, reach: Array) -> Array:
+        """Return the probability that U = `cube`(X) lies between each u and u + reach, where `reach` may be negative.
+
+        It is a difference of tail probabilities, or density × length on an interval so short that they would cancel.
+        """
         # A difference of quantiles runs out of digits on a short stretch, and near 1.
         short = np.abs(reach) < _SHORT * np.minimum(u, 1 - u)
         upper = u > self.cube(self.at_quantile(np.array(0.5)))
@@ -112,6 +123,7 @@ class Beta(_Nonuniform):
         return rng.beta(self.a, self.b, shape)
 
     def at_quantile(self, v: Array) -> Array:
+        """Return the beta law's quantile function at each probability v, from a cubic spline."""
         start, step, c = _logit_spline(self.a, self.b)
         v = np.clip(v, EDGE, 1 - EDGE)
         t = np.log(v / (1 - v)) - start
@@ -121,6 +133,7 @@ class Beta(_Nonuniform):
         return np.asarray(np.minimum(1 / (1 + np.exp(-logit)), 1 - EDGE))
 
     def tail(self, u: Array, upper: Array) -> Array:
+        """Return P(X > u) where `upper` is true and P(X ≤ u) elsewhere, for each entry of u."""
         from scipy.special import betainc
 
         a, b = np.where(upper, self.b, self.a), np.where(upper, self.a, self.b)
@@ -134,10 +147,10 @@ class Beta(_Nonuniform):
 
 @cache
 def _logit_spline(a: float, b: float) -> tuple[float, float, Any]:
-    """Return a cubic spline of logit x against logit v: its first knot, its step, and coefficients (4, pieces).
+    """Return a cubic spline of the Beta(a, b) quantile function x(v), as logit x against logit v.
 
-    The curve is nearly straight, and its spline is far cheaper than the exact inverse of the beta distribution
-    function.
+    The result is its first knot, the step between knots, and its coefficients, shape (4, pieces). The curve is nearly
+    straight, and its spline is far cheaper than the exact inverse of the distribution function.
     """
     from scipy.interpolate import CubicSpline
     from scipy.special import betaincinv, betaln, expit
@@ -182,17 +195,19 @@ class Normal(_Nonuniform):
         return np.asarray(self.mean + self.sd * ndtri(np.clip(v, EDGE, 1 - EDGE)))
 
     def tail(self, u: Array, upper: Array) -> Array:
+        """Return P(U > u) where `upper` is true and P(U ≤ u) elsewhere, for U = ½ + arctan(X)/π and X of this law."""
         from scipy.special import ndtr
 
         return np.asarray(ndtr(np.where(upper, -1, 1) * (unsquash(u) - self.mean) / self.sd))
 
     def density(self, u: Array) -> Array:
+        """Return the density at each u of U = ½ + arctan(X)/π, where X has this normal law."""
         x = unsquash(u)
         return np.asarray(np.exp(-(((x - self.mean) / self.sd) ** 2) / 2) * (1 + x * x) * (np.pi / 2) ** 0.5 / self.sd)
 
 
 def unsquash(u: Array) -> Array:
-    """Return the value x that rules see at the place u in the cube: the inverse of `squash`."""
+    """Return tan(π(u − ½)), the inverse of `squash`, which maps [0, 1] back onto the line."""
     return np.asarray(np.tan(np.pi * (np.clip(u, 0, 1) - 0.5)))
 
 

@@ -48,10 +48,11 @@ class Component:
         return np.asarray(np.log(self.weight) - scale - (z * z).sum(axis=0) / 2)
 
     def mass(self, low: Array, high: Array, rng: np.random.Generator) -> Array:
-        """Return weight × probability of each of n boxes in x, shape (n,), from corners of shape (d, n).
+        """Return this Gaussian's weight times its probability of each of n boxes, shape (n,).
 
-        It multiplies the conditional probabilities of one coordinate after another, and averages over Sobol points for
-        the earlier ones. With independent coordinates it is exact.
+        The corners `low` and `high` have shape (d, n), on the scale of X. It multiplies the conditional probabilities
+        of one coordinate after another, and averages over Sobol points for the earlier ones. With independent
+        coordinates it is exact.
         """
         from scipy.special import ndtr, ndtri
 
@@ -86,7 +87,10 @@ class Mixture(Problem):
         return np.asarray(np.divide(positive, total, out=np.full_like(total, 0.5), where=total > 0))
 
     def _place(self, choice: Array, z: Array) -> tuple[Array, Array]:
-        """Return points and labels, from uniforms `choice` that pick the components and standard normal points z."""
+        """Return n points, shape (d, n), and their labels, shape (n,), with True for +1.
+
+        The n uniforms `choice` pick the components. The (d, n) standard normal points z are transformed in place.
+        """
         which = np.searchsorted(np.cumsum([c.weight for c in self.components])[:-1], choice, side="right")
         for i, component in enumerate(self.components):
             z[:, which == i] = component.from_standard(z[:, which == i])
@@ -102,6 +106,9 @@ class Mixture(Problem):
         return self._place(v[0], ndtri(v[1:]))[0]
 
     def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+        """Return P(Y = +1 | X in the box), shape (n,), for boxes of the cube whose corners and widths have shape (d,
+        n).
+        """
         box = unsquash(low), unsquash(low + width)
         return self._positive_share(np.array([c.mass(*box, rng) for c in self.components]))
 
@@ -122,7 +129,7 @@ def mixture(text: Note, positive: Gaussians, negative: Gaussians, prior: float =
 
 
 def _two_gaussians(first: Component, second: Component) -> float:
-    """Return R* for two Gaussians with one covariance, where the log odds are normal in each class."""
+    """Return the Bayes risk R* for two classes that are Gaussians with one covariance, in closed form."""
     from statistics import NormalDist
 
     root = first.root if first.root.ndim == 2 else np.diag(first.root)

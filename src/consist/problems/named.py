@@ -58,14 +58,21 @@ def ripley(d: int) -> Problem:
 
 
 def gaussian_mixture(d: int, positive: Gaussians, negative: Gaussians, prior: float) -> Problem:
-    """Return the problem with the user's own Gaussians, whose means give the dimension."""
+    """Return the problem in which X is the mixture `positive` in the class +1, of probability `prior`, and else
+    `negative`.
+
+    The means give the dimension, so d is not used.
+    """
     if len(positive.means[0]) != len(negative.means[0]):
         raise mistake("problems.unequal_means")
     return mixture(note("problems.gaussian_mixture", prior=prior), positive, negative, prior)
 
 
 def _on_cube(d: int, used: int, name: str, text: Note, eta: str, **values: float) -> ProductProblem:
-    """Return the problem with X uniform on the cube and the formula `eta`, whose x is the first `used` coordinates."""
+    """Return the problem with X uniform on the cube and the formula `eta`, whose x is the first `used` coordinates.
+
+    `values` are the formula's named constants. `name` identifies η in the store, and `text` describes it.
+    """
     if used > d:
         raise mistake("problems.too_many_used", used=used, d=d)
     numbers = {name: Decimal(value) for name, value in values.items()}
@@ -81,7 +88,10 @@ def mease_wyner(d: int, q: float, J: int) -> Problem:
 
 
 def checkerboard(d: int, q: float, squares: int, J: int) -> Problem:
-    """Return the problem whose η is q and 1 − q on alternate squares in the first J coordinates."""
+    """Return the problem whose η is q and 1 − q on alternate squares in the first J coordinates.
+
+    Each of those axes is cut into `squares` equal parts.
+    """
     text = note("problems.checkerboard", low=q, high=1 - q, squares=squares, used=J)
     eta = "where(sum(min(floor(n*x), n - 1)) % 2, 1 - q, q)"  # not shown
     problem = _on_cube(d, J, f"checkerboard {q} {squares} {J}", text, eta, n=squares, q=q)

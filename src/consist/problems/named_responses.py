@@ -51,7 +51,10 @@ def _named(name: str, f: formula.Tree, usual_d: int, noise: float) -> NamedProbl
 
 
 def three_classes(d: int, sharpness: float) -> Problem:
-    """Return the problem of three classes whose log odds are linear, and which meet at the centre of the square."""
+    """Return the problem of three classes whose log odds are linear, and which meet at the centre of the square.
+
+    `sharpness` scales the log odds, so at 0 the classes are equally likely everywhere.
+    """
     if d == 1:
         raise mistake("problems.too_few_dimensions", name="three_classes", least=2, d=d)
     angles = (f"{degrees}*pi/180" for degrees in (90, 210, 330))

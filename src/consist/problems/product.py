@@ -48,7 +48,7 @@ class ProductProblem(Problem):
 
     @property
     def read(self) -> Marginal:
-        """Return the law of the coordinates that η reads, which are those in `axes`."""
+        """Return the law of the coordinates on which η depends, which are those in `axes`."""
         return self.marginal.on(self.axes)
 
     def cube(self, x: Array) -> Array:
@@ -58,6 +58,7 @@ class ProductProblem(Problem):
         return self._eta_on_axes(x if len(self.axes) == self.d else x[self.axes])
 
     def in_support(self, x: Array) -> Array:
+        """Return whether each of the (d, n) points x has all its bounded coordinates in [0, 1], shape (n,)."""
         bounded = [self.marginal.on([j]).bounded for j in range(self.d)]
         return np.asarray((np.abs(x[bounded] - 0.5) <= 0.5).all(axis=0))
 
@@ -66,23 +67,29 @@ class ProductProblem(Problem):
         return self._eta_on_axes(self.read.at_quantile(v))
 
     def enclose(self, low: Array, high: Array, rng: np.random.Generator) -> Enclosure:
-        """Return enclosures of η on n boxes of quantiles, whose corners have shape (len(axes), n).
+        """Return bounds on η in n boxes: its range, and a linear approximation with its error.
 
-        They are guaranteed for a formula, whose plane is then linear in x. For a Python function they are estimates.
+        The corners `low` and `high` are quantiles of the coordinates, shape (len(axes), n). For a formula the bounds
+        are guaranteed, and the approximation is linear in x. For a Python function they are estimates.
         """
         if self.tree is None:
             return bounds.from_probes(self.eta_at_quantiles, low, high, self.response.span, rng)
         return self._enclose_formula(self.read.at_quantile(low), self.read.at_quantile(high))
 
     def _enclose_formula(self, low: Array, high: Array) -> Enclosure:
-        """Return the formula's enclosures on n boxes in x, whose corners have shape (len(axes), n)."""
+        """Return the range of η's formula in n boxes, and a linear approximation with its error, by affine arithmetic.
+
+        The corners `low` and `high` are on the scale of X, with shape (len(axes), n).
+        """
         assert self.tree is not None
         return bounds.from_tree(self.tree, self.axes, low, high, self.response.span)
 
     def affine_enclosure(self, low: Array, high: Array) -> Enclosure:
-        """Return the formula's enclosures on boxes of quantiles, with a plane that is linear in the quantiles.
+        """Return the range of η's formula in n boxes, and an approximation that is linear in the quantiles, with its
+        error.
 
-        Under a law that is not uniform, a plane in x is curved in the quantiles, and the remainder allows for that.
+        The corners are quantiles of the coordinates, shape (len(axes), n). Under a law that is not uniform, what is
+        linear in x is curved in the quantiles, and the error allows for that.
         """
         found = self._enclose_formula(self.read.at_quantile(low), self.read.at_quantile(high))
         curved = self.read.curved(len(low))
@@ -91,7 +98,10 @@ class ProductProblem(Problem):
         return found
 
     def unreached(self) -> float:
-        """Return the mass of the tails beyond the last quantile that a float can name, if η takes new values there."""
+        """Return the probability of those far tails of X in which η takes values that no computed point can show.
+
+        Floating point cannot name quantiles beyond `EDGE`, so each such tail adds `EDGE`. It is 0 if η is no formula.
+        """
         if self.tree is None:
             return 0.0
         ends, mass = self.read.at_quantile(np.tile([0.0, 1.0], (len(self.axes), 1))), 0.0
@@ -147,18 +157,20 @@ class ProductProblem(Problem):
         return self.marginal.at_quantile(sobol(rng, self.d, n))
 
     def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
+        """Return the mean of η in each box, shape (n,), by quasi-Monte Carlo. See `cell_means` for the arguments."""
         low, width = np.maximum(low[self.axes], 0), width[self.axes]  # a face can be rounded past the cube's
         box, tolerance = (self.read.quantile_of(low), self.read.mass(low, width)), noise / NOISE_OVER_ERROR
         means = box_means(self.centered.eta_at_quantiles, *box, lambda found: found.error < tolerance, rng)
         return np.asarray(np.clip(means.mean + self.level, *self.response.span))
 
     def in_fewest_dimensions(self) -> Self:
+        """Return the same problem without the coordinates on which neither η nor the noise depends."""
         noise = self.noise and self.noise.in_fewest_dimensions()
         return replace(self, d=len(self.axes), marginal=self.read, noise=noise)
 
     @cached_property
     def centered(self) -> Self:
-        """Return the problem of Y − `level`. It keeps the digits of a formula such as 1e6 + sin(x1)."""
+        """Return the problem with `level`, a typical value, subtracted from η, so that 1e6 + sin(x1) keeps digits."""
         if self.level == 0:
             return self
         if self.tree is None:
@@ -199,7 +211,10 @@ class ProductProblem(Problem):
         return Problem.with_noise(self._on_axes(axes), noise._on_axes(axes), sd, df)
 
     def _on_axes(self, axes: list[int]) -> Self:
-        """Return the same problem, with a formula that is given these coordinates. A Python function has them all."""
+        """Return the same problem with η taken as a function of the coordinates `axes`, which include all that it uses.
+
+        If η is a Python function, which takes all coordinates, nothing changes.
+        """
         return self if self.tree is None else replace(self, axes=axes, function=partial(_evaluate, self.tree, axes))
 
     def _with_eta(self, function: Callable[[Array], Array], tree: Tree | None) -> Self:

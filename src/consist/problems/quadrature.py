@@ -11,9 +11,11 @@ _OFF_FACE = 1e-9  # Nodes keep off this share of a side, since a jump on a face 
 
 @kernel
 def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
-    """Return the (d, boxes, 2·pairs + 3) nodes: the net, shifted modulo 1, then its mirror image, then the probes.
+    """Return quadrature nodes in each box, shape (d, boxes, 2·pairs + 3).
 
-    The net is (d, pairs). The boxes' corners and widths, and the shifts, are (d, boxes).
+    First come the Sobol points `net`, shape (d, pairs), shifted modulo 1 and scaled to the box. Then come their mirror
+    images through its centre, and last the centre and two opposite corners. `low`, `width` and `shift` have shape (d,
+    boxes).
     """
     (d, n), pairs = low.shape, net.shape[1]
     out = np.empty((d, n, 2 * pairs + _PROBES))
@@ -30,7 +32,10 @@ def nodes(low: Array, width: Array, net: Array, shift: Array) -> Array:
 
 @kernel
 def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
-    """Return the least and the greatest of the values whose (d, n) points lie in each box, with shape (boxes, 2)."""
+    """Return the least and the greatest of the `values` whose `points` lie in each box, shape (boxes, 2).
+
+    The points have shape (d, len(values)), and the lower corners and widths (d, boxes). An empty box gets (∞, −∞).
+    """
     d, n = low.shape
     ends, inside = np.empty((2, n)), np.empty(n, np.bool_)
     least, greatest = ends[0], ends[1]
@@ -48,10 +53,11 @@ def enclosed(low: Array, width: Array, points: Array, values: Array) -> Array:
 
 @kernel
 def summarise(values: Array, known: Array) -> tuple[Array, Array, Array]:
-    """Return each box's mean, the standard deviation of its pairs and probes, and the largest deviation of a pair.
+    """Return each box's mean of η, the standard deviation of its antithetic pairs' means, and their largest deviation.
 
-    `values` are η at the `nodes`, (boxes, nodes). `known` is a (boxes, 2) range that η takes in the box. If that lies
-    well beyond the nodes' own range they missed a feature, and the gap counts as a deviation.
+    Each has shape (boxes,). `values` are η at the `nodes`, shape (boxes, nodes). `known` is a (boxes, 2) range that η
+    takes in the box. If that lies well beyond the nodes' own range they missed a feature, and the gap counts as a
+    deviation.
     """
     n, pairs = len(values), (values.shape[1] - _PROBES) // 2
     mean, deviation, largest = np.empty(n), np.empty(n), np.empty(n)

@@ -32,7 +32,10 @@ class Response(ABC):
 
     @abstractmethod
     def checked(self, values: Array, point: PointInWords) -> Array:
-        """Return η from the values of the user's formula or function, or raise an EtaError at the worst point."""
+        """Return η from the values of the user's formula or function, or raise an EtaError at the worst point.
+
+        `point(i)` describes point i for that error.
+        """
 
     @abstractmethod
     def draw(self, rng: np.random.Generator, eta: Array, noise: Array | float = 0) -> Array:
@@ -46,12 +49,15 @@ class Response(ABC):
         return np.asarray(eta * (1 - eta))
 
     def columns(self, y: Array) -> Array:
-        """Return the array whose weighted totals a cell keeps. Its mean at a point is η, and it has η's shape."""
+        """Return the (n,) responses y as numbers whose mean is η: y itself, or (K, n) indicators for K classes."""
         return y
 
 
 def _within(values: Array, low: float, high: float, code: str, point: PointInWords, **more: object) -> Array:
-    """Return the values, shape (n,), if all lie in [low, high]. Else raise the error `code` for the furthest one."""
+    """Return the values, shape (n,), if all lie in [low, high] up to rounding. Else raise an EtaError for the furthest.
+
+    `code` names its message, `point(i)` describes point i, and `more` fills the message's other fields.
+    """
     if not (values.min() >= low - _ROUNDING and values.max() <= high + _ROUNDING):
         worst = int(np.maximum(low - values, values - high).argmax())  # a NaN counts as the largest
         value = f"{values[worst]:.10g}".replace("nan", "NaN")
@@ -66,6 +72,9 @@ class Binary(Response):
     name, bytes_per_point = "binary", 1
 
     def checked(self, values: Array, point: PointInWords) -> Array:
+        """Return the values if all are probabilities, or raise an EtaError at the worst one, i, which `point(i)`
+        describes.
+        """
         return _within(values, 0, 1, "problems.not_a_probability", point)
 
     def draw(self, rng: np.random.Generator, eta: Array, noise: Array | float = 0) -> Array:
@@ -83,6 +92,9 @@ class Real(Response):
     name, bytes_per_point, span = "real", 8, (-math.inf, math.inf)
 
     def checked(self, values: Array, point: PointInWords) -> Array:
+        """Return the values if none is NaN or huge, or raise an EtaError at the worst one, i, which `point(i)`
+        describes.
+        """
         return _within(values, -_LARGEST, _LARGEST, "problems.bad_f", point)
 
     def draw(self, rng: np.random.Generator, eta: Array, noise: Array | float = 0) -> Array:
@@ -101,6 +113,9 @@ class NoiseLevel(Real):
     span = 0, math.inf
 
     def checked(self, values: Array, point: PointInWords) -> Array:
+        """Return the values if none is negative, NaN or huge, or raise an EtaError at the worst one, described by
+        `point`.
+        """
         return _within(values, 0, _LARGEST, "problems.bad_noise", point)
 
 
@@ -124,9 +139,11 @@ class Classes(Response):
         return np.asarray(weights / total)
 
     def draw(self, rng: np.random.Generator, eta: Array, noise: Array | float = 0) -> Array:
+        """Return a class, counted from 0, for each of n points, drawn with the (k, n) probabilities `eta`."""
         return np.asarray((rng.random(eta.shape[1]) >= eta[:-1].cumsum(axis=0)).sum(axis=0, dtype=np.uint8))
 
     def variance(self, eta: Array, noise: Array | float = 0) -> Array:
+        """Return Gini's impurity 1 − Σ η_j², shape (n,), of the (k, n) probabilities `eta`."""
         return np.asarray(super().variance(eta).sum(axis=0))
 
     def columns(self, y: Array) -> Array:

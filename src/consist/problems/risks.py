@@ -20,12 +20,15 @@ SCRAMBLES = 8  # independent estimates, whose spread gives the standard error
 
 
 def _points(problem: Problem) -> int:
-    """Return how many points a scramble has. In many dimensions it has fewer, to save time and memory."""
+    """Return the number of Sobol points in one estimate of a mean over X: fewer in many dimensions, to save memory."""
     return 2**17 if problem.d <= 50 else 2**13
 
 
 def means(problem: Problem, *functions: Callable[[Array, Array], Array]) -> Array:
-    """Return estimates of E g(η(X), Var(Y | X)) for each g, one from each scramble, shape (functions, SCRAMBLES)."""
+    """Return `SCRAMBLES` independent quasi-Monte Carlo estimates of E g(η(X), Var(Y | X)) for each g in `functions`.
+
+    The shape is (functions, SCRAMBLES).
+    """
     n, problem = _points(problem), problem.in_fewest_dimensions()
     found = np.zeros((len(functions), SCRAMBLES))
     for scramble in range(SCRAMBLES):

@@ -29,7 +29,10 @@ class Enclosed(Protocol):
         """Return its values at the (axes, n) quantiles v."""
 
     def affine_enclosure(self, low: Array, high: Array) -> Enclosure:
-        """Return its enclosure on each box, whose remainder bounds its distance from a plane in the quantiles."""
+        """Return its range in each box, and a linear approximation whose error is at most the `remainder`.
+
+        The corners `low` and `high` are quantiles, of shape (axes, n).
+        """
 
 
 # From the means so far and their errors, to which boxes need more work.
@@ -54,15 +57,19 @@ class _Pieces(NamedTuple):
 
 
 def axis_to_halve(gain: Array, width: Array) -> Array:
-    """Return the side to halve in each box, from the (axes, n) gains of halving each side and the sides' widths.
+    """Return the axis along which to halve each of n boxes, shape (n,).
 
-    A jump would have its own axis halved for ever, so the gain is weighed by the fourth root of the width.
+    `gain` is the part of a box's error bound that is due to each axis, and `width` its sides, both (axes, n). A jump
+    would have its own axis halved for ever, so the gain is weighed by the fourth root of the width.
     """
     return np.asarray((gain * np.sqrt(np.sqrt(width))).argmax(axis=0))
 
 
 def halves(low: Array, high: Array, axis: Array, middle: Callable[[Array, Array, Array], Array]) -> tuple[Array, Array]:
-    """Return the (axes, 2n) corners of the halves of n boxes, each cut on its `axis` at `middle(axis, start, stop)`."""
+    """Return the (axes, 2n) corners of the halves of n boxes, each cut on its `axis` at `middle(axis, start, stop)`.
+
+    The results are the lower and the upper corners, and box i becomes the boxes 2i and 2i + 1.
+    """
     each = np.arange(len(axis))
     cut = middle(axis, low[axis, each], high[axis, each])
     low, high = np.repeat(low, 2, axis=1), np.repeat(high, 2, axis=1)
@@ -71,7 +78,10 @@ def halves(low: Array, high: Array, axis: Array, middle: Callable[[Array, Array,
 
 
 def mirrored_pair(f: Enclosed, low: Array, high: Array, rng: np.random.Generator) -> Array:
-    """Return an unbiased estimate of f's mean over each box, from an antithetic pair of nodes. A plane is exact."""
+    """Return an unbiased estimate of f's mean over each box, shape (n,), from an antithetic pair of random points.
+
+    The corners have shape (axes, n). f lies in [0, 1], and the estimate is exact if f is linear.
+    """
     centre, step = (low + high) / 2, (high - low) * (rng.random(low.shape) - 0.5)
     pair = f.eta_at_quantiles(off_the_faces(np.hstack([centre - step, centre + step])))
     return np.asarray(np.clip(pair.reshape(2, -1).mean(axis=0), 0, 1))
@@ -80,7 +90,12 @@ def mirrored_pair(f: Enclosed, low: Array, high: Array, rng: np.random.Generator
 def _measured(
     f: Enclosed, low: Array, high: Array, box: Array, weight: Array, share: Array, rng: np.random.Generator
 ) -> _Pieces:
-    """Return these pieces, each with its estimated mean, a bound on its error, and the side to halve next."""
+    """Return the n sub-boxes with these corners, each with f's estimated mean, an error bound and the axis to halve
+    next.
+
+    `box` is the index of the box that each is part of, `share` its fraction of that box's volume, and `weight` its
+    Horvitz–Thompson weight. All three have shape (n,).
+    """
     width, each = high - low, np.arange(len(box))
     remainder = f.affine_enclosure(low, high).remainder
     axis = axis_to_halve(remainder, width)
@@ -92,9 +107,10 @@ def _measured(
 def split_means(
     f: Enclosed, low: Array, high: Array, pending: Pending, most: int, rng: np.random.Generator, *, pooled: bool = False
 ) -> tuple[Array, Array]:
-    """Return f's mean over each box and the size of its error, both (n,), after halving while a box is `pending`.
+    """Return f's mean over each of n boxes and the size of its error, both of shape (n,), by adaptive bisection.
 
-    A round halves at most about `most` pieces of each box, or of all boxes together if `pooled`.
+    The corners have shape (axes, n). `pending(means, errors)` returns a mask of the boxes that need more work. A round
+    halves at most about `most` pieces of each box, or of all boxes together if `pooled`.
     """
     n = low.shape[1]
     pieces = _measured(f, low, high, np.arange(n), np.ones(n), np.ones(n), rng)
@@ -127,7 +143,10 @@ def split_means(
 
 
 def _thinned(pieces: _Pieces, group: Array, bound: Array, most: int, rng: np.random.Generator) -> _Pieces:
-    """Return about `most` pieces of each group, sampled in proportion to their bounds and weighted to stand for all."""
+    """Return a random subset of the pieces, at most about `most` of each group, with Horvitz–Thompson weights.
+
+    `group` has each piece's group number, and its chance of being kept is proportional to its error `bound`.
+    """
     crowded = np.bincount(group)[group] > most
     if not crowded.any():
         return pieces
@@ -140,12 +159,18 @@ def _thinned(pieces: _Pieces, group: Array, bound: Array, most: int, rng: np.ran
 def line_means(
     f: Enclosed, low: Array, high: Array, pending: Pending, most: int, rng: np.random.Generator
 ) -> tuple[Array, Array]:
-    """Return what `split_means` does, for intervals of a line, which share the stretches between all their ends."""
+    """Return f's mean over each of n intervals of a line and the size of its error, both of shape (n,).
+
+    The ends `low` and `high` have shape (1, n). The line is cut at all of them, and each stretch between two cuts is
+    integrated once, by `split_means`, which explains `pending` and `most`.
+    """
     ends, place = np.unique(np.r_[low[0], high[0]], return_inverse=True)
     (first, last), lengths = place.reshape(2, -1), np.diff(ends)
 
     def covered(chosen: Array) -> Array:
-        """Return whether each stretch lies in one of the intervals that the mask chooses."""
+        """Return whether each stretch between consecutive ends lies in one of the intervals that the mask `chosen`
+        marks.
+        """
         marks = np.bincount(first, chosen, len(ends)) - np.bincount(last, chosen, len(ends))
         return np.asarray(np.cumsum(marks)[:-1] > 0)
 

@@ -35,7 +35,7 @@ class Measurement:
 
 @dataclass(frozen=True, slots=True)
 class Diagnosis:
-    """One replicate of the proof's quantities."""
+    """One replicate of the quantities in the proof of consistency, such as a cell's diameter and its count."""
 
     means: dict[str, float]
     counts: list[int]  # some values of N and of T, since quantiles do not average

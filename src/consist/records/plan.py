@@ -50,7 +50,9 @@ class Outlook:
 
 @dataclass(frozen=True)
 class Choice:
-    """How the search for a point's best value ended."""
+    """The result of the search for a parameter's best value at one m, and whether it ended at an edge or on a jagged
+    curve.
+    """
 
     logarithm: float | None  # of the value, or for a depth of the number of cells
     error: float  # the logarithm's
@@ -59,7 +61,7 @@ class Choice:
 
 
 class TheoryValue(NamedTuple):
-    """What the theory says of a quantity."""
+    """A quantity's exact value and a bound on it, from theory. Either is None if it is not known."""
 
     exact: float | None = None
     bound: float | None = None
@@ -109,7 +111,7 @@ class Curve:
     columns: Values  # params, and the problem's parameters
     conditions: Conditions
     reason: Note
-    blind: bool  # the bound on the estimation error holds
+    blind: bool  # its cells ignore the labels, so the bound on the estimation error holds
     caveat: Note | None  # about its diagnostics
     points: list[Point]
     best: str = ""  # the parameter that is searched at each m
@@ -156,7 +158,7 @@ class Plan:
     derived_verdicts: bool = True  # False in old plans, whose outlooks may rest on measurements at a large m
 
     def indifferent(self, curve: Curve) -> bool:
-        """Return whether every rule is a Bayes rule on the curve's problem, so that the excess is exactly 0."""
+        """Return whether η ≡ ½ on the curve's problem under plain 0-1 loss, so that every rule's excess is 0."""
         plain = self.loss == "zero_one" and self.response == "binary" and self.costs is None
         return plain and self.problems[curve.problem].constant == 0.5
 
@@ -194,7 +196,7 @@ def _outlook(data: Any) -> Outlook:
 
 
 def _point(data: Any) -> Point:
-    """Return a point from its JSON data."""
+    """Return a `Point`, which is one curve at one sample size, from its JSON data."""
     known = {quantity: TheoryValue(*pair) for quantity, pair in data["known"].items()}
     doubt = Note.from_json(data["doubt"]) if data.get("doubt") else None
     return _rebuilt(Point, data, known=known, doubt=doubt, choice=data.get("choice") and Choice(**data["choice"]))

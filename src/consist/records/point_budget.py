@@ -10,6 +10,9 @@ _LEAST_BUDGET_TREES = 48  # Beyond so many trees the number of points stops fall
 
 
 def points_for(n_trees: float, test_points: int) -> int:
-    """Return the number of test points under 0-1 loss. Each costs `n_trees` cells, so a large forest takes fewer."""
+    """Return how many test points the `cells` engine draws under 0-1 loss when the config asks for `test_points`.
+
+    Each point costs one cell for each tree, so a forest of more than 6 trees takes fewer, down to an eighth.
+    """
     charged = int(min(max(n_trees, _FULL_BUDGET_TREES), _LEAST_BUDGET_TREES))
     return max(_FULL_BUDGET_TREES * test_points // charged, min(test_points, FEWEST_POINTS))

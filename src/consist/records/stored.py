@@ -12,7 +12,7 @@ R = TypeVar("R", bound=Record)
 
 
 def plan_points(plan: Plan) -> Iterator[tuple[Curve, Point]]:
-    """Yield each curve of the plan with each of its points, in the order of the tables."""
+    """Yield (curve, point) for each curve of the plan at each of its sample sizes, in the order of the tables."""
     return ((curve, point) for curve in plan.curves for point in curve.points)
 
 
@@ -31,7 +31,10 @@ class StoredRun:
     origins: dict[tuple[str, int], Plan] = field(default_factory=dict)
 
     def at(self, curve: Curve, point: Point) -> "StoredRun":
-        """Return the run with the options, such as `precision`, of the run that this point came from before merging."""
+        """Return this run with the options, such as `precision`, under which `curve` was measured at `point.m`.
+
+        They differ from its own only if several runs were merged into this one.
+        """
         return replace(self, plan=self.origins[curve.label, point.m]) if self.origins else self
 
     def first(self, kind: type[R], key: str, n: int) -> dict[int, R]:
@@ -40,13 +43,15 @@ class StoredRun:
         return {i: cast(R, have[i]) for i in range(n) if i in have}
 
     def replicates(self, curve: Curve, point: Point) -> dict[int, Measurement]:
-        """Return the measurements of the excess risk at one point, by replicate."""
+        """Return the measurements of the curve's excess risk at the sample size `point.m`, by replicate's number."""
         return self.first(Measurement, point.key, self.wanted[curve.label, point.m])
 
     def diagnostics(self, curve: Curve, point: Point) -> list[Diagnosis]:
-        """Return the quantities of the proof at one point, with a record for each replicate."""
+        """Return a record for each replicate of the curve's diagnostics, such as cell diameters, at `point.m`."""
         return list(self.first(Diagnosis, point.diagnostics, curve.replicates).values())
 
     def single(self, kind: type[R], key: str) -> R | None:
-        """Return the record of something that is computed once, or None if it is missing."""
+        """Return the one record, of the class `kind`, under the key of something computed once, or None if it is
+        missing.
+        """
         return self.first(kind, key, 1).get(0)

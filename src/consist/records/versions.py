@@ -7,7 +7,7 @@ Unlike = dict[str, Versions]  # by worker, only the versions that differ
 
 
 def warnings(unlike: Unlike) -> list[Note]:
-    """Return one warning for each set of versions, since a cluster can have hundreds of workers alike."""
+    """Return warnings that name the workers whose library versions differ from ours, one for each set of versions."""
     groups: dict[str, list[str]] = {}
     for worker, theirs in unlike.items():
         groups.setdefault(", ".join(f"{name} {version}" for name, version in theirs.items()), []).append(worker)

@@ -22,21 +22,21 @@ def _where(curve: Curve, point: Point) -> Row:
 
 
 def _excess(stored: StoredRun, curve: Curve, point: Point) -> Array:
-    """Return the excess risks at a point, of shape (replicates,)."""
+    """Return the curve's excess risks at the sample size `point.m`, of shape (replicates,)."""
     return column(stored.replicates(curve, point), "excess")
 
 
 def _points(stored: StoredRun) -> Iterator[tuple[Curve, Point, Row, dict[str, Array]]]:
-    """Yield each curve and point, with its case's columns and each quantity's values in the replicates."""
+    """Yield (curve, point, columns, values) for each curve at each m.
+
+    The columns identify the case in verify.csv. The values are each diagnostic's, by name, with shape (replicates,).
+    """
     for curve, point in plan_points(stored.plan):
         yield curve, point, _where(curve, point), by_replicate(point, stored.diagnostics(curve, point))
 
 
 def coin(stored: StoredRun) -> Iterator[Check]:
-    """Yield checks of Lemma 6.4.
-
-    With one cell and a constant η, the estimation error is that of a mean of coin flips.
-    """
+    """Yield checks of Lemma 6.4, E|mean of m Bernoulli(p) − p| ≤ √(p(1 − p)/m), from a run with one cell and η ≡ p."""
     for curve, point, where, measured in _points(stored):
         known = bounds.mean_deviation(curve.columns["p"], point.m)
         yield Check("verify.lemma64_coin", where, measured["estimation_error"], known.bound, known.exact)
@@ -79,9 +79,10 @@ def trees(stored: StoredRun) -> Iterator[Check]:
 
 
 def false_forms(stored: StoredRun) -> Iterator[Check]:
-    """Yield checks of two false forms that circulate in notes on the proof, and of the right ones.
+    """Yield checks of two false claims that circulate in notes on the proof, and of their corrections.
 
-    One cut and one point refute both.
+    One says that a cell is never empty, and one that the bound on its mean side is an equality. A tree with one cut and
+    one training point refutes both.
     """
     for _, point, where, measured in _points(stored):
         empty, side = measured["empty_cell"], measured["side"]

@@ -49,7 +49,11 @@ def verdict_rows(checks: list[Check]) -> list[Row]:
 
 
 def _row(check: Check, level: float) -> Row:
-    """Return one check's row. It fails if a confidence interval of this level excludes what the theory says."""
+    """Return a check's row of verify.csv: its case, measured mean, standard error, exact value, bound, slack and
+    verdict.
+
+    The check fails if a confidence interval of this level excludes what the theory says.
+    """
     measured, bound, slack, broken = Estimate.of(check.values), None, None, False
     if check.bound is not None:
         room = Estimate.of((check.bound - check.values) * (-1 if check.kind == "lower" else 1))
