@@ -88,8 +88,8 @@ def test_the_beta_spline_matches_scipy(a, b):
 @pytest.mark.parametrize("marginal", [Marginal(), Beta(2, 5), Normal(1, 2)], ids=str)
 def test_a_short_stretch_has_the_mass_of_its_density(marginal):
     u = np.array([0.3, 0.6])
-    density = (marginal.quantile_of(u + 1e-5) - marginal.quantile_of(u - 1e-5)) / 2e-5
-    assert marginal.mass(u, np.full(2, -1e-20)) * 1e20 == pytest.approx(density, rel=1e-6)
+    density = (marginal.cdf(u + 1e-5) - marginal.cdf(u - 1e-5)) / 2e-5
+    assert marginal.interval_mass(u, np.full(2, -1e-20)) * 1e20 == pytest.approx(density, rel=1e-6)
 
 
 def test_eta_out_of_range_at_a_rare_point_stops_the_run():

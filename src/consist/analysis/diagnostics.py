@@ -66,11 +66,11 @@ def by_replicate(point: Point, records: list[Diagnosis]) -> dict[str, Array]:
     means = [record.means for record in records]
     found = {name: np.array([own[name] for own in means]) for name in means[0] if all(name in own for own in means)}
     if "depth_variance" in point.known:
-        found["depth_variance"] = np.mean((kept(records, "depths") - point.known["depth"][0]) ** 2, axis=1)
+        found["depth_variance"] = np.mean((sampled_cells(records, "depths") - point.known["depth"][0]) ** 2, axis=1)
     return found
 
 
-def kept(records: list[Diagnosis], name: str) -> Array:
+def sampled_cells(records: list[Diagnosis], name: str) -> Array:
     """Return the field `name` of the records, shape (replicates, values): "counts" of points in sampled cells, or their
     "depths" in the tree.
     """
@@ -84,7 +84,7 @@ def _rows(plan: Plan, curve: Curve, point: Point, records: list[Diagnosis]) -> l
     for binary labels only.
     """
     measured = {name: Estimate.of(values) for name, values in by_replicate(point, records).items()}
-    counts = kept(records, "counts")
+    counts = sampled_cells(records, "counts")
     known, power = dict(point.known), LOSSES[plan.loss].power
     if "estimation_error" in measured:
         # Minkowski's inequality, which for the power 1 is the triangle inequality.

@@ -72,7 +72,7 @@ class Driver:
         If the config sets a `precision`, replicates are added in rounds until it is met or `max_replicates` is reached.
         """
         plan = self.experiment.plan
-        first = [entry for entry in store_keys(plan) if not entry.can_wait(plan)]
+        first = [entry for entry in store_keys(plan) if not entry.is_deferred(plan)]
         while self.compute(self._needed(first), open_ended=bool(plan.precision)):
             pass
         self.progress.finish()
@@ -83,7 +83,8 @@ class Driver:
         """Yield a request for each of these keys, for as many replicates as the values so far call for."""
         stopping.decide(self.stored)
         for entry in entries:
-            yield request(self.experiment, entry, entry.measure.replicates(self.stored, entry.curve, entry.point) or 1)
+            wanted = entry.measure.replicates_wanted(self.stored, entry.curve, entry.point)
+            yield request(self.experiment, entry, wanted or 1)
 
     def compute(self, requests: Iterable[Request], *, open_ended: bool) -> bool:
         """Compute the requested records that are missing, and return whether there were any.

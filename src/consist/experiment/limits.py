@@ -101,9 +101,9 @@ def outlook(draft: CurveSpec) -> Outlook:
         with seeded_globals(np.random.default_rng(0)) if problem.code else nullcontext():
             match ending := rule.learner.limit(schedule_of(draft), problem):
                 case Integral():
-                    return _integrated(ending, problem, rule)
+                    return _limit_by_integration(ending, problem, rule)
                 case AtInfinity():
-                    return _of_same_cells(ending, problem, rule)
+                    return _limit_of_fixed_cells(ending, problem, rule)
             return ending
     except ConfigError:  # η has a bad value somewhere. The run itself meets it, and says where
         return NO_DERIVATION
@@ -117,7 +117,7 @@ def _scrambles(problem: Problem, loss: Loss, points: int) -> list[TestPoints]:
     return [TestPoints(problem, loss, problem.sobol_points(rng, points), rng) for rng in rngs]
 
 
-def _integrated(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
+def _limit_by_integration(ending: Integral, problem: Problem, rule: Rule) -> Outlook:
     """Return the limit of a rule's excess risk as m → ∞, where `ending` gives the limiting excess at each point x.
 
     Its mean over X is taken by randomised quasi-Monte Carlo. The limit counts as 0 only if the excess is 0 at every
@@ -188,7 +188,7 @@ def _measured(ending: AtInfinity, problem: Problem, rule: Rule) -> list[Measurem
     return [Measurement(ending.quadrature(trial), unseen=0) for trial in trials] if ending.quadrature else []
 
 
-def _of_same_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
+def _limit_of_fixed_cells(ending: AtInfinity, problem: Problem, rule: Rule) -> Outlook:
     """Return the limit of the excess risk of a rule whose cells do not shrink, which is their approximation error.
 
     It is measured at a sample size that stands for m = ∞, and is unknown if it can be shown neither positive nor 0.

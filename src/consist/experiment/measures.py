@@ -43,7 +43,7 @@ class Measure(ABC):
     def key(self, plan: Plan, curve: Curve, point: Point) -> str:
         """Return the store's key for this measure of `curve` at the sample size `point.m`, or "" if not wanted."""
 
-    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int | None:
+    def replicates_wanted(self, stored: StoredRun, curve: Curve, point: Point) -> int | None:
         """Return how many replicates of this measure `curve` needs at `point.m`, or None if it is computed once."""
         return None
 
@@ -89,7 +89,7 @@ class _OfEveryFit(Measure):
 
     effort = 1.0
 
-    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+    def replicates_wanted(self, stored: StoredRun, curve: Curve, point: Point) -> int:
         """Return the number of replicates that the stopping rule has so far chosen for `curve` at `point.m`."""
         return stored.wanted[curve.label, point.m]
 
@@ -125,7 +125,7 @@ class Diagnostics(Measure):
         """Return the store's key for the diagnostics of `curve` at `point.m`, or "" if they are not measured."""
         return point.diagnostics
 
-    def replicates(self, stored: StoredRun, curve: Curve, point: Point) -> int:
+    def replicates_wanted(self, stored: StoredRun, curve: Curve, point: Point) -> int:
         """Return the curve's initial number of replicates, since `precision` adds none for diagnostics."""
         return curve.replicates
 
@@ -231,7 +231,7 @@ class StoreKey(NamedTuple):
     curve: Curve
     point: Point
 
-    def can_wait(self, plan: Plan) -> bool:
+    def is_deferred(self, plan: Plan) -> bool:
         """Return whether this measure is put off until the table of results has been printed.
 
         It is if only figures need it and a second fit of the rule is cheap: the engine draws no training set, or that

@@ -26,7 +26,7 @@ def replay(experiment: Experiment, label: str, m: object, replicate: object) -> 
     memory.check(replace(experiment, plan=plan), memory_limit.largest(here=True))
     stored = StoredRun(plan, {}, wanted={(curve.label, point.m): number + 1 for curve, point in plan_points(plan)})
     for entry in store_keys(plan):
-        own = number if entry.measure.replicates(stored, entry.curve, entry.point) else 0
+        own = number if entry.measure.replicates_wanted(stored, entry.curve, entry.point) else 0
         if (entry.measure.of_problem or (label and own == number)) and entry.key not in stored.records:
             design, item, _ = request(experiment, entry, 1)
             try:

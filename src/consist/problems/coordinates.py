@@ -50,13 +50,13 @@ class Coordinates(Marginal):
         """Return each coordinate's quantile function at the probabilities v of shape (d, n), in the same shape."""
         return self._by_law(lambda law: law.at_quantile, v)
 
-    def quantile_of(self, u: Array) -> Array:
+    def cdf(self, u: Array) -> Array:
         """Return each coordinate's distribution function at the (d, n) points u of the cube, in the same shape."""
-        return self._by_law(lambda law: law.quantile_of, u)
+        return self._by_law(lambda law: law.cdf, u)
 
-    def mass(self, u: Array, reach: Array) -> Array:
+    def interval_mass(self, u: Array, reach: Array) -> Array:
         """Return each coordinate's probability between u and u + reach on the cube's scale. All shapes are (d, n)."""
-        return self._by_law(lambda law: law.mass, u, reach)
+        return self._by_law(lambda law: law.interval_mass, u, reach)
 
     def _by_law(self, method: Callable[[Marginal], Callable[..., Array]], *arrays: Array) -> Array:
         """Return `method(law)` of the arrays, where each row is given to its own law. The result has their shape."""

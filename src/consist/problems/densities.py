@@ -38,7 +38,7 @@ def log_density(problem: Problem, x: Array) -> Array:
     assert isinstance(problem, ProductProblem)
     u = np.clip(problem.cube(x), 1e-200, 1 - EDGE)
     reach = 1e-9 * np.minimum(u, 1 - u)
-    return np.asarray(np.log(np.maximum(problem.marginal.mass(u, reach) / reach, 1e-300)).sum(axis=0))
+    return np.asarray(np.log(np.maximum(problem.marginal.interval_mass(u, reach) / reach, 1e-300)).sum(axis=0))
 
 
 def has_density(problem: Problem) -> bool:

@@ -57,13 +57,13 @@ class Marginal:
         """Return the value x below which the law has the mass v: the inverse of its distribution function."""
         return v
 
-    def quantile_of(self, u: Array) -> Array:
+    def cdf(self, u: Array) -> Array:
         """Return the distribution function P(U ≤ u) at each u, where U = `cube`(X) is the coordinate mapped into [0,
         1].
         """
         return u
 
-    def mass(self, u: Array, reach: Array) -> Array:
+    def interval_mass(self, u: Array, reach: Array) -> Array:
         """Return the probability that U = `cube`(X), the coordinate mapped into [0, 1], lies between u and u + reach.
 
         It acts on each entry. The signed length `reach` may be negative, or too small for a difference of `cdf`.
@@ -82,10 +82,10 @@ class _Nonuniform(Marginal, ABC):
     def tail(self, u: Array, upper: Array) -> Array:
         """Return P(U > u) where `upper` is true and P(U ≤ u) elsewhere, for the coordinate U = `cube`(X) in [0, 1]."""
 
-    def quantile_of(self, u: Array) -> Array:
+    def cdf(self, u: Array) -> Array:
         return self.tail(u, np.array(False))
 
-    def mass(self, u: Array, reach: Array) -> Array:
+    def interval_mass(self, u: Array, reach: Array) -> Array:
         """Return the probability that U = `cube`(X) lies between each u and u + reach, where `reach` may be negative.
 
         It is a difference of tail probabilities, or density × length on an interval so short that they would cancel.

@@ -159,7 +159,7 @@ class ProductProblem(Problem):
     def _cell_means(self, low: Array, width: Array, noise: Array, rng: np.random.Generator) -> Array:
         """Return the mean of η in each box, shape (n,), by quasi-Monte Carlo. See `cell_means` for the arguments."""
         low, width = np.maximum(low[self.axes], 0), width[self.axes]  # a face can be rounded past the cube's
-        box, tolerance = (self.read.quantile_of(low), self.read.mass(low, width)), noise / NOISE_OVER_ERROR
+        box, tolerance = (self.read.cdf(low), self.read.interval_mass(low, width)), noise / NOISE_OVER_ERROR
         means = box_means(self.centered.eta_at_quantiles, *box, lambda found: found.error < tolerance, rng)
         return np.asarray(np.clip(means.mean + self.level, *self.response.span))
 

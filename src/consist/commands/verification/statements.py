@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from consist.analysis import bounds
-from consist.analysis.diagnostics import by_replicate, kept
+from consist.analysis.diagnostics import by_replicate, sampled_cells
 from consist.analysis.replicates import column
 from consist.analysis.rows import Row, start_of_row
 from consist.commands.verification.verdicts import Check
@@ -49,7 +49,7 @@ def errors(stored: StoredRun) -> Iterator[Check]:
         yield Check("verify.theorem64_plug_in", where, _excess(stored, curve, point), 2 * total)
         parts = estimation + measured["approximation_error"]
         yield Check("verify.theorem64_triangle", where, total, parts)
-        counts = kept(stored.diagnostics(curve, point), "counts")
+        counts = sampled_cells(stored.diagnostics(curve, point), "counts")
         for t in 4, 100:
             bound = bounds.estimation_bound(counts, t).mean(axis=1)
             yield Check("verify.theorem64_estimation", where, estimation, bound, t=t)
@@ -74,7 +74,7 @@ def trees(stored: StoredRun) -> Iterator[Check]:
             yield Check(statement, where, measured[name], known[name].bound, known[name].exact, kind)
         if (k := point.values["k"]) <= 10**4:
             mean, tail = exact.harmonic(k), exact.depth_tail(k)
-            far = np.abs(kept(stored.diagnostics(curve, point), "depths") - mean) >= mean / 2
+            far = np.abs(sampled_cells(stored.diagnostics(curve, point), "depths") - mean) >= mean / 2
             yield Check("verify.theorem65_depth_tail", where, far.mean(axis=1), tail.bound, tail.exact)
 
 

@@ -82,7 +82,7 @@ def cdf(law: Marginal, x: Array) -> Array:
 
     if isinstance(law, Normal):  # this is quicker than the way through the cube
         return np.asarray(ndtr((x - law.mean) / law.sd))
-    return law.quantile_of(np.clip(law.cube(x), 0, 1))
+    return law.cdf(np.clip(law.cube(x), 0, 1))
 
 
 def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:

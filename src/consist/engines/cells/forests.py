@@ -110,7 +110,7 @@ class SquaredIntegrator:
         column. They are means over random cells around x, about two for each of `test_points`.
         """
         trees, x = replace(trees, empty=trees.empty - problem.level), x.repeat(_squared_points(trees, test_points), 1)
-        v, weight = problem.marginal.quantile_of(problem.cube(x)), np.ones(x.shape[1])
+        v, weight = problem.marginal.cdf(problem.cube(x)), np.ones(x.shape[1])
         return np.transpose([self._loss_parts(trees, column, v, weight, rng, x)[:3] for column in columns(problem)])
 
     def _loss_parts(

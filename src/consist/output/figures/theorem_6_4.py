@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.patches import Patch
 
 from consist.analysis.bounds import cell_deviation_bound
-from consist.analysis.diagnostics import kept
+from consist.analysis.diagnostics import sampled_cells
 from consist.analysis.tables import Tables
 from consist.common.arrays import ROUNDING
 from consist.messages import note
@@ -116,7 +116,9 @@ def lemma_6_4(tables: Tables, series: list[Series]) -> Drawing | None:
     for one in shown:
         axes, rows = panel[one.curve.d], one.quantities["estimation_error"]
         p = tables.plan.problems[one.curve.problem].constant
-        counts = [kept(own, "counts") for at in one.curve.points if (own := tables.stored.diagnostics(one.curve, at))]
+        counts = [
+            sampled_cells(own, "counts") for at in one.curve.points if (own := tables.stored.diagnostics(one.curve, at))
+        ]
         bound = [np.mean(cell_deviation_bound(n, p) ** power) for n in counts]
         entries[one.curve.series] = log_band(axes, rows, one.look | {"linestyle": "-"})
         axes.plot(numbers(rows, "m"), bound, **dashed(one.look["color"]))

@@ -151,8 +151,8 @@ def _slope(problem: ProductProblem, v: Array, u: Array, eta: Array, axis: int, s
     """
     down, up = np.minimum(step, _TO_FACE * u), np.minimum(step, _TO_FACE * (1 - u))
     low, high = v.copy(), v.copy()
-    low[axis] -= problem.marginal.mass(u, -down)[axis]
-    high[axis] += problem.marginal.mass(u, up)[axis]
+    low[axis] -= problem.marginal.interval_mass(u, -down)[axis]
+    high[axis] += problem.marginal.interval_mass(u, up)[axis]
     below, above = eta - eta_at(problem, low), eta_at(problem, high) - eta
     left, right = below * up[axis], above * down[axis]
     return (below + above) / (down + up)[axis], np.abs(left - right) <= _DISAGREE * (np.abs(left) + np.abs(right))

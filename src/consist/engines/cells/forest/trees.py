@@ -118,7 +118,8 @@ class Trees:
         u, shape = problem.cube(problem.marginal.at_quantile(v) if x is None else x), (*v.shape, cells)
         around, weight = draw_mixed(self.law, np.repeat(u, cells, axis=1), tilts, problem.axes, group, rng)
         down, up = around.below.reshape(shape), around.above.reshape(shape)
-        below, above = problem.marginal.mass(u[..., None], -down), problem.marginal.mass(u[..., None], up)
+        below = problem.marginal.interval_mass(u[..., None], -down)
+        above = problem.marginal.interval_mass(u[..., None], up)
         drawn = CellsAround(v, below, above, np.minimum((below + above).prod(axis=0), 1))
         return WeightedCells(drawn, weight.reshape(v.shape[1], -1), (up - down) / 2, u)
 
@@ -129,7 +130,7 @@ class Trees:
         """
         u = problem.cube(x)
         below, above, _, depth = self.law.draw(u, Tilting.none(u.shape[1]), rng)
-        p = (problem.marginal.mass(u, -below) + problem.marginal.mass(u, above)).prod(axis=0)
+        p = (problem.marginal.interval_mass(u, -below) + problem.marginal.interval_mass(u, above)).prod(axis=0)
         low, width = u - below, below + above
         # η̂ is drawn around this η̄, so only the approximation error feels its accuracy.
         eta, real = problem.eta(x), problem.noise is not None

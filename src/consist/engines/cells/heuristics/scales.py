@@ -55,7 +55,7 @@ class CellScales:
         u = problem.cube(problem.marginal.at_quantile(v))
         (below, above, *_), tilt = draw_mixed(trees.law, u, zero_one.tilts(trees.alone, False)[0], axes, 1, rng)
         weight = weight * tilt / (weight @ tilt)
-        masses = problem.marginal.mass(u, -below) + problem.marginal.mass(u, above)
+        masses = problem.marginal.interval_mass(u, -below) + problem.marginal.interval_mass(u, above)
         masses[axes] = (below + above)[axes]  # on these axes each box brings its own density
         self._tabulate_noise(np.log(np.maximum(masses, TINY)).sum(axis=0), weight)
         self._tabulate_reach(below[axes], above[axes], weight)
@@ -159,7 +159,7 @@ class CellScales:
         if self.fixed:
             u = read.cube(read.at_quantile(v))
             below, above, *_ = self.trees.law.draw(u, Tilting.none(v.shape[1]), self._rng)
-            return np.array([read.mass(u, -below), read.mass(u, above)])
+            return np.array([read.interval_mass(u, -below), read.interval_mass(u, above)])
         extent = np.full((2, *v.shape), self.side / 2)
         for j in np.flatnonzero(self.tails.curved):
             u = np.interp(logit(v[j]), _LOGITS, self._places[j])
