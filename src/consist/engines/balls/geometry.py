@@ -99,7 +99,7 @@ def lattice(d: int, pairs: int, rng: np.random.Generator) -> Array:
 @cache
 def _net(d: int, n: int) -> Array:
     """Return n Sobol points, shape (d, n), rounded so that each coordinate is evenly spaced."""
-    return np.floor(n * sobol(stream("net"), d, n)) / n
+    return np.asarray(np.floor(n * sobol(stream("net"), d, n)) / n)
 
 
 class Nodes(NamedTuple):
