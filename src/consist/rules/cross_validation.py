@@ -30,43 +30,54 @@ class CrossValidated(Learner):
     candidates: Sequence[Rule]
     parameter: str
     folds: int
-    judge: "CrossValidated | None" = None  # the same candidates under another loss, if it is they that compete
+    judge: "CrossValidated | None" = None  # the same candidates under another loss, if that loss is to choose
 
     def predict(self, trial: Trial) -> Prediction:
+        """Return the prediction of the best candidate, refitted to all training points, with its parameter's value."""
         rule = self._chosen(trial.sample)
         return replace(rule.learner.predict(trial), steady=None, chosen=rule.values[self.parameter])
 
     def cells(self, trial: Trial) -> list[Cells]:
+        """Return the test points' cells under the candidate that cross-validation chooses."""
         return self._chosen(trial.sample).learner.cells(trial)
 
     def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        """Return by name the quantities of Stone's theorem for the candidate that cross-validation chooses."""
         return self._chosen(trial.sample).learner.stone_conditions(trial)
 
     def _chosen(self, sample: Sample) -> Rule:
-        """Return the winner on this training set."""
+        """Return the candidate with the least cross-validated loss on this training set."""
         # What a user's rule records in the folds stays in a context of its own, and so out of the results.
         return self.candidates[Context().run(sample.cached, _winner, self.judge or self)]
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
+        """Return rough seconds and bytes for fitting every candidate on every fold, and refitting the slowest."""
         seconds, memory = zip(*(rule.learner.cost(d, m, m // self.folds) for rule in self.candidates), strict=True)
         refit = max(rule.learner.cost(d, m, test_points) for rule in self.candidates)
         return Cost(self.folds * sum(seconds) + refit.seconds, max(memory) + refit.memory + (8 * d + 8) * m)
 
     def cannot_fit(self) -> Note | None:
+        """Return the first reason why a candidate cannot be fitted, or None if all can."""
         return next(filter(None, (rule.learner.cannot_fit() for rule in self.candidates)), None)
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
+        """Return the first candidate's warning that a fit to m points needs more digits of X than it has, or None."""
         return next(filter(None, (rule.learner.lost_digits(crowding, m) for rule in self.candidates)), None)
 
     def neighborhood_law(self, d: int) -> Note:
+        """Return the reason why the `cells` engine cannot run it: the choice needs an actual training set."""
         return note("cv.needs_sample", name=self.parameter)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict "unknown", since a parameter that the data choose follows no schedule in m."""
         return Verdict(Conditions.UNKNOWN, note("cv.conditions", name=self.parameter))
 
 
 def cross_validated(candidates: Sequence[Rule], parameter: str, folds: int) -> Rule:
-    """Return the rule that chooses among these. Its values are those that do not depend on the choice."""
+    """Return the rule that chooses among `candidates`, which differ in `parameter`, by cross-validation.
+
+    Its `values` are those parameters on which all candidates agree.
+    """
     first = candidates[0]
     shared = {n: v for n, v in first.values.items() if n != parameter and all(v == r.values[n] for r in candidates)}
     identity = {"cv": [(rule.values[parameter], rule.identity) for rule in candidates], "folds": folds}
@@ -74,7 +85,7 @@ def cross_validated(candidates: Sequence[Rule], parameter: str, folds: int) -> R
 
 
 def candidates_of(rule: Rule) -> Sequence[Rule]:
-    """Return the rules among which this one chooses, or else itself alone."""
+    """Return the rules among which this one chooses by cross-validation, or else a list of itself alone."""
     return rule.learner.candidates if isinstance(rule.learner, CrossValidated) else [rule]
 
 

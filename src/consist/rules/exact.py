@@ -14,21 +14,25 @@ THRESHOLDS = (2, 5, 10, 100)  # the t of the reported P(N < t)
 
 
 def harmonic(k: int) -> float:
-    """Return 1 + 1/2 + … + 1/k, which is E T."""
+    """Return 1 + 1/2 + … + 1/k, which is the mean depth of the cell of x in a random tree of k cuts."""
     from scipy.special import digamma
 
     return float(digamma(float(k + 1)) + np.euler_gamma) if k else 0.0
 
 
 def product(c: float, k: int) -> float:
-    """Return the product of 1 − c/i over i = 1..k, which is E(1 − c)^T."""
+    """Return the product of 1 − c/i over i = 1..k. It is E(1 − c)^T, where T is a cell's depth after k random cuts."""
     from scipy.special import poch
 
     return float(poch(float(k + 1), -c) / math.gamma(1 - c)) if k else 1.0
 
 
 def depth(k: int) -> dict[str, TheoryValue]:
-    """Return the mean and the variance of T after k cuts, with their bounds. That of the mean is a lower bound."""
+    """Return the exact mean and variance of a cell's depth after k random cuts, as "depth" and "depth_variance".
+
+    The mean comes with the lower bound log k, and the variance with the upper bound 1 + log k. For k = 0 there is only
+    the mean.
+    """
     from scipy.special import polygamma
 
     if k == 0:
@@ -38,7 +42,10 @@ def depth(k: int) -> dict[str, TheoryValue]:
 
 
 def depth_tail(k: int) -> TheoryValue:
-    """Return P(|T − E T| ≥ E T/2) after k cuts, found by convolution, with its bound from Chebyshev's inequality."""
+    """Return P(|T − E T| ≥ E T/2) for a cell's depth T after k ≥ 2 random cuts, with its bound from Chebyshev.
+
+    The exact value is found by convolution.
+    """
     law = np.ones(1)
     for i in range(1, k + 1):
         law = np.convolve(law, [1 - 1 / i, 1 / i])[:100]
@@ -47,13 +54,20 @@ def depth_tail(k: int) -> TheoryValue:
 
 
 def counts(cells: float, m: int) -> dict[str, TheoryValue]:
-    """Return the bounds P(N < t) ≤ t·cells/(m + 1), by quantity. They hold for any partition that ignores the data."""
+    """Return the bounds P(N < t) ≤ t·cells/(m + 1) on the number N of the m points that share the cell of X.
+
+    The keys are "empty_cell" for t = 1, and "count_below_t" for each t of THRESHOLDS. The bounds hold for any partition
+    into so many cells that ignores the data.
+    """
     names = {1: "empty_cell"} | {t: f"count_below_{t}" for t in THRESHOLDS}
     return {name: TheoryValue(bound=t * cells / (m + 1)) for t, name in names.items()}
 
 
 def equal_cells(cells: int, m: int, uniform: bool) -> dict[str, TheoryValue]:
-    """Return the bounds of `counts` for cells of equal volume, and if X is uniform the exact E N and P(N = 0) too."""
+    """Return by name what is known of the number N of the m points in the cell of X, among cells of equal volume.
+
+    That is the bounds on P(N < t) from `counts`, and if X is `uniform` also the exact E N and P(N = 0).
+    """
     found = counts(cells, m)
     if uniform:
         empty = math.exp(m * math.log1p(-1 / cells)) if cells > 1 else 0.0

@@ -48,10 +48,12 @@ class GridLaw(CellLaw):
     fixed = True
 
     def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
+        """Return the grid cell of each of the (d, n) points u. Nothing is random, so all density ratios are 1."""
         depth = None if self.depth is None else np.full(u.shape[1], self.depth)
         return CellDraws(*in_bin(u, self.bins), np.ones((len(tilting.compared), *u.shape)), depth)
 
     def names(self, u: Array) -> Array:
+        """Return the (d, n) numbers, from 0, of the bins that hold the (d, n) points u on each axis."""
         return np.asarray(np.minimum(np.floor(u * self.bins), self.bins - 1))
 
 
@@ -81,6 +83,7 @@ class Grid(Partitioner):
         return Cost(5e-9 * (m + 2 * test_points) * d, (100.0 + 24 * d) * test_points)
 
     def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        """Return a warning if the bins are too narrow for 64-bit floats where points crowd together, and else None."""
         if self.bins <= 2**51 / NARROW:  # a bin is then wide beside the gap between any two floats of the cube
             return None
         step = np.spacing(crowding.u)
@@ -88,10 +91,12 @@ class Grid(Partitioner):
         return note("fitting.doubles") if harmful(merged) else None
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on the conditions for a consistent partition rule: bins → ∞ and bins^d/m → 0."""
         bins = _bins(schedule, problem.d)
         return asks(PARTITION_THEOREM, grows("bins", bins), vanishes("bins^d/m", bins, power=problem.d))
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞: that of a fixed grid, or else from the Poisson count in a cell."""
         bins = _bins(schedule, problem.d)
         settled = settled_by_size(forest, schedule, problem, bins, lambda last: Grid(int(last)))
         return settled or poisson_counts(forest, schedule, problem, ("^", bins, Decimal(problem.d)))
@@ -100,6 +105,7 @@ class Grid(Partitioner):
         return float(min(self.bins**d, 10**300))
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        """Return by name the exact sizes of a cell, and what is known of how many of the `seen` points it holds."""
         d, side = problem.d, 1 / self.bins
         sizes = {"side": side, "side_squared": side**2, "volume": side**d, "diameter": d**0.5 * side}
         counts = exact.equal_cells(min(self.bins**d, 10**200), seen, problem.uniform)
@@ -107,7 +113,7 @@ class Grid(Partitioner):
 
 
 def _bins(schedule: Schedule, d: int) -> Tree:
-    """Return the bins along an axis as a formula in m, from k if the schedule gives that instead."""
+    """Return the number of bins along an axis as a formula in m. If the schedule gives k, it is ⌊(k + 1)^(1/d)⌋."""
     if "bins" in schedule:
         return schedule["bins"]
     return ("floor", ("^", ("+", schedule["k"], Decimal(1)), ("/", Decimal(1), Decimal(d))))

@@ -36,6 +36,7 @@ class GreedyCuts(FittedCuts):
     honest: bool = False
 
     def tree(self, points: TrainingPoints, rng: np.random.Generator) -> "FittedTree":
+        """Return one CART tree grown on these points: each cut lowers the impurity, or the sum of squares, most."""
         from consist.rules.fitted_trees.tree_kernels import grow_greedy
 
         return grow_greedy(
@@ -50,11 +51,16 @@ class GreedyCuts(FittedCuts):
         return self.k is None and schedule["min_leaf"] == 1 and not self.honest and problem.d == 1
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return "unknown", as the cuts follow the labels, except for subsampled, fully grown trees in one dimension.
+
+        Those are bagged 1-NN, and get the verdict of its theorem.
+        """
         if self._copies_the_nearest(schedule, problem) and schedule.get("subsample") is not None:
             return subsamples_differ(note("theory.bagging"), schedule)
         return Verdict(Conditions.UNKNOWN, note("theory.may_not_shrink" if self.honest else "theory.follows_labels"))
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞ if each tree is the 1-NN rule on its points, and else "unknown"."""
         if self._copies_the_nearest(schedule, problem) and not problem.atoms():  # on an atom, all of its labels vote
             return of_copying_trees(forest, schedule, nearest=True)
         return NO_DERIVATION
@@ -64,6 +70,10 @@ class GreedyCuts(FittedCuts):
         return self.k is None and self.min_leaf == 1 and not self.honest
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
+        """Return by name bounds on the chance that a leaf holds few voting points, or nothing unless `independent`.
+
+        Only an honest tree has voting points that are independent of its cells. They are half of the `seen` points.
+        """
         return exact.counts(self.leaves(seen // 2), seen - seen // 2) if independent else {}
 
 
@@ -75,7 +85,7 @@ def _checked(at: Setting, values: Values) -> Values:
 
 
 def _identity(values: Values) -> Values:
-    """Return what decides a replicate's value. Honest trees have a version of their own, unlike the others."""
+    """Return the parameters that go into a stored result's key: all of them, and for honest trees a version number."""
     return {**values, "version": 2} if values.get("honest") else values
 
 

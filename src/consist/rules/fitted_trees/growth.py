@@ -36,7 +36,7 @@ class TrainingPoints:
 
     x: Array  # (d, n)
     y: Array  # (n,) responses
-    times: Array  # how often each counts
+    times: Array  # (n,): how often each counts
     source: "tuple[TrainingPoints, Array] | None" = None  # the points that these were chosen from, and their indices
 
     @cached_property
@@ -49,7 +49,7 @@ class TrainingPoints:
         return np.argsort(self.x, axis=1).astype(np.uint32, order="C")
 
     def only(self, chosen: Array, times: Array) -> "TrainingPoints":
-        """Return the points with the indices `chosen`, each counted so many times."""
+        """Return the points with the indices `chosen`, of which the ith counts times[i] times."""
         source = (self.source[0], self.source[1][chosen]) if self.source else (self, chosen)
         return TrainingPoints(self.x.take(chosen, axis=1), self.y[chosen], times, source)
 
@@ -92,6 +92,7 @@ class FittedCuts(Partitioner):
         return Cost(n_trees * tree, (12 * d + 9) * m + (16 * d + 60) * seen + nodes)
 
     def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        """Return a warning if a tree on `seen` points needs more digits of X than 64 bits hold, and else None."""
         blocked = crowding.blocks_cuts(np.spacing(np.abs(crowding.x)), self.leaves(seen))
         return note("fitting.doubles") if blocked else None
 
@@ -101,7 +102,11 @@ class FittedCuts(Partitioner):
 
 
 def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tuple["FittedTree", LocalSums]:
-    """Return tree number i, with the count and the total response of the points that vote in each of its nodes."""
+    """Return tree number i, with the count and the total response of the points that vote in each of its nodes.
+
+    All points that the tree sees vote, or in an honest tree the half that did not choose the cuts. Only leaves hold
+    any.
+    """
     from consist.rules.fitted_trees.tree_kernels import leaves_of, prune
 
     rng = sample.stream("fitted", i)
@@ -117,7 +122,7 @@ def _fit(sample: Sample, cuts: FittedCuts, resampler: Resampler, i: int) -> tupl
 
 
 def _with_boxes(tree: "FittedTree", problem: Problem, cells: Cells) -> Cells:
-    """Return the cells with their corners and sides in the unit cube, and their depths."""
+    """Return the test points' cells in this tree, with their corners and sides in the unit cube, and their depths."""
     from consist.rules.fitted_trees.tree_kernels import boxes
 
     assert cells.name is not None

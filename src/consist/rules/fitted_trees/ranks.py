@@ -45,6 +45,11 @@ class MedianCuts(FittedCuts):
         return points if self.depth is None else min(1 << min(self.depth, 64), points)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on a median forest's consistency, for which X must have a density.
+
+        Trees of a given depth need depth → ∞ and 2^depth/a → 0, where each sees a points. Fully grown ones need a → ∞,
+        a/m → 0, ever more trees, and a continuous η.
+        """
         dense = _on_a_line(problem) or has_density(problem)
         if self.depth is not None:
             return assuming(note("theory.has_density"), dense, deepens_slowly(schedule))
@@ -52,6 +57,7 @@ class MedianCuts(FittedCuts):
         return assuming(note("theory.density_and_continuity"), dense and bool(problem.continuous), verdict)
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞, if the trees are consistent or fully grown, and else "unknown"."""
         if self.depth is not None:
             return _if_met(self.conditions(schedule, problem), forest, schedule, problem)
         if _on_a_line(problem) or has_density(problem):
@@ -78,10 +84,12 @@ class RankCuts(FittedCuts):
         return min(self.k + 1, points)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on consistency: k → ∞ and k/a → 0 for trees that see a points, and X without atoms."""
         verdict = grows_slowly(note("theory.scale_invariant"), schedule, "k")
         return assuming(note("theory.no_atoms"), not problem.atoms(), verdict)
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞ if the conditions for consistency are met, and else "unknown"."""
         return _if_met(self.conditions(schedule, problem), forest, schedule, problem)
 
 
@@ -91,7 +99,7 @@ def _on_a_line(problem: Problem) -> bool:
 
 
 def _if_met(verdict: Verdict, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
-    """Return the limit for cells that shrink and fill, if the theorem's verdict says that they do."""
+    """Return the limit of the excess for cells that shrink and fill, if the `verdict` is met, and else "unknown"."""
     return full_or_empty(forest, schedule, problem, 0) if verdict.conditions is Conditions.MET else NO_DERIVATION
 
 

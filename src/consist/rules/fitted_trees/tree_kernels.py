@@ -13,7 +13,7 @@ import numpy as np
 from consist.common.arrays import Array
 from consist.common.jit import inlined, kernel
 
-LEAF = -1
+LEAF = -1  # in place of a coordinate or a place to cut, where there is none
 _U = np.uint64
 
 
@@ -30,7 +30,7 @@ class _Growth(NamedTuple):
 
     x: Array
     lists: Array  # (d, n): the points in order along each coordinate
-    start: Array  # a node's run of every list
+    start: Array  # a node's points are lists[:, start:stop]
     stop: Array
     axis: Array
     cut: Array
@@ -41,7 +41,10 @@ class _Growth(NamedTuple):
 
 
 def _begin(x: Array, lists: Array, leaves: int) -> _Growth:
-    """Return a tree that is only a root holding all the (d, n) points x, with room for so many leaves."""
+    """Return a tree that is only a root holding all the (d, n) points x, with room for so many leaves.
+
+    Row j of the (d, n) `lists` holds the points' indices in the order of coordinate j.
+    """
     (d, n), room = x.shape, 2 * leaves
     start, stop = np.zeros((2, room), np.int64)
     stop[0] = n
@@ -54,7 +57,11 @@ def _begin(x: Array, lists: Array, leaves: int) -> _Growth:
 
 @kernel
 def sublists(lists: Array, chosen: Array) -> Array:
-    """Return the (d, n) sorted lists of n distinct `chosen` points, numbered as they are chosen, from those of all."""
+    """Return the (d, n) indices that sort a subset of n points along each coordinate, without sorting again.
+
+    `lists` holds those indices for all points, and `chosen` the distinct indices of the subset. In the result a point
+    is known by its place in `chosen`.
+    """
     n = len(chosen)
     number, kept = np.full(lists.shape[1], n, np.uint32), np.empty((len(lists), n + 1), np.uint32)
     for i in range(n):
@@ -68,7 +75,7 @@ def sublists(lists: Array, chosen: Array) -> Array:
 
 
 def _end(growth: _Growth, nodes: int) -> FittedTree:
-    """Return the first `nodes` nodes as a finished tree."""
+    """Return the finished tree: the cuts and children of the first `nodes` nodes, without the room for growing."""
     return FittedTree(growth.axis[:nodes].copy(), growth.cut[:nodes].copy(), growth.child[:nodes].copy())
 
 
@@ -89,9 +96,10 @@ def grow_greedy(
 
 
 def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.random.Generator) -> FittedTree:
-    """Return a tree on the (d, n) points x that cuts uniform coordinates and ignores the labels.
+    """Return a tree on the (d, n) points x that cuts uniformly chosen coordinates and ignores the labels.
 
-    With `median` it cuts at medians to a depth of `budget`, and otherwise takes `budget` turns at a uniform rank.
+    `lists` holds the (d, n) indices that sort x along each coordinate. With `median` it cuts at medians to a depth of
+    `budget`. Otherwise it tries `budget` times to cut a random leaf at a uniform rank.
     """
     growth = _begin(x, lists, int(min(2 ** min(budget, 64) if median else budget + 1, x.shape[1])))
     return _end(growth, (_grow_by_medians if median else _grow_by_turns)(growth, float(budget), rng))
@@ -99,9 +107,10 @@ def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.ra
 
 @inlined
 def _divide(growth: _Growth, node: int, j: int, middle: int, child: int, least: int) -> None:
-    """Cut the node along coordinate j just before place `middle` of that list, into the nodes child and child + 1.
+    """Cut a node in two, in place: its points before place `middle` in the order of coordinate j go left.
 
-    A node of fewer than `least` points is never cut, so two such children need no lists.
+    The halves become the nodes `child` and `child` + 1, and their points stay sorted on every coordinate. That is
+    skipped if both have fewer than `least` points, as such nodes are never cut.
     """
     start, stop, lists = growth.start[node], growth.stop[node], growth.lists
     below, above = growth.x[j, lists[j, middle - 1]], growth.x[j, lists[j, middle]]
@@ -126,7 +135,10 @@ def _divide(growth: _Growth, node: int, j: int, middle: int, child: int, least: 
 
 @inlined
 def _next_axis(axes: Array, tried: int, uniform: float) -> int:
-    """Return a uniform coordinate of those not yet tried, by one step of a Fisher–Yates shuffle of `axes`."""
+    """Return a random coordinate of those not yet tried, by one step of a Fisher–Yates shuffle of `axes` in place.
+
+    The first `tried` entries of `axes` have been tried, and `uniform` is a random number in [0, 1).
+    """
     drawn = tried + int(uniform * (len(axes) - tried))
     axes[tried], axes[drawn] = axes[drawn], axes[tried]
     return int(axes[tried])
@@ -134,7 +146,7 @@ def _next_axis(axes: Array, tried: int, uniform: float) -> int:
 
 @inlined
 def _varies(growth: _Growth, j: int, first: int, last: int) -> bool:
-    """Return whether coordinate j differs between the places `first` and `last` of its sorted list."""
+    """Return whether the points at the places `first` ≤ `last` in the order of coordinate j differ in it."""
     return bool(growth.x[j, growth.lists[j, first]] < growth.x[j, growth.lists[j, last]])
 
 
@@ -143,9 +155,11 @@ def _grow_greedy(
     growth: _Growth, y: Array, weight: Array, classes: Array | None, leaves: int, min_leaf: int, max_features: int,
     rng: np.random.Generator,
 ) -> int:  # fmt: skip
-    """Grow the tree in place, up to so many leaves, and return its number of nodes.
+    """Grow the tree in place by the cuts that lower the sum of squares most, and return its number of nodes.
 
-    `classes` is room for two totals of each class, or None if y is one number.
+    It stops at `leaves` leaves. A cut is the best on `max_features` random coordinates that leaves `min_leaf` points a
+    side. Point i has the response y[i] and counts weight[i] times. `classes` is (2, K) room for totals by class, or
+    None if y is binary or real.
     """
     d, nodes, judged = len(growth.lists), 1, 0
     # Two coordinates can part the same points. Sums of real numbers then differ by rounding, which must not decide.
@@ -189,11 +203,14 @@ def _best_cut(
     growth: _Growth, y: Array, weight: Array, classes: Array | None, j: int, node: int, min_leaf: int,
     sums: tuple[float, int, float], ties: bool,
 ) -> tuple[float, int]:  # fmt: skip
-    """Return the greatest fall in the sum of squares from a cut along coordinate j, and the first place that gives it.
+    """Return the greatest fall in a node's sum of squares by a cut on coordinate j, and the first place that gives it.
 
-    The fall is −1 if no cut is allowed. `sums` holds a level, the node's count n, and its total T of y − level. With a
-    count L and a total S on the left, the fall is (S·n − T·L)² / (n·L·(n − L)). Classes add one such term each.
-    Only with `ties` does it skip the places between equal values.
+    The cut falls just before that place in the coordinate's order. The result is (−1, 0) if no cut leaves `min_leaf`
+    points a side. Only with `ties` does it skip the places between equal values. `weight` and `classes` are as in
+    `_grow_greedy`.
+
+    `sums` holds a reference level of y, the node's count n, and its total T of y − level. With a count L and a total S
+    on the left, the fall is (S·n − T·L)² / (n·L·(n − L)). Classes add one such term each.
     """
     (level, n, total), start, stop = sums, growth.start[node], growth.stop[node]
     best, middle, left, left_total = -1.0, 0, 0, 0.0
@@ -220,7 +237,7 @@ def _best_cut(
 
 @kernel
 def _varying_axis(growth: _Growth, node: int, rng: np.random.Generator) -> int:
-    """Return a uniform coordinate of those in which the node's points differ, or LEAF if there is none."""
+    """Return a random coordinate of those in which the node's points differ, or LEAF (−1) if there is none."""
     start, stop = growth.start[node], growth.stop[node]
     for tried in range(len(growth.lists) if stop - start > 1 else 0):
         j = _next_axis(growth.axes, tried, rng.random())
@@ -231,7 +248,7 @@ def _varying_axis(growth: _Growth, node: int, rng: np.random.Generator) -> int:
 
 @kernel
 def _grow_by_medians(growth: _Growth, depth: float, rng: np.random.Generator) -> int:
-    """Halve every node by count down to this depth, in place, and return the number of nodes."""
+    """Cut every node at the median of a random coordinate, down to this depth, in place. Return the number of nodes."""
     nodes, waiting = 1, [(0, depth)]
     while waiting:
         node, depth = waiting.pop()
@@ -247,7 +264,7 @@ def _grow_by_medians(growth: _Growth, depth: float, rng: np.random.Generator) ->
 
 @kernel
 def _grow_by_turns(growth: _Growth, turns: float, rng: np.random.Generator) -> int:
-    """In each turn cut a uniform leaf at a uniform rank, in place, and return the number of nodes.
+    """Try `turns` times to cut a random leaf at a uniform rank, in place, and return the number of nodes.
 
     A turn that falls to a leaf which cannot be cut is lost. Such leaves leave the list `uncut`, and the turns that fall
     to them are skipped in one geometric draw, so the work does not grow with their number.
@@ -272,7 +289,11 @@ def _grow_by_turns(growth: _Growth, turns: float, rng: np.random.Generator) -> i
 
 @inlined
 def _nearest_gap(growth: _Growth, j: int, start: int, stop: int, place: int) -> int:
-    """Return the place nearest to `place` whose value is above the one before it. Of two such, it is the lower."""
+    """Return the place nearest to `place` at which a cut on coordinate j parts no equal values.
+
+    Places count in that coordinate's order, where the node's points run from `start` to `stop`, and a cut falls just
+    before its place. Of two equally near, it is the lower. It is LEAF (−1) if all the node's values are equal.
+    """
     for away in range(stop - start):
         if place - away > start and _varies(growth, j, place - away - 1, place - away):
             return place - away
@@ -283,7 +304,10 @@ def _nearest_gap(growth: _Growth, j: int, start: int, stop: int, place: int) -> 
 
 @kernel
 def leaves_of(tree: FittedTree, x: Array) -> Array:
-    """Return the (n,) leaves of the (d, n) points. They go down together, so that the inner loop has no branch."""
+    """Return the (n,) node numbers of the leaves that hold the (d, n) points x.
+
+    The points go down the tree together, so that the inner loop has no branch.
+    """
     n = x.shape[1]
     leaf, points, spare = np.empty(n, np.int32), np.empty(n, np.uint32), np.empty(n, np.uint32)
     for i in range(n):

@@ -38,15 +38,17 @@ _MOST_LISTED = 2**25  # neighbours, of four bytes each
 
 @dataclass(frozen=True)
 class Voronoi(Partitioner):
-    """Each point's cell is what lies nearer to it than to any other."""
+    """The 1-NN rule as a partition: each training point's cell is what lies nearer to it than to any other."""
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
+        """Yield, for each member of the bagged rule numbered in `trees`, its Voronoi cells, each with one response."""
         x, y = trial.sample.whole
         for chosen, site in _copied(trial, trees, resampler):
             total = trial.problem.response.columns(y[chosen]).astype(float)
             yield Leaves(np.ones(len(chosen), int), total, site, partial(_with_balls, x, chosen, trial.test))
 
     def stone_conditions(self, trial: Trial, trees: range, resampler: Resampler) -> dict[str, float]:
+        """Return by name the quantities of Stone's theorem, where a point weighs the share of members that copy it."""
         return stone.of_copies(trial, np.transpose([chosen[site] for chosen, site in _copied(trial, trees, resampler)]))
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
@@ -59,6 +61,7 @@ class Voronoi(Partitioner):
         return lost_distances(crowding, seen)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on bagged 1-NN's conditions: subsamples of a → ∞ points, a/m → 0, and n_trees → ∞."""
         return subsamples_differ(note("theory.bagging"), schedule)
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
@@ -72,11 +75,16 @@ class Voronoi(Partitioner):
         return True  # of equal points, only the first is copied
 
     def infinite_forest(self, resampler: Resampler) -> BaggedRanks:
+        """Return the weights by rank that 1-NN gives when it is averaged over infinitely many subsamples."""
         return BaggedRanks(False, resampler)
 
 
 def _copied(trial: Trial, trees: range, resampler: Resampler) -> Iterator[tuple[Array, Array]]:
-    """Yield for each tree the indices of its points, its sites, and the number of each test point's nearest site."""
+    """Yield two arrays for each member of the bagged rule that is numbered in `trees`.
+
+    The first holds the indices of the training points in its subsample. The second gives each test point the place, in
+    the first, of the nearest of those points.
+    """
     x, m = trial.sample.whole[0], trial.sample.m
     listed = neighbors_listed(m, resampler.size(m), len(trees), trial.test_points)
     for i in trees:
@@ -86,9 +94,11 @@ def _copied(trial: Trial, trees: range, resampler: Resampler) -> Iterator[tuple[
 
 
 def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
-    """Return how many neighbours of each test point to list for all trees, or 0 if a search for each is quicker.
+    """Return how many neighbours of each test point to list once for all subsamples, or 0 to search each afresh.
 
-    The first of a tree's a points comes at a rank near m/a, and after three times that with probability e⁻³. Lists
+    There are `n_trees` subsamples, each of a of the m training points.
+
+    A subsample's first point comes at a rank near m/a, and after three times that with probability e⁻³. Lists
     pay once the trees see each point twice, unless they are as long as a subsample. Both ways give the same values.
     """
     k = 3 * m // a
@@ -96,7 +106,11 @@ def neighbors_listed(m: int, a: int, n_trees: int, test_points: int) -> int:
 
 
 def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
-    """Return the number of each test point's nearest site: from its k listed neighbours, or else by a search."""
+    """Return for each test point the place in `chosen` of its nearest point in one subsample.
+
+    `chosen` holds the subsample's indices and `sites` its (a, d) points. The answer is looked up among the test point's
+    k nearest training points, and searched for if none of those is in the subsample.
+    """
     from consist.rules.neighbors.kd_tree import build
     from consist.rules.neighbors.search_kernels import first_site
 
@@ -107,14 +121,14 @@ def _from_lists(trial: Trial, k: int, chosen: Array, sites: Array) -> Array:
 
 
 def _lists(trial: Trial, k: int) -> Array:
-    """Return the (test points, k) indices of the nearest training points."""
+    """Return the (test points, k) indices of each test point's k nearest training points, from the nearest on."""
     from consist.rules.neighbors.search_kernels import list_nearest
 
     return list_nearest(sample_tree(trial.sample), trial.cached(walk), k)
 
 
 def _sifted(sites: Array, queries: "KdTree") -> Array:
-    """Return for each query the number of the nearest of the (a, d) sites."""
+    """Return for each point of the k-d tree `queries` the index of the nearest row of the (a, d) points `sites`."""
     from consist.rules.neighbors.search_kernels import nearest_site
 
     return nearest_site(np.ascontiguousarray(sites), queries)
@@ -128,7 +142,10 @@ def _test_tree(trial: Trial) -> "KdTree":
 
 
 def _with_balls(x: Array, chosen: Array, test: Array, cells: Cells) -> Cells:
-    """Return the cells with the diameter of the ball around each test point that reaches its site."""
+    """Return the test points' cells, each with a diameter of twice the distance to the subsample's nearest point.
+
+    x holds the (d, m) training points, `chosen` the subsample's indices, and `test` the (d, n) test points.
+    """
     return replace(cells, diameter=2 * np.linalg.norm(x[:, chosen[cells.name]] - test, axis=0))
 
 

@@ -23,6 +23,7 @@ class EqualRanks(RankWeights):
         return self.k
 
     def cumulative(self, ranks: Array, m: int) -> Array:
+        """Return i/k, the total weight of the i nearest points, for each rank i ≤ k."""
         return ranks / float(self.k)
 
 
@@ -37,6 +38,7 @@ class OptimalRanks(RankWeights):
         return self.k
 
     def cumulative(self, ranks: Array, m: int) -> Array:
+        """Return the total of Samworth's weights on the i nearest points, for each rank i ≤ k."""
         t = ranks / float(self.k)
         return (1 + self.d / 2) * t - self.d / 2 * t ** (1 + 2 / self.d)
 
@@ -48,12 +50,15 @@ class BaggedRanks(RankWeights):
     subsample: Resampler
 
     def one_tree(self, m: int) -> tuple[EqualRanks, int]:
+        """Return the weights of one member of the bagged rule, which is 1-NN, and the size a of its subsample of m."""
         return EqualRanks(self.max_norm, 1), self.subsample.size(m)
 
     def core(self, d: int) -> float:
+        """Return the share of the neighbourhood's radius that holds the first 3m/a points, and so 95% of the weight."""
         return float((3 / _BAGGED_RANKS) ** (1 / d))
 
     def last_rank(self, m: int) -> int:
+        """Return the rank beyond which the weights are 0 or together under 10⁻⁶, in a training set of m points."""
         a = self.subsample.size(m)
         return min(m - a + 1, _BAGGED_RANKS * m // a)
 
@@ -78,6 +83,7 @@ class Window(DistanceWeights):
     flat = True
 
     def weight(self, distance: Array, nearest: Array) -> Array:
+        """Return the weight 1 for each of these distances, which lie within one bandwidth. `nearest` is not used."""
         return np.ones_like(distance)
 
 
@@ -86,6 +92,7 @@ class Epanechnikov(DistanceWeights):
     """The weight 1 − u² at u ≤ 1 bandwidths."""
 
     def weight(self, distance: Array, nearest: Array) -> Array:
+        """Return 1 − (distance/bandwidth)² for each distance, kept just above 0. `nearest` is not used."""
         return np.asarray(np.maximum(1 - (distance / self.bandwidth) ** 2, np.finfo(float).eps))
 
 
@@ -96,7 +103,9 @@ class Gaussian(DistanceWeights):
     reach, never_empty = 6, True  # For d ≤ 5, under 10⁻⁵ of the weight and of its second moment lies farther out.
 
     def core(self, d: int) -> float:
+        """Return the share of the neighbourhood's radius, √(d + 3) bandwidths, within which most of the weight lies."""
         return float((d + 3) ** 0.5 / self.reach)
 
     def weight(self, distance: Array, nearest: Array) -> Array:
+        """Return the Gaussian weight at each distance, divided by that at `nearest`, the nearest point's distance."""
         return np.asarray(np.exp(np.minimum(nearest**2 - distance**2, 0) / (2 * self.bandwidth**2)))

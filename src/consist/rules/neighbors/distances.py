@@ -29,12 +29,12 @@ def sample_tree(sample: Sample, norm: str = EUCLIDEAN) -> "KdTree":
 
 
 def search_inputs(trial: Trial, norm: str) -> tuple["KdTree", "Responses", "KdTree"]:
-    """Return the first three arguments of a search: the training points, their responses, and the test points."""
+    """Return a search's inputs: the training points' k-d tree, their responses, and the test points' tree."""
     return sample_tree(trial.sample, norm), trial.sample.cached(_responses), trial.cached(walk)
 
 
 def walk(trial: Trial) -> "KdTree":
-    """Return the test points in an order that takes short steps, which is that of a k-d tree with tiny leaves."""
+    """Return a k-d tree of the test points with tiny leaves. Searches follow its order, to take short steps."""
     from consist.rules.neighbors.kd_tree import build
 
     return build(trial.test, leaf_size=4)
@@ -48,7 +48,7 @@ def _tree(sample: Sample) -> "KdTree":
 
 
 def _responses(sample: Sample) -> "Responses":
-    """Return the responses of the training points, arranged for their tree."""
+    """Return the training responses in the order of their k-d tree, with their totals in each of its nodes."""
     from consist.rules.neighbors.search_kernels import arranged
 
     y = sample.whole[1]
@@ -56,7 +56,7 @@ def _responses(sample: Sample) -> "Responses":
 
 
 def in_shape_of_eta(totals: Array) -> Array:
-    """Return (C, n) totals as (n,) if they have one column."""
+    """Return (C, n) totals of responses in η's shape: as they are for C classes, and as (n,) if C is 1."""
     return totals if len(totals) > 1 else totals[0]
 
 
@@ -66,7 +66,10 @@ def is_tie(estimate: Array, loss: Loss) -> Array:
 
 
 def lost_distances(crowding: Crowding, m: int) -> Note | None:
-    """Return a warning if distances among m points are too large or too small to square in 64 bits, and else None."""
+    """Return a warning if distances among m points are too large or too small to square in 64 bits, and else None.
+
+    `crowding` is a sample of X that shows how close together its points lie.
+    """
     size, varying = np.abs(crowding.x), np.ptp(crowding.x, axis=1) > 0
     tiny = (size[varying] < 1e16 / FARTHEST).all(axis=0)  # larger numbers do not lie so close
     too_near = tiny.any() and harmful(crowding.crowded(crowding.x, 1 / FARTHEST, m) * tiny)

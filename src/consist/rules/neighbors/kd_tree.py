@@ -40,7 +40,10 @@ def build(x: Array, leaf_size: int = BLOCK) -> KdTree:
 
 @kernel
 def _build(x: Array, leaf_size: int, room: int) -> KdTree:
-    """Return the tree, built breadth first. Its depth is −1 if `room` nodes are too few."""
+    """Return the k-d tree of the (d, n) points x, with at most `leaf_size` points in a leaf, built breadth first.
+
+    Its depth is −1, and it is unfinished, if it needs more than `room` nodes.
+    """
     d, n = x.shape
     order, spare = np.empty(n, np.uint32), np.empty(n, np.uint32)
     for i in range(n):
@@ -76,10 +79,9 @@ def _build(x: Array, leaf_size: int, room: int) -> KdTree:
 
 @kernel
 def _halve(values: Array, low: float, high: float, own: Array, spare: Array) -> int:
-    """Reorder the indices `own` so that the values in the lower half of [low, high] come first, and return their
-    number.
+    """Move to the front of `own` the indices whose `values` are in the lower half of [low, high], and return how many.
 
-    The order within each half is kept. Equal values are halved by count.
+    The order within each half is kept. If all values are equal they are halved by count. `spare` is scratch space.
     """
     if low == high:
         return len(own) // 2

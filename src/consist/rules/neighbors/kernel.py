@@ -46,10 +46,12 @@ class Kernel(Learner):
     loss: Loss
 
     def predict(self, trial: Trial) -> Prediction:
+        """Return the kernel-weighted mean response at each test point, or `loss.empty` where no point has weight."""
         estimate = self._sums(trial, self.shape).estimate(self.loss.empty)
         return Prediction(np.where(distances.is_tie(estimate, self.loss), self.loss.empty, estimate))
 
     def cells(self, trial: Trial) -> list[Cells]:
+        """Return one entry: each test point's total weight and weighted total, with a diameter of two bandwidths."""
         sums = self._sums(trial, self.shape)
         return [Cells(sums.count, sums.total, diameter=np.full(trial.test_points, 2 * self.bandwidth))]
 
@@ -65,7 +67,9 @@ class Kernel(Learner):
         return u2 <= 1 if self.shape == WINDOW else np.maximum(1 - u2, 0)
 
     def _sums(self, trial: Trial, shape: str) -> LocalSums:
-        """Return the total weight and the weighted total at each test point, if the points in reach weigh by `shape`.
+        """Return the total weight and the weighted total of the responses at each test point, under the kernel `shape`.
+
+        The points that count are those within the reach of the rule's own kernel, whatever `shape` is.
 
         Gaussian weights are relative to that of the nearest point, so that they cannot all round to 0.
         """
@@ -77,7 +81,7 @@ class Kernel(Learner):
         return LocalSums(weight, distances.in_shape_of_eta(total))
 
     def _reach(self, m: int) -> float:
-        """Return the distance, in bandwidths, beyond which none of m points counts."""
+        """Return the distance, in bandwidths, beyond which m points together have no weight, or a negligible one."""
         return math.sqrt(2 * math.log(m / _NEGLIGIBLE)) if self.shape == GAUSSIAN else 1.0
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
@@ -90,16 +94,18 @@ class Kernel(Learner):
         return distances.lost_distances(crowding, m)
 
     def neighborhood_law(self, d: int) -> DistanceWeights:
+        """Return the kernel's weights as a function of distance, which the `cells` engine integrates."""
         law = (Window, Epanechnikov, Gaussian)[SHAPES.index(self.shape)]
         return law(self.norm == distances.MAXIMUM, self.bandwidth)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on the conditions for a consistent kernel rule: bandwidth → 0 and m·bandwidth^d → ∞."""
         h = schedule["bandwidth"]
         fills = grows("m·bandwidth^d", ("*", "m", ("^", h, Decimal(problem.d))))
         return asks(note("neighbors.kernel_theorem"), vanishes("bandwidth", h, Decimal(1)), fills)
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
-        """Return the limit from that of the bandwidth h, and if that is 0, from that of c = m·h^d.
+        """Return the limit of the excess as m → ∞, from that of the bandwidth h, and if h → 0 from that of c = m·h^d.
 
         In units of h, the points near x end as a Poisson process with the rate c times the density of X.
         """
@@ -126,7 +132,7 @@ class Kernel(Learner):
 
 
 def _kernel(at: Setting, bandwidth: float, shape: str, norm: str = distances.EUCLIDEAN) -> Kernel:
-    """Return the learner for the recipe's values."""
+    """Return the kernel rule with this bandwidth, kernel shape and norm, under the loss in `at`."""
     return Kernel(bandwidth, shape, norm, at.loss)
 
 

@@ -52,9 +52,9 @@ class Neighbors(Learner):
 
     @classmethod
     def predict_each(cls, learners: Sequence[Self], trial: Trial) -> Iterator[Prediction]:
-        """Yield the predictions from one search, which ranks the neighbours of the largest k.
+        """Yield the prediction of each of `learners`, k-NN rules that differ in k, from one search for the largest k.
 
-        A k that is so large that a count of its own is quicker gets one.
+        A k so large that a search of its own is quicker gets one.
         """
         from consist.rules.neighbors.search_kernels import weigh_nearest
 
@@ -67,6 +67,7 @@ class Neighbors(Learner):
         return (Prediction(one._estimate(totals[one])) if one in totals else one.predict(trial) for one in learners)
 
     def cells(self, trial: Trial) -> list[Cells]:
+        """Return one entry: for each test point the ball of its k neighbours, with their count, total and diameter."""
         k, (estimate, radius) = self.neighbors, self._search(trial)
         return [Cells(np.full(trial.test_points, k), k * estimate, diameter=2 * np.sqrt(radius))]
 
@@ -85,11 +86,14 @@ class Neighbors(Learner):
         return self._estimate(total), radius
 
     def _weights(self, d: int) -> Array:
-        """Return the weight of each rank. Equal weights are 1, so that totals of labels are exact."""
+        """Return the (k,) weights by rank in d dimensions: Samworth's, or all 1, so that label totals are exact."""
         return optimal_weights(self.neighbors, d) if self.weighted else np.ones(self.neighbors)
 
     def _estimate(self, total: Array) -> Array:
-        """Return the estimate of η from the (C, n) totals under `_weights`."""
+        """Return the estimate of η at n points, from the (C, n) totals of their neighbours' responses under `_weights`.
+
+        C is the number of classes, or 1 for a binary or real response.
+        """
         if not self.weighted:
             total = total / self.neighbors
         elif not isinstance(self.loss.response, Real):  # labels can tie exactly, whichever way their sums were rounded
@@ -106,13 +110,16 @@ class Neighbors(Learner):
         return lost_distances(crowding, m)
 
     def neighborhood_law(self, d: int) -> EqualRanks | OptimalRanks:
+        """Return its weights as a function of a neighbour's rank, which the `cells` engine integrates."""
         k, max_norm = self.neighbors, self.norm != EUCLIDEAN
         return OptimalRanks(max_norm, k, d) if self.weighted else EqualRanks(max_norm, k)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on Stone's conditions for k neighbours: k → ∞ and k/m → 0."""
         return grows_slowly(note("theory.stone"), schedule, "neighbors")
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞ where Stone's conditions fail, as when k or k/m is constant."""
         if (share := limit(("/", schedule["neighbors"], "m"))) and 0 < share < 1:  # the ball of x stays the same
             return AtInfinity(replace(self, neighbors=FULL), int(FULL / share), 1 / share)
         return of_knn(schedule, partial(optimal_weights, d=problem.d) if self.weighted else None)
@@ -125,7 +132,7 @@ def optimal_weights(k: int, d: int) -> Array:
 
 
 def _knn(at: Setting, neighbors: int, weights: str = "uniform", norm: str = EUCLIDEAN) -> Neighbors:
-    """Return the learner for the recipe's values, or raise a ConfigError if the sample has too few points."""
+    """Return the k-NN rule with these parameters, or raise a ConfigError if `neighbors` exceeds the sample size."""
     if neighbors > at.m:
         raise mistake("rules.too_many_neighbors", neighbors=neighbors, m=at.m)
     return Neighbors(neighbors, weights == "optimal", norm, at.loss)

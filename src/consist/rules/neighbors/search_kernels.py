@@ -36,7 +36,7 @@ class Responses(NamedTuple):
 
 
 class _Shell(NamedTuple):
-    """Room for one search."""
+    """Scratch arrays for one search. The shell holds the candidates, whose distances are near the kth neighbour's."""
 
     distance: Array  # of the points in the shell
     position: Array
@@ -49,7 +49,11 @@ class _Shell(NamedTuple):
 
 
 def arranged(tree: KdTree, y: Array, columns: int) -> Responses:
-    """Return the (m,) responses y arranged for this tree. y holds floats only if the response is real."""
+    """Return the (m,) responses y in the k-d tree's order, with their totals in each node and bit masks for each leaf.
+
+    `columns` is the width of a total: the number of classes, or 1 for a binary or real response. With the totals a
+    search can count a whole node at once. y holds floats only if the response is real, and then there are no masks.
+    """
     totals = np.zeros((len(tree.child), columns))
     masks = np.zeros((len(totals), 0 if y.dtype.kind == "f" else columns), _U)
     _fill(tree, responses := Responses(y[tree.order].astype(float, copy=False), totals, masks))
@@ -57,21 +61,25 @@ def arranged(tree: KdTree, y: Array, columns: int) -> Responses:
 
 
 def count_nearest(tree: KdTree, responses: Responses, queries: KdTree, k: int) -> tuple[Array, Array]:
-    """Return the (C, n) totals over the k nearest points of n queries, and the (n,) squared distances of the kth."""
+    """Return the (C, n) totals of the responses of n queries' k nearest points, and the kth's (n,) squared distances.
+
+    `tree` holds the training points and `queries` the test points. C is the number of classes, or else 1.
+    """
     (totals,), radii, _ = _searched(tree, responses, queries, np.ones((1, k)), ranks=False)
     return totals, radii
 
 
 def weigh_nearest(tree: KdTree, responses: Responses, queries: KdTree, weights: Array) -> tuple[Array, Array]:
-    """Return the (rows, C, n) totals in which the ith nearest point counts weights[row, i], for each row of weights.
+    """Return weighted totals of the responses of n queries' k nearest points, and the kth's (n,) squared distances.
 
-    Return the (n,) squared distances of the farthest of them too. A row ends at its first weight of 0.
+    `weights` is (rows, k), and the ith nearest point counts weights[row, i], up to the row's first 0. The totals are
+    (rows, C, n), where C is the number of classes, or else 1.
     """
     return _searched(tree, responses, queries, weights)[:2]
 
 
 def list_nearest(tree: KdTree, queries: KdTree, k: int) -> Array:
-    """Return the (queries, k) indices in the sample of each query's nearest points, from the nearest on."""
+    """Return the (n, k) indices in the sample of the k points of `tree` nearest to each of n queries, nearest first."""
     unread = Responses(np.empty(0), np.empty((0, 1)), np.empty((0, 1), _U))
     return _searched(tree, unread, queries, np.empty((0, k)), lists=True)[2]
 
@@ -79,7 +87,11 @@ def list_nearest(tree: KdTree, queries: KdTree, k: int) -> Array:
 def _searched(
     tree: KdTree, responses: Responses, queries: KdTree, weights: Array, ranks: bool = True, lists: bool = False
 ) -> tuple[Array, Array, Array]:
-    """Return the totals, the squared radii and any lists. Unless it `ranks` the neighbours, their weights are 1."""
+    """Find the k nearest points of n queries, where `weights` has a row of k weights by rank for each wanted total.
+
+    Return the (rows, C, n) weighted totals of their responses, the (n,) squared distances of the kth, and their (n, k)
+    indices, which are (n, 0) without `lists`. Without `ranks` they are not sorted, and all weights must be 1.
+    """
     (d, n), (rows, k), levels = queries.x.shape, weights.shape, tree.depth + 2
     room = 2 * k + 2 * BLOCK
     shell = _Shell(
@@ -93,7 +105,7 @@ def _searched(
 
 @kernel
 def _fill(tree: KdTree, responses: Responses) -> None:
-    """Fill in the totals and the masks of the nodes, from the leaves up."""
+    """Fill in, within `responses`, each node's totals of the responses and each leaf's bit masks of the labels."""
     y, totals, masks = responses
     for node in range(len(tree.child) - 1, -1, -1):
         child = tree.child[node]
@@ -110,7 +122,10 @@ def _fill(tree: KdTree, responses: Responses) -> None:
 
 @inlined
 def _entry(y: float, columns: int) -> tuple[Any, float]:
-    """Return the column of a total in which a response counts, and what it adds there."""
+    """Return the column of a total in which the response y counts, and what it adds there.
+
+    With several `columns`, y is a class and adds 1 to its own. With one, it adds its value to column 0.
+    """
     return (_U(y), 1.0) if columns > 1 else (_U(0), y)
 
 
@@ -123,7 +138,10 @@ def _add_node(responses: Responses, node: int, total: Array) -> None:
 
 @inlined
 def _add_some(responses: Responses, leaf: int, start: int, chosen: Any, total: Array) -> None:
-    """Add to the (C,) total the responses of those points of a leaf that have a bit in the mask `chosen`."""
+    """Add to the (C,) total the responses of those points of a leaf that have a bit in the mask `chosen`.
+
+    Bit i stands for the point at position `start` + i in the tree's order, where the leaf begins.
+    """
     for column in range(responses.masks.shape[1]):
         total[column] += _ones(chosen & responses.masks[_U(leaf), column])
     while chosen and not responses.masks.shape[1]:
@@ -133,7 +151,7 @@ def _add_some(responses: Responses, leaf: int, start: int, chosen: Any, total: A
 
 @inlined
 def _add_listed(y: Array, positions: Array, weights: Array, total: Array) -> None:
-    """Add to the (C,) total the responses at these positions times their weights, up to the first weight of 0."""
+    """Add y[positions[i]] times weights[i] to the (C,) total, or to its class's column, up to the first weight of 0."""
     single = 0.0  # a lone column is summed in a register
     for i in range(len(weights)):
         if not weights[i]:
@@ -150,7 +168,12 @@ def _walk(
     tree: KdTree, responses: Responses, queries: KdTree, weights: Array, ranks: bool, shell: _Shell, x: Array,
     totals: Array, radii: Array, listed: Array,
 ) -> None:  # fmt: skip
-    """Fill in each query's (rows, C) totals, its squared radius and its list. `x` is room for one query."""
+    """Find the k nearest points of each of n queries in turn, starting from the radius that the one before needed.
+
+    It fills in the (n, rows, C) `totals` of their responses under the (rows, k) `weights`, the (n,) squared `radii`,
+    and their indices in `listed` if that has columns. With `ranks` they are sorted by distance. `shell` and `x` are
+    scratch space.
+    """
     d, k, radius, before = len(x), weights.shape[1], np.inf, -1
     whole_nodes = k > _FEW and not ranks
     for query in queries.order:
@@ -185,7 +208,7 @@ def _walk(
 
 @inlined
 def _extended(tree: KdTree, squared: float, gap: float) -> float:
-    """Return a squared distance in the tree's norm, with one more coordinate, in which the points differ by `gap`."""
+    """Return the squared distance `squared`, in the tree's norm, after one more coordinate that differs by `gap`."""
     return max(squared, gap * gap) if tree.max_norm else squared + gap * gap
 
 
@@ -208,15 +231,19 @@ def _farthest(tree: KdTree, node: int, x: Array) -> float:
 
 
 def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, limits: Any, max_norm: Any) -> Any:
-    """Return the signature and the LLVM code of `_distances`."""
+    """Return the numba signature and the LLVM code of `_distances`, which measures from x to all of a leaf's points.
+
+    That stores in `block` the squared distances to the leaf whose (start, size) in `blocks` is `span`. It returns two
+    bit masks: of the distances below limits[0], and of those not above limits[1]. `typing` is numba's context.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        """Return the two masks as an LLVM tuple, after storing the leaf's distances."""
+        """Emit the code that stores a leaf's squared distances, and return the LLVM tuple of its two bit masks."""
         lanes = ir.VectorType(ir.DoubleType(), BLOCK)
         rows, centre, out = (context.make_array(signature.args[i])(context, builder, arguments[i]) for i in (0, 2, 3))
 
         def everywhere(value: Any) -> Any:
-            """Return a vector with this value in every lane."""
+            """Return an LLVM vector that repeats this value once for each point of a block."""
             first = builder.insert_element(ir.Constant(lanes, None), value, ir.IntType(32)(0))
             return builder.shuffle_vector(first, first, ir.Constant(ir.VectorType(ir.IntType(32), BLOCK), None))
 
@@ -224,7 +251,7 @@ def _distances_code(typing: Any, blocks: Any, span: Any, x: Any, block: Any, lim
         total = cgutils.alloca_once_value(builder, ir.Constant(lanes, None))
 
         def over_coordinates(join: Any) -> None:
-            """Emit a loop that joins each coordinate's squared gaps to the total."""
+            """Emit a loop that combines the coordinates' squared differences by `join`, a sum or a max."""
             with cgutils.for_range(builder, d) as loop:
                 row = builder.gep(rows.data, [builder.add(builder.mul(start, d), builder.mul(loop.index, size))])
                 gap = builder.fsub(
@@ -268,10 +295,11 @@ def _lowest_bit(mask: Any) -> Any:
 def _search(
     tree: KdTree, responses: Responses, x: Array, k: int, inner: float, outer: float, shell: _Shell, total: Array
 ) -> tuple[int, int]:
-    """Add to `total` the responses nearer to x than `inner`. Return the number of neighbours that are then still
-    wanted, and the number of candidates for those.
+    """Search for the k nearest points of x, supposing that the kth's squared distance is from `inner` to `outer`.
 
-    The candidates are left in the shell. The kth distance lies from `inner` to `outer` if 0 < wanted ≤ candidates.
+    The responses of points nearer than `inner` are added to the (C,) `total`, and the points between the two limits are
+    left in `shell` as candidates. Return the number of neighbours still wanted, and the number of candidates. The
+    supposition was right if 0 < wanted ≤ candidates.
     """
     stack, gaps, block = shell.stack, shell.gaps, shell.block
     wanted, kept, latest = k, 0, len(tree.order)  # `latest` is the last place in the sample that counts at `outer`
@@ -310,8 +338,10 @@ def _search(
 
 @inlined
 def _keep_nearest(shell: _Shell, order: Array, n: int, wanted: int) -> tuple[float, int]:
-    """Move the `wanted` nearest of the shell's n points to its front. Return the distance of the last of them, and its
-    place in the sample.
+    """Move the `wanted` nearest of the shell's n candidates to its front, unsorted.
+
+    Return the squared distance of the farthest of them, and the last index in the sample that is kept at that distance.
+    `order` gives the index in the sample of each position in the tree, which breaks ties.
     """
     distance, position, work = shell.distance, shell.position, shell.work
     for i in range(n):
@@ -333,7 +363,10 @@ def _keep_nearest(shell: _Shell, order: Array, n: int, wanted: int) -> tuple[flo
 
 @inlined
 def _select(work: Array, n: int, rank: int) -> float:
-    """Return the value at `rank` among work[:n], by a quickselect that moves values between the array's halves."""
+    """Return the value that would be at index `rank` if work[:n] were sorted, by quickselect.
+
+    It overwrites `work`, which must have room for 2n values.
+    """
     half, start = len(work) // 2, 0
     while True:
         a, b, c = work[start + n // 4], work[start + n // 2], work[start + 3 * n // 4]
@@ -354,7 +387,9 @@ def _select(work: Array, n: int, rank: int) -> float:
 
 @inlined
 def _rank(shell: _Shell, order: Array, n: int, k: int) -> float:
-    """Put the positions of the shell's n points into its `ranked`, from the nearest on. Return the distance of the kth.
+    """Sort the shell's n candidates into `shell.ranked`, nearest first, and return the squared distance of the kth.
+
+    `order` gives the index in the sample of each position in the tree, which breaks ties.
 
     Among few points, each one's rank is the number that are nearer, unless the sum of these shows a tie. Otherwise
     three buckets a point nearly sort them, and a Shell sort ends the job, also where many share a bucket.
@@ -401,10 +436,11 @@ def _rank(shell: _Shell, order: Array, n: int, k: int) -> float:
 def smooth(
     tree: KdTree, responses: Responses, queries: KdTree, shape: int, h: float, offset: Array, reach: float
 ) -> tuple[Array, Array]:
-    """Return for n queries the (n,) total weight under a kernel of bandwidth h, and the (C, n) weighted totals.
+    """Return for n queries the (n,) total weight under a kernel of bandwidth h, and the (C, n) weighted totals of y.
 
-    The (n,) `offset` is taken from each squared distance, and only points within `reach` bandwidths then count. No
-    point is listed: a window takes nodes inside it whole, and other shapes add each leaf to BLOCK running sums.
+    `shape` is WINDOW, EPANECHNIKOV or GAUSSIAN. The (n,) `offset` is taken from each squared distance, so that a
+    Gaussian's weights do not underflow, and only points within `reach` bandwidths then count. No point is listed: a
+    window takes nodes inside it whole, and other shapes add each leaf to BLOCK running sums.
     """
     (d, n), columns = queries.x.shape, responses.totals.shape[1]
     weights, totals = np.zeros(n), np.zeros((n, columns))
@@ -443,9 +479,10 @@ def smooth(
 
 @inlined
 def _add_weighted(y: Array, block: Array, shape: int, offset: float, scale: float, sums: Array) -> None:
-    """Turn the squared distances in `block` into weights. Add these, and the weighted responses y, to the sums.
+    """Turn the squared distances in `block` into kernel weights, and add a leaf's weights and weighted y to `sums`.
 
-    No loop has a branch in it, so that the compiler puts each in vector registers.
+    `sums` is (1 + C, BLOCK), with the weights in row 0. `scale` is 1/bandwidth², and a Gaussian first takes `offset`
+    from each squared distance. No loop has a branch in it, so that the compiler puts each in vector registers.
     """
     if shape == GAUSSIAN:
         for i in range(BLOCK):
@@ -462,7 +499,7 @@ def _add_weighted(y: Array, block: Array, shape: int, offset: float, scale: floa
 
 @inlined
 def _gaussian(u2: float) -> float:
-    """Return exp(−u²/2) to 12 digits, or under 1e-27 where it is less, by scaling and squaring a Taylor polynomial.
+    """Return exp(−u2/2) to 12 digits, or under 1e-27 where it is less, by scaling and squaring a Taylor polynomial.
 
     Unlike the library's exp, this runs in vector registers.
     """
@@ -476,9 +513,10 @@ def _gaussian(u2: float) -> float:
 
 @kernel
 def first_site(listed: Array, sites: Array, m: int) -> Array:
-    """Return for each row of `listed` the number of the site that comes first in it, or −1 if none does.
+    """Return for each row of `listed` the place in `sites` of its first entry that is there, or −1 if none is.
 
-    `listed` and `sites` both hold indices in a sample of m points.
+    Both hold indices in a sample of m points: a row lists one test point's neighbours, nearest first, and `sites` is a
+    subsample. So this finds each test point's nearest neighbour in the subsample.
     """
     number, chosen = np.empty(m, np.int32), np.zeros(m, np.bool_)
     for site in range(len(sites)):
@@ -526,7 +564,10 @@ def nearest_site(sites: Array, queries: KdTree) -> Array:
 
 @inlined
 def _sift(sites: Array, queries: KdTree, node: int, given: Array, kept: Array) -> int:
-    """Copy to `kept` the `given` sites that can be nearest to a point of the node, and return their number."""
+    """Copy to `kept` those indices in `given` whose row of `sites` can be the nearest to a query in the node's box.
+
+    Return their number. `sites` holds (a, d) points, and `node` is a node of the k-d tree `queries`.
+    """
     bound, holder, n = np.inf, given[0], 0
     for site in given:
         far = _farthest(queries, node, sites[site])
@@ -540,7 +581,11 @@ def _sift(sites: Array, queries: KdTree, node: int, given: Array, kept: Array) -
 
 @inlined
 def _compare(sites: Array, given: Array, blocks: Array, span: Any, block: Array, best: Array, who: Array) -> None:
-    """Update each of a leaf's queries' nearest site so far, `who`, and its distance, `best`, from more sites."""
+    """Update, for each query in one leaf, the index `who` and the squared distance `best` of its nearest site so far.
+
+    The candidates are the rows `given` of the (a, d) points `sites`. `span` is the leaf's (start, size) in the queries'
+    coordinates `blocks`, and `block` is scratch space.
+    """
     for site in given:
         _distances(blocks, span, sites[site], block, (0.0, 0.0), False)
         for i in range(BLOCK):

@@ -22,12 +22,15 @@ Weights = tuple[Array, Array, Array]  # for some test points, each (n, k): train
 
 
 def of_nearest(trial: Trial, norm: str, k: int, weigh: Callable[[Array], Array]) -> dict[str, float]:
-    """Return the three quantities for a rule that weighs the k nearest points, in proportion to `weigh(distances)`."""
+    """Return by name the three quantities of Stone's theorem, for a rule that weighs the k nearest points.
+
+    `weigh` turns the (n, k) distances of n test points' neighbours, from the nearest on, into weights of any scale.
+    """
     from consist.rules.neighbors.kd_tree import build
     from consist.rules.neighbors.search_kernels import list_nearest
 
     def batches() -> Iterator[Weights]:
-        """Yield the weights for a few test points at a time."""
+        """Yield for each n test points the (n, k) indices, distances and normalized weights of their neighbours."""
         for part in slices(trial.test_points, _LISTED // k):
             near = list_nearest(sample_tree(trial.sample, norm), build(trial.test[:, part]), k)
             distance = _distances(trial, part, near, norm)
@@ -39,7 +42,10 @@ def of_nearest(trial: Trial, norm: str, k: int, weigh: Callable[[Array], Array])
 
 
 def of_copies(trial: Trial, copied: Array) -> dict[str, float]:
-    """Return the three quantities for a forest, from the (n, trees) training points that its trees copy."""
+    """Return by name the three quantities of Stone's theorem, for a rule whose members each copy one point's label.
+
+    `copied` holds the (test points, members) indices of those training points.
+    """
     weights = np.zeros(copied.shape)
     for row, own in zip(weights, copied, strict=True):
         _, first, times = np.unique(own, return_index=True, return_counts=True)
@@ -48,7 +54,7 @@ def of_copies(trial: Trial, copied: Array) -> dict[str, float]:
 
 
 def _distances(trial: Trial, part: slice, near: Array, norm: str) -> Array:
-    """Return the (n, k) distances from some of the test points to the training points with the indices `near`."""
+    """Return the (n, k) distances from the test points in `part` to the training points with the indices `near`."""
     total, join = np.zeros(near.shape), np.maximum if norm == MAXIMUM else np.add
     for row, at in zip(trial.sample.whole[0], trial.test[:, part], strict=True):
         total = join(total, (row.take(near) - at[:, None]) ** 2)
@@ -56,7 +62,10 @@ def _distances(trial: Trial, part: slice, near: Array, norm: str) -> Array:
 
 
 def _measured(trial: Trial, batches: Iterable[Weights]) -> dict[str, float]:
-    """Return the three quantities by name, as means over the test points."""
+    """Return `stone_ratio`, `weighted_distance` and `largest_weight` by name, as the module's opening defines them.
+
+    Each batch holds, for some test points, the (n, k) indices, distances and weights of their neighbours.
+    """
     received, spread, largest = np.zeros(trial.sample.m), 0.0, 0.0
     for near, distance, weights in batches:
         np.add.at(received, near.ravel(), weights.ravel())
@@ -67,7 +76,11 @@ def _measured(trial: Trial, batches: Iterable[Weights]) -> dict[str, float]:
 
 
 def slab_ratio(test: Array, points: Array, received: Array) -> float:
-    """Return the largest ratio of the weight that the (d, k) points of a slab have received to its test points."""
+    """Return the largest ratio, over slabs along each axis, of a slab's received weight to its number of test points.
+
+    It estimates the constant in Stone's first condition. The slabs hold equal shares of the (d, n) `test` points.
+    `received` holds the (k,) total weights that those give to the (d, k) training `points`.
+    """
     ratio = 0.0
     for row, own in zip(points, test, strict=True):
         edges = np.quantile(own, np.arange(1, _SLABS) / _SLABS)

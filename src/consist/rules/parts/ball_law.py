@@ -20,7 +20,10 @@ class BallLaw(NeighborhoodLaw):
     flat: ClassVar[bool] = False  # all points of the ball weigh the same
 
     def core(self, d: int) -> float:
-        """Return about the share of the ball's radius within which most of the weight lies, to guide the sampler."""
+        """Return roughly the share of the neighbourhood's radius within which most of the weight lies in d dimensions.
+
+        It guides only where the engine samples, so a poor value costs precision and causes no bias.
+        """
         return 1
 
 
@@ -30,14 +33,20 @@ class RankWeights(BallLaw, ABC):
 
     @abstractmethod
     def last_rank(self, m: int) -> int:
-        """Return k, the rank beyond which the weights are 0 or negligible."""
+        """Return k, the rank among m training points beyond which the weights are 0 or negligible."""
 
     @abstractmethod
     def cumulative(self, ranks: Array, m: int) -> Array:
-        """Return the total weight of the nearest points, up to each of these ranks. They need not be whole."""
+        """Return, for each rank i in `ranks`, the total weight of the i nearest of m training points.
+
+        The total rises from 0 to 1 at `last_rank`. The ranks need not be whole numbers.
+        """
 
     def one_tree(self, m: int) -> "tuple[RankWeights, int] | None":
-        """Return the weights of a single tree and the number of points that it sees, if the rule is a forest."""
+        """Return the weights of one member of a bagged rule, and how many of the m training points it sees.
+
+        The diagnostics describe one such member. A rule that is not bagged returns None.
+        """
         return None
 
 
@@ -51,4 +60,8 @@ class DistanceWeights(BallLaw, ABC):
 
     @abstractmethod
     def weight(self, distance: Array, nearest: Array) -> Array:
-        """Return the weights at these distances within the reach, up to a factor that may depend on `nearest`."""
+        """Return the kernel's weight for training points at these distances from x, none of them beyond `reach`.
+
+        `nearest` is the distance of x's nearest training point. The weights are not normalized, and may share a factor
+        that depends on it.
+        """

@@ -20,19 +20,19 @@ EVERY_AXIS = -1
 
 
 class Tilting(NamedTuple):
-    """How each of n cells is to be tilted."""
+    """The exponential tilt, for importance sampling, under which each of n cells is to be drawn."""
 
-    theta: Array  # 0 for the true law
-    axis: Array  # the one that θ acts on, or EVERY_AXIS
+    theta: Array  # (n,): 0 for the true law
+    axis: Array  # (n,): the one that θ acts on, or EVERY_AXIS
     compared: tuple[float, ...]  # the values of θ whose density ratios are wanted
 
     @staticmethod
     def none(n: int) -> "Tilting":
-        """Return the request for n cells from the true law."""
+        """Return the request for n cells from their true law, with no importance sampling and no density ratios."""
         return Tilting(np.zeros(n), np.full(n, EVERY_AXIS), ())
 
     def by_axis(self, d: int) -> Array:
-        """Return the θ that acts on each axis of each cell, as a (d, n) array."""
+        """Return the (d, n) powers θ of the tilt on each axis of each cell, with 0 where an axis is not tilted."""
         return np.where((self.axis == EVERY_AXIS) | (self.axis == np.arange(d)[:, None]), self.theta, 0.0)
 
 
@@ -49,7 +49,7 @@ class MeanOffset(NamedTuple):
     """Where the centre of a cell lies on average, as seen from its point."""
 
     offset: Array  # (d, n): the mean offset of a cell's centre from its point
-    reach: float  # a guess at the length of the cells that cause the bias
+    reach: float  # a guess at the side of the cells that cause a forest's bias
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,11 @@ class CellLaw(ABC):
 
     @abstractmethod
     def draw(self, u: Array, tilting: Tilting, rng: np.random.Generator) -> CellDraws:
-        """Return one independent cell around each of the (d, n) points u, each from the law with its own tilt."""
+        """Return one independent random cell around each of the (d, n) points u of the unit cube.
+
+        `tilting` gives the importance-sampling law of each cell. The result holds the distances from the points to
+        their cells' faces, the ratios of tilted densities to the true one, and the cells' depths if they are known.
+        """
 
     @property
     def cuts(self) -> float:
@@ -69,16 +73,24 @@ class CellLaw(ABC):
         return 1.0
 
     def names(self, u: Array) -> Array | None:
-        """Return a column of numbers for each of the (d, n) points, equal within a cell. Random cells give None."""
+        """Return a (d, n) array whose columns are equal for those of the (d, n) points u that share a cell.
+
+        Only a fixed partition has such names, so a law of random cells returns None.
+        """
         return None
 
     def theta_for(self, volume: float) -> float:
-        """Return the θ ≤ 0 under which cells of this volume are common, as far as a tilt can make them so."""
+        """Return the power θ ≤ 0 of the importance-sampling tilt under which cells of this small volume are common.
+
+        It is 0, the true law, if they are common already or the law has no tilt. A law may limit how low θ goes.
+        """
         return 0.0
 
     def drift(self, u: Array) -> MeanOffset | None:
-        """Return the mean offset of the cell's centre from each of the (d, n) points, or None if it is not known.
+        """Return where the centre of the cell of each of the (d, n) points u lies on average, or None if not known.
 
-        It serves as a control variate for a forest's bias, where that is far below a tree's.
+        The result has two fields. `offset` is the (d, n) mean of the centre less the point, which serves as a control
+        variate for a forest's bias. `reach` is a rough side of the cells that cause that bias, and is the step over
+        which the engine takes the slope of η.
         """
         return None

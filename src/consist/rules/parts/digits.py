@@ -49,13 +49,17 @@ class Crowding:
 
     @cached_property
     def _sorted(self) -> list[tuple[Array, Array]]:
-        """Return for each coordinate the order that sorts the points, and how many are equal to each sorted one."""
+        """Return for each coordinate two (n,) arrays: the order that sorts the points, and the sizes of their ties.
+
+        A size is the number of points, itself included, that equal the sorted point in that coordinate.
+        """
         return [(order, _within(x[order], 0.0)) for x, order in zip(self.x, np.argsort(self.x, axis=1), strict=True)]
 
     def crowded(self, position: Array, step: Array | float, others: float) -> Array:
-        """Return the (d, n) chances that one of `others` further points differs from a point by less than a step.
+        """Return the (d, n) chances that one of `others` further draws of X is within `step` of a point, yet unequal.
 
-        `position` is `x` or `u`, and each coordinate is looked at alone.
+        Each coordinate is looked at alone. `position` is this sample's `x` or `u`, and `step` is the rounding step on
+        that scale, as one number or as a (d, n) array.
         """
         # More points than the sample has are met as often as its own are within a longer reach. That holds only while
         # the reach is short: atoms that lie far apart are never crowded.
@@ -66,13 +70,19 @@ class Crowding:
         return np.asarray(-np.expm1(-near * others / self.n / longer))
 
     def blocks_cuts(self, step: Array, leaves: int) -> bool:
-        """Return whether a tree with so many leaves would often cut between points that differ by under a step."""
+        """Return whether rounding would often get in the way of the cuts of a tree with so many leaves.
+
+        It does if the tree would cut between points that differ by less than `step`, the (d, n) rounding steps at `x`.
+        """
         varying = max(1, int(np.count_nonzero(np.ptp(self.x, axis=1))))
         return bool(self.crowded(self.x, step, leaves ** (1 / varying)).mean(axis=1).max() > HARMLESS_TIED)
 
 
 def harmful(affected: Array) -> bool:
-    """Return whether too many points are affected in some coordinate, from the (d, n) chances that they are."""
+    """Return whether rounding affects a large enough share of X to move an excess risk.
+
+    `affected` holds the (d, n) chances that it affects each coordinate of n points. A point's worst coordinate counts.
+    """
     return bool(affected.max(axis=0).mean() > HARMLESS_MERGED)
 
 

@@ -32,35 +32,40 @@ class TestPoints:
 
     @cached_property
     def eta(self) -> Array:
-        """Return η at the points."""
+        """Return η = E[Y | x] at the points, with shape (n,), or (K, n) for K classes."""
         return self.problem.eta(self.x)
 
     @cached_property
     def variance(self) -> Array:
-        """Return the variance of Y at the points."""
+        """Return the (n,) conditional variances of Y at the points."""
         return self.problem.variance(self.x)
 
     def empty(self, votes: bool = False) -> Array:
-        """Return the estimate of an empty cell, or with `votes` its vote, in the shape of η."""
+        """Return the estimate of η in a cell with no training point, or with `votes` its 0/1 vote, in η's shape."""
         return self.loss.vote(0, 0 * self.eta).astype(float) if votes else np.full_like(self.eta, self.loss.empty)
 
     def full(self, votes: bool = False) -> Array:
-        """Return the estimate of a small cell with very many points, or with `votes` its vote, in the shape of η."""
+        """Return the estimate in a tiny cell with very many points, which is η, or with `votes` its 0/1 vote."""
         return self.loss.vote(1, self.eta).astype(float) if votes else self.eta
 
     def excess(self, said: Array, votes: bool = False) -> Array:
-        """Return the excess of an estimate of η, or with `votes` that of a forest with these shares of votes."""
+        """Return the (n,) excess risks of a rule that reports `said` at the points, in the shape of η.
+
+        `said` is an estimate of η, or with `votes` the shares of a forest's trees that vote for each label.
+        """
         if votes and self.loss.combine is Combine.VOTE:
             return self.loss.expected_excess(self.loss.majority(said), self.eta)
         return self.loss.excess(said, self.eta)
 
     def tied(self) -> Array:
-        """Return where two labels are equally good, so that chance decides a full cell's vote."""
+        """Return (n,) booleans: where two labels are equally good, so that chance decides even a large cell's vote."""
         gap = np.diff(np.sort(self.eta, axis=0)[-2:], axis=0)[0] if self.eta.ndim > 1 else self.eta - self.loss.empty
         return np.asarray(np.abs(gap) <= TIE)
 
     def of_neighbors(self, n: Array | int) -> Array:
-        """Return the expected excess of the mean of n responses drawn at the point itself.
+        """Return at each point x the expected excess of the mean of n responses drawn at x, which is n-NN's limit.
+
+        `n` is one count, or one for each point.
 
         A vote among several classes has no short sum, so its labels are drawn once.
         """
@@ -69,7 +74,7 @@ class TestPoints:
         return self.loss.knn_limit_excess(n, self.eta, self.variance)
 
     def of_weights(self, weights: Array) -> Array:
-        """Return the excess of a weighted mean of responses drawn at the point itself, or an unbiased estimate of it.
+        """Return at each point x the excess of a weighted mean of responses drawn at x, or an unbiased estimate of it.
 
         `weights` has a row for each response, and one column or n. Under 0-1 loss the labels are drawn once.
         """
@@ -83,7 +88,7 @@ class TestPoints:
 class AtInfinity(NamedTuple):
     """A learner at so large an m that its excess, which the `cells` engine finds, is its limit to a dozen digits.
 
-    As an ending by itself, it says that the cells do not shrink.
+    Returned by itself as a rule's limit, it says that the cells do not shrink.
     """
 
     learner: "Learner"
@@ -108,7 +113,7 @@ Ending = Outlook | Integral | AtInfinity
 
 
 def unknown(reason: Note) -> Outlook:
-    """Return the outlook of a curve whose limit we cannot derive."""
+    """Return the answer that the limit of a rule's excess risk cannot be derived, with the reason to show the user."""
     return Outlook(Limit.UNKNOWN, reason)
 
 

@@ -53,6 +53,7 @@ class Ensemble(Learner):
     loss: Loss
 
     def predict(self, trial: Trial) -> Prediction:
+        """Return the mean of the trees' votes or estimates at the test points, reusing a smaller forest's trees."""
         parts, n = (self.partitioner, self.resampler, self.combine, self.loss), self.n_trees
         if (grown := trial.cached(_RunningTotals, *parts)).trees > n:
             grown = _RunningTotals(trial, *parts)
@@ -60,6 +61,7 @@ class Ensemble(Learner):
         return grown.prediction(self.forest, self.partitioner.steady and n == 1)
 
     def cells(self, trial: Trial) -> list[Cells]:
+        """Return the test points' cells in each of the first few trees, which the diagnostics describe."""
         described = range(min(self.n_trees, DESCRIBED_TREES))
         return [leaves.cells() for leaves in self.partitioner.grow(trial, described, self.resampler)]
 
@@ -74,6 +76,7 @@ class Ensemble(Learner):
         return Cost(seconds, memory)
 
     def cannot_fit(self) -> Note | None:
+        """Return why it cannot be fitted (infinitely many trees, or the partitioner's reason), or None if it can."""
         return note("engines.infinite_forest") if self.n_trees == math.inf else self.partitioner.cannot_fit()
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
@@ -88,6 +91,7 @@ class Ensemble(Learner):
                 yield note("advice.little_of_the_cube", filled=float(filled.min()))
 
     def neighborhood_law(self, d: int) -> NeighborhoodLaw | Note:
+        """Return the law of the trees' cells, or of an infinite forest's weights, or else why neither is known."""
         if cells := self.partitioner.law(d):
             return ForestLaw(cells, self.resampler, self.n_trees, self.combine, self.forest)
         if weights := self.partitioner.infinite_forest(self.resampler):
@@ -96,10 +100,11 @@ class Ensemble(Learner):
         return note("engines.follows_the_data" if known_to_look else "engines.no_cell_law")
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        """Return the partitioner's verdict, unless votes stand in for an estimate of η.
+        """Return the partitioner's verdict on whether the schedule meets the conditions of a consistency theorem.
 
-        The proofs show that E|η̂ − η| → 0, which serves both losses. But then each tree's vote tends to the Bayes rule,
-        so a share of votes tends to 0 or 1 and not to η.
+        The proofs show that E|η̂ − η| → 0, which serves both losses. But each tree's vote then tends to the Bayes rule,
+        so a share of votes tends to 0 or 1 and not to η. A forest that votes under squared loss therefore gets "not
+        met", unless each leaf holds one label.
         """
         verdict = self.partitioner.conditions(schedule, problem)
         votes_as_estimate = self.combine is Combine.VOTE and self.loss.combine is Combine.AVERAGE
@@ -115,6 +120,7 @@ class Ensemble(Learner):
         return self.partitioner.data_independent and self.resampler != Bootstrap()
 
     def theory_values(self, problem: Problem, m: int) -> dict[str, TheoryValue]:
+        """Return the exact values and bounds of one tree's diagnostics, by name, for a training set of m points."""
         independent = self.partitioner.ignores_voters and self.resampler != Bootstrap()
         return self.partitioner.theory_values(problem, self.resampler.size(m), independent)
 
@@ -127,6 +133,7 @@ class _RunningTotals:
     def __init__(
         self, trial: Trial, partitioner: Partitioner, resampler: Resampler, combine: Combine, loss: Loss
     ) -> None:
+        """Start with no trees, and with sums of 0 at each of the trial's test points."""
         self.partitioner, self.resampler, self.combine, self.loss = partitioner, resampler, combine, loss
         self.trees = 0
         self.level = float(trial.sample.chunks[0][1][0])  # squares around a response keep the digits of 10⁶ + x
@@ -145,7 +152,11 @@ class _RunningTotals:
             self.trees, self.last = self.trees + 1, leaves
 
     def prediction(self, forest: bool, steady: bool) -> Prediction:
-        """Return the prediction of the trees so far. A `forest` reports on its trees, and a `steady` one its leaves."""
+        """Return the prediction at the test points of the trees grown so far.
+
+        With `forest` it also holds the mean and the variance of what single trees report. With `steady` it also holds
+        the leaves of the one tree, whose cells may be the same in every replicate.
+        """
         votes, majority = self.last.in_order(self.votes) / self.trees, None
         if self.combine is Combine.VOTE:
             estimate, spread = votes, votes * (1 - votes)

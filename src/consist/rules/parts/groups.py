@@ -14,6 +14,8 @@ def _slots(table: Array, known: Array, names: Array, insert: bool) -> Array:
     """Return for each of the (d, n) `names` the index of the first equal column of `known`, or −1 if there is none.
 
     `table` is the hash table of `known`, with linear probing. With `insert`, names that are not yet in it are entered.
+
+    `table` then changes in place, and `names` must be `known` itself.
     """
     d, n = names.shape
     hashes = np.zeros(n, np.uint64)
@@ -53,5 +55,5 @@ class Groups:
         self.group = _slots(self._table, self._known, self._known, True)
 
     def find(self, names: Array) -> Array:
-        """Return the group of each column of `names`, or −1 for a column that belongs to none."""
+        """Return for each column of the (d, k) `names` the index of the first equal column in the table, or −1."""
         return _slots(self._table, self._known, _bits(names), False)

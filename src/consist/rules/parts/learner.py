@@ -35,7 +35,7 @@ class Cost(NamedTuple):
 
     @staticmethod
     def guess(d: int, m: int, test_points: int) -> "Cost":
-        """Return a cautious cost for a rule that states none: a few copies of the data, and 2 µs a coordinate."""
+        """Return seconds and bytes for a rule that states none: 2 µs a coordinate, a few copies of the sample."""
         return Cost(0.05 + 2e-6 * (m + test_points) * d, (24 * d + 100.0) * m)
 
 
@@ -61,7 +61,7 @@ class Prediction:
     chosen: float | None = None  # the value that cross-validation gave a parameter
 
     def decision(self, loss: Loss) -> Array:
-        """Return what the loss scores, in the shape of η: a label, or the estimate itself."""
+        """Return what the loss scores, in the shape of η: the predicted label, or under squared loss the estimate."""
         return loss.decide(self.estimate if self.majority is None else self.majority)
 
 
@@ -83,19 +83,25 @@ class Learner(ABC):
 
     @classmethod
     def predict_each(cls, learners: Sequence[Self], trial: Trial) -> Iterator[Prediction]:
-        """Yield the predictions of learners that differ in one number. A rule may share its work among them."""
+        """Yield the prediction of each of `learners`, which differ in one parameter. They may share their work."""
         return (learner.predict(trial) for learner in learners)
 
     def cells(self, trial: Trial) -> list[Cells]:
-        """Return the test points' cells, once for each partition that the diagnostics describe."""
+        """Return the test points' cells, with one entry for each partition that the diagnostics describe.
+
+        The list is empty for a rule that has no cells or neighbourhoods to describe.
+        """
         return []
 
     def stone_conditions(self, trial: Trial) -> dict[str, float]:
-        """Return by name the quantities of Stone's theorem at the test points, if that is the theorem of this rule."""
+        """Return by name the three quantities of Stone's theorem, measured at the test points.
+
+        They are described in `rules.neighbors.stone`. The result is empty for a rule that has another theorem.
+        """
         return {}
 
     def cost(self, d: int, m: int, test_points: int) -> Cost:
-        """Return the cost of one fit to m points with its predictions, beyond that of drawing the data."""
+        """Return rough seconds and bytes for one fit to m points with its predictions, beyond drawing the data."""
         return Cost.guess(d, m, test_points)
 
     def cannot_fit(self) -> Note | None:
@@ -103,7 +109,10 @@ class Learner(ABC):
         return None
 
     def lost_digits(self, crowding: Crowding, m: int) -> Note | None:
-        """Return a warning if a fit to m points needs more digits of X than it works with, and else None."""
+        """Return a warning if a fit to m points needs more digits of X than it works with, and else None.
+
+        `crowding` is a sample of X that shows how often distinct points lie within a rounding step of each other.
+        """
         return None
 
     def advice(self, problem: Problem) -> Iterator[Note]:
@@ -111,24 +120,35 @@ class Learner(ABC):
         return iter(())
 
     def neighborhood_law(self, d: int) -> NeighborhoodLaw | Note:
-        """Return the law of its neighbourhoods in d dimensions, or the reason why it has none."""
+        """Return the law of the set over which it averages at x, for the `cells` engine, or why it has no such law."""
         return note("engines.follows_the_data")
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        """Return whether the schedule meets the conditions of a theorem that makes this rule consistent."""
+        """Return whether the schedule meets the conditions of a theorem that makes this rule consistent.
+
+        `schedule` gives the parameters as formulas in m. The verdict is met, not met or unknown, with its reason.
+        """
         return NO_THEOREM
 
     def limit(self, schedule: Schedule, problem: Problem) -> Ending:
-        """Return the limit of its excess on this problem as m → ∞, for a schedule that no theorem covers."""
+        """Return the limit of its excess on this problem as m → ∞, for a schedule that no theorem covers.
+
+        `schedule` gives the parameters as formulas in m. The answer is either an `Outlook`, which may say that the
+        limit is unknown, or a computation that gives it: an `Integral` over X, or the learner at a huge m
+        (`AtInfinity`).
+        """
         return NO_DERIVATION
 
     @property
     def independent_labels(self) -> bool:
-        """Return whether the cells ignore the points that vote, and none votes twice, as the proof's bounds need."""
+        """Return whether the cells are independent of the points that vote, and no point votes twice.
+
+        The bounds in the proof of consistency need both.
+        """
         return False
 
     def theory_values(self, problem: Problem, m: int) -> dict[str, TheoryValue]:
-        """Return the exact values and bounds of its diagnostics on m points, by the names of the quantities."""
+        """Return what theory gives for its diagnostics on m points: an exact value or a bound, by quantity's name."""
         return {}
 
 

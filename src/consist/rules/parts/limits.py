@@ -49,16 +49,22 @@ SHRINK_AND_FILL = Outlook(Limit.VANISHES, note("outlook.shrink_and_fill"))
 
 
 def trees_and_share(schedule: Schedule) -> tuple[float | None, float | None]:
-    """Return the limits of the number of trees, and of the share of the points in each. None stands for none."""
+    """Return the limits as m → ∞ of the number of trees, and of the share of the m points that each tree sees.
+
+    Either is None if it has no limit, or none was found.
+    """
     return limit(schedule.get("n_trees", Decimal(1))), limit(("/", points_seen(schedule)[1], "m"))
 
 
 def settled_by_size(
     forest: "Ensemble", schedule: Schedule, problem: Problem, size: Tree, at_size: Callable[[float], "Partitioner"]
 ) -> Ending | None:
-    """Return the limit for cuts that ignore the data, or None if it turns on the law of N(x) in cells that shrink.
+    """Return the limit of a forest's excess, for cuts that ignore the data, if the trees' size alone decides it.
 
-    They shrink if and only if `size` tends to ∞. `at_size` gives the partitioner at a constant size.
+    `size` is the parameter that refines the cells, such as k or the number of bins, as a formula in m. `at_size` gives
+    the partitioner at a constant size. If the size has a finite limit, the result is the forest of that size at a huge
+    m. If it tends to ∞ the cells shrink, and unless X is discrete the result is None: the limit then depends on the
+    number of points in a cell, which the caller must work out.
     """
     (n, share), seen, last = trees_and_share(schedule), limit(points_seen(schedule)[1]), limit(size)
     if last == math.inf:  # on an atom, the cell of x keeps all points that equal x
@@ -74,7 +80,10 @@ def settled_by_size(
 
 
 def _at_infinity(forest: "Ensemble", n: float, share: float, points: int, cells: float) -> AtInfinity:
-    """Return the forest with n trees, at the m of which a tree's `points` are this `share`. It has `cells` cells."""
+    """Return the forest with n trees, and the huge m at which its excess stands for its limit.
+
+    Each tree sees `points` training points, which are this `share` of m, and has `cells` cells on average.
+    """
     m = points * round(10**12 / max(share, 1e-12)) // 10**12  # a share of 1e-12 stands for 0
     resampler = Subsample(points) if share < 1 else forest.resampler if forest.resampler == Bootstrap() else ALL_POINTS
     count = cast(int, int(n) if n < math.inf else n)
@@ -82,14 +91,17 @@ def _at_infinity(forest: "Ensemble", n: float, share: float, points: int, cells:
 
 
 def _over_test_points(forest: "Ensemble", n: int, trial: Trial) -> float:
-    """Return the excess of n trees with full cells, where the mean of η in a cell is that over its test points."""
+    """Return the excess of a forest of n trees as m → ∞ with its cells held fixed, so that each cell knows its mean η.
+
+    That mean is taken over the trial's test points in the cell, and the excess is averaged over several forests.
+    """
     problem, votes = trial.problem, forest.combine is Combine.VOTE
     at = TestPoints(problem, forest.loss, trial.test, trial.stream("ties"))
     first, noise = at.eta[..., :1], problem.response.columns(problem.draw_y(at.rng, at.x)) - at.eta
     rows, forests = np.atleast_2d(at.eta - first + _TRACE * noise), math.ceil(_TREES_IN_A_TRIAL / n)
 
     def said(leaves: Leaves) -> Array:
-        """Return what one tree reports at each test point. A trace of the noise lets chance break a tie."""
+        """Return one tree's vote or estimate at each test point. A trace of the noise lets chance break a tie."""
         leaf = leaves.in_order(leaves.leaf)
         means = np.array([np.bincount(leaf, row)[leaf] for row in rows]) / np.bincount(leaf)[leaf]
         estimate = first + means.reshape(at.eta.shape)
@@ -100,9 +112,10 @@ def _over_test_points(forest: "Ensemble", n: int, trial: Trial) -> float:
 
 
 def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empty: float) -> Ending:
-    """Return the limit for cells that shrink, where each tree's ends empty with this probability and else N(x) → ∞.
+    """Return the limit of a forest's excess when the cell of x shrinks, and ends with no point or infinitely many.
 
-    The trees do so independently. A full one says η(x), or votes as the Bayes rule does.
+    `empty` is the limiting probability of no point, independently in each tree. A tree whose cell fills estimates η(x)
+    exactly, or votes as the Bayes rule does.
     """
     (n, _), votes = trees_and_share(schedule), forest.combine is Combine.VOTE
     decides = forest.loss.combine is Combine.VOTE  # the loss is that of a label, so it jumps at a tie
@@ -116,7 +129,7 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
         return unknown(note("outlook.tends_to_a_tie"))
 
     def excess(share: Array | float, at: TestPoints) -> Array:
-        """Return the excess at the points if this share of the trees is empty."""
+        """Return the (n,) excess if the cell of x is empty in this share of the trees, or NaN where a tie hides it."""
         none, full = at.empty(votes), at.full(votes)
         found = at.excess(none + (1 - share) * (full - none), votes)
         if votes and n > 1 and empty < 1:  # at a tie, full trees vote by chance, and not independently of each other
@@ -130,7 +143,7 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
         return Integral(reason, partial(excess, empty))
 
     def level(at: TestPoints) -> Array:
-        """Return the excess at the points, summed over the binomial number of empty trees."""
+        """Return an unbiased estimate of the (n,) excess, over the binomial number of trees whose cell is empty."""
         from scipy.special import gammaln
 
         counts, step = _counts(np.full(at.x.shape[1], n * empty), math.sqrt(n * empty * (1 - empty)), at.rng)
@@ -143,7 +156,7 @@ def full_or_empty(forest: "Ensemble", schedule: Schedule, problem: Problem, empt
 
 
 def equal_volumes(n: int, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return the `Volumes` of cells that all have the same."""
+    """Return n log volumes of 0 and n importance weights of 1: the `Volumes` of cells that all have one size."""
     return np.zeros(n), np.ones(n)
 
 
@@ -151,11 +164,14 @@ def poisson_counts(
     forest: "Ensemble", schedule: Schedule, problem: Problem, cells: Tree, volumes: Volumes = equal_volumes, *,
     apart: bool = False, with_side: Callable[[int], "Partitioner"] | None = None,
 ) -> Ending:  # fmt: skip
-    """Return the limit for cells that shrink, where that of x has the volume V/`cells`, with V drawn from `volumes`.
+    """Return the limit of a forest's excess when the cell of x shrinks, and its count N(x) is near Poisson.
 
-    N(x) tends to Poisson(c·g(x)·V), where g is the density of X, and c is the limit of the points seen over `cells`.
+    The cell has the volume V/`cells`, where `cells` is a formula in m and `volumes` draws log V. Then N(x) tends to
+    Poisson(c·g(x)·V), where g is the density of X, and c is the limit of a tree's points over `cells`.
+
     `apart` says that two trees share ever fewer points, as their cells differ in shape. Most forests have no simple
-    sum. But their cells look alike at every scale, and `with_side` gives them with a side of 1 over a huge number.
+    sum, but their cells look alike at every scale. So their limit is computed at a huge m, with the partitioner
+    `with_side(s)`, whose cells have sides near 1/s. Without `with_side` it is unknown.
     """
     low, high = bounds(("/", points_seen(schedule)[1], cells))
     if low == math.inf or high == 0:
@@ -176,7 +192,7 @@ def poisson_counts(
     ratios = sorted({low, *inner, high})
 
     def possible(at: TestPoints) -> Array:
-        """Return a sum that is positive where the limit is: the trees may all be empty, or all hold one point."""
+        """Return (n,) values, positive where the limit is: the cells may all be empty, or all hold one point."""
         return at.excess(at.empty(votes)) + at.of_neighbors(1) / (1 if share else n)
 
     if votes or resampled or not (n == 1 or (squared and not share)):  # under squared loss only pairs of trees matter
@@ -188,7 +204,10 @@ def poisson_counts(
         return Integral(reason, possible, far)
 
     def level(c: float, at: TestPoints) -> Array:
-        """Return the excess at the points: 1/n of one tree's, and for the rest that of two trees which are empty."""
+        """Return an unbiased estimate of the (n,) limiting excess, if a tree has c points for each cell.
+
+        With n trees it is 1/n of one tree's excess, plus 1 − 1/n of the term for two trees whose cells are both empty.
+        """
         from scipy.special import gammaln
 
         log_mean = math.log(c) + densities.log_density(problem, at.x)
@@ -204,7 +223,7 @@ def poisson_counts(
 
 
 def _counts(mean: Array, sd: Array | float, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return evenly spaced counts, shape (nodes, n), over each of n laws with this mean and sd, and their spacing (n,).
+    """Return (nodes, n) evenly spaced counts that span each of n laws with this mean and sd, and the (n,) spacings.
 
     The first is random, so the spacing times a sum over them is an unbiased estimate of the sum over all counts
     (systematic sampling). The spacing is odd, since ties make even counts differ from odd ones. The counts reach 12 sd

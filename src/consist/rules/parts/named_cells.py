@@ -32,7 +32,10 @@ class NamingPartitioner(Partitioner):
 
     @abstractmethod
     def naming(self, sample: Sample, rng: np.random.Generator) -> Naming:
-        """Return the function that names the cells of one tree, which sees this sample."""
+        """Return one tree, fitted to this sample, as a function from (d, n) points to the names of their cells.
+
+        A name is a column of numbers, which is equal for the points of one cell.
+        """
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         for i in trees:
@@ -46,7 +49,7 @@ class NamingPartitioner(Partitioner):
 
 @dataclass(frozen=True)
 class NamedCells(NamingPartitioner):
-    """Trees whose cells a given function makes. It may ignore its generator, so they may be steady."""
+    """Trees whose cells a given function makes. It may ignore its generator, and give the same cells every time."""
 
     fit: Callable[[Sample, np.random.Generator], Naming]
     steady = True
@@ -67,7 +70,11 @@ def _fit(sample: Sample, cells: NamingPartitioner, resampler: Resampler, i: int)
 
 
 def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cells], Cells]) -> Leaves:
-    """Return the count and the total of the sample in the named cell of each of the (d, n) test points."""
+    """Return the number of training points, and the total of their responses, in the cells of the (d, n) test points.
+
+    `names` maps points to columns of numbers that are equal within a cell. `with_shapes` is kept in the result, to add
+    the cells' geometry if the diagnostics ask for it.
+    """
     from consist.rules.parts.groups import Groups
 
     groups, cells = Groups(names(test)), test.shape[1] + 1  # cell 0 takes the points that share none with a test point
@@ -77,7 +84,11 @@ def tally(sample: Sample, test: Array, names: Naming, with_shapes: Callable[[Cel
 
 
 def _with_probed_shapes(trial: Trial, names: Naming, cells: Cells) -> Cells:
-    """Return the cells with the bounding box and the mean η of the probe points in each, unless those are too few."""
+    """Return the test points' cells with an estimate of each one's bounding box and of its mean η.
+
+    The estimates come from the further points of X, the probes, that `names` puts in the same cell. If the median cell
+    gets too few probes, the cells are returned as they came.
+    """
     from consist.rules.parts.groups import Groups
 
     problem, groups = trial.problem, Groups(names(trial.test))

@@ -35,22 +35,31 @@ class Partitioner(ABC):
 
     @abstractmethod
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
-        """Yield the leaves of the forest's trees with these numbers. Tree i depends on i, never on the range."""
+        """Yield, for each tree number in `trees`, the sums in that tree's leaves and the leaf of each test point.
+
+        `resampler` chooses the training points that a tree sees. Tree i depends on i, never on the rest of the range.
+        """
 
     def law(self, d: int) -> CellLaw | None:
         """Return the law of the cell of a point in d dimensions, or None if that is not known."""
         return None
 
     def infinite_forest(self, resampler: Resampler) -> NeighborhoodLaw | None:
-        """Return the law of the weights that infinitely many trees give, if it is known though `law` is not."""
+        """Return the weights that a forest of infinitely many trees gives the training points, or None if unknown.
+
+        It is asked only where `law` is None. `resampler` chooses the points of each tree.
+        """
         return None
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
-        """Return the cost of growing a forest and finding the test points' cells."""
+        """Return rough seconds and bytes to grow a forest, each tree on `seen` of m points, and find the test cells."""
         return Cost.guess(d, m, test_points)
 
     def stone_conditions(self, trial: Trial, trees: range, resampler: Resampler) -> dict[str, float]:
-        """Return by name the quantities of Stone's theorem for the forest of these trees, if that is its theorem."""
+        """Return by name the three quantities of Stone's theorem, for the forest of the trees with these numbers.
+
+        The result is empty for a family that has another theorem.
+        """
         return {}
 
     def cannot_fit(self) -> Note | None:
@@ -58,15 +67,25 @@ class Partitioner(ABC):
         return None
 
     def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
-        """Return a warning if a tree needs more digits of X than it works with, and else None."""
+        """Return a warning if a tree on `seen` points needs more digits of X than it works with, and else None.
+
+        `crowding` is a sample of X that shows how often distinct points lie within a rounding step of each other.
+        """
         return None
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
-        """Return whether the schedule meets the conditions under which the forest's η̂ tends to η."""
+        """Return whether the schedule meets the conditions under which the forest's η̂ tends to η.
+
+        `schedule` gives the parameters as formulas in m. The verdict is met, not met or unknown, with its reason.
+        """
         return NO_THEOREM
 
     def limit(self, forest: "Ensemble", schedule: Schedule, problem: Problem) -> Ending:
-        """Return the limit of the excess of a forest of its trees, on this problem, as m → ∞."""
+        """Return the limit of the excess of a forest of its trees, on this problem, as m → ∞.
+
+        `schedule` gives the parameters as formulas in m. The answer is the limit, a way to compute it, or that it is
+        unknown.
+        """
         return NO_DERIVATION
 
     def mean_leaves(self, d: int) -> float:
@@ -84,12 +103,13 @@ class Partitioner(ABC):
 
     @property
     def ignores_voters(self) -> bool:
-        """Return whether its cuts are independent of the points that vote."""
+        """Return whether its cuts are independent of the training points whose labels its leaves average."""
         return self.data_independent
 
     def theory_values(self, problem: Problem, seen: int, independent: bool) -> dict[str, TheoryValue]:
-        """Return the exact values and bounds of one tree's diagnostics, by the names of the quantities.
+        """Return what theory gives for one tree's diagnostics: an exact value or a bound, by the quantity's name.
 
-        `independent` says whether the points that vote are independent of the cells and of each other.
+        The tree sees `seen` points. `independent` says whether those that vote are independent of the cells and of each
+        other.
         """
         return {}

@@ -59,11 +59,17 @@ class Recipe:
     searches_bins: bool = False  # `best` tries each number of bins, since most values of k give the same grid
 
     def advice(self, rules: Sequence["Rule"], problem: Problem) -> list[Note]:
-        """Return the warnings about a curve of this recipe, from its rule at each m."""
+        """Return the warnings about using this recipe on a problem, where `rules` holds its rule at each sample size.
+
+        The learner's own warnings are given only if the recipe has none.
+        """
         return [*self.warnings(rules)] or [*rules[0].learner.advice(problem)]
 
     def rule(self, at: Setting, values: Values) -> "Rule":
-        """Return the rule with these values of the parameters. Raises ConfigError if they do not suit the setting."""
+        """Return the rule with these values of the parameters, at the dimension, sample size and loss in `at`.
+
+        Values that do not suit those raise a ConfigError.
+        """
         values = self.complete(at, values)
         identity = {n: v for n, v in self.identity(values).items() if (n, v) != (COMBINE.name, at.loss.combine)}
         return Rule(self.name, at.d, at.m, at.loss, values, identity, self.build(at, **values))
@@ -89,7 +95,7 @@ class Rule:
 
 
 def trees(partitioner: Callable[..., Partitioner], **fixed: object) -> Callable[..., Learner]:
-    """Return the `build` of a recipe for a tree or a forest.
+    """Return the function with which a recipe builds a tree or a forest from the values of its parameters.
 
     `partitioner` is called with the values that the ensemble does not take itself. `fixed` holds further arguments of
     the ensemble, such as a resampler.
@@ -101,7 +107,11 @@ def _ensemble(
     partitioner: Callable[..., Partitioner], at: Setting, /, n_trees: int = 0, bootstrap: bool = False,
     subsample: int | None = None, resampler: Resampler = ALL_POINTS, combine: str = "", **own: object,
 ) -> Ensemble:  # fmt: skip
-    """Return the ensemble for a recipe's values. `resampler` serves unless `bootstrap` or `subsample` names another."""
+    """Return the tree or forest for a recipe's values, or raise a ConfigError if they conflict.
+
+    `own` holds the arguments of `partitioner`. An `n_trees` of 0 means a lone tree, and an empty `combine` means the
+    loss's default. `resampler` serves unless `bootstrap` or `subsample` names another.
+    """
     if subsample and bootstrap:
         raise mistake("fitting.two_resamples")
     if subsample and subsample > at.m:

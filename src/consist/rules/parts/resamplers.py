@@ -21,14 +21,14 @@ class Resampler(ABC):
 
     @abstractmethod
     def totals(self, sizes: Array, rng: np.random.Generator) -> Array:
-        """Return how many points the tree sees from each group, when groups of these sizes divide the training set."""
+        """Draw how many of a tree's points come from each group, when groups of these sizes divide the training set."""
 
     @abstractmethod
     def within(self, n: int, seen: int, rng: np.random.Generator) -> Array:
-        """Return an (n,) array of how often the tree sees each point of a group of n, given that it sees so many."""
+        """Draw the (n,) numbers of times that a tree sees each point of a group of n, given their sum, `seen`."""
 
     def times(self, m: int, rng: np.random.Generator) -> Array:
-        """Return an (m,) array of how often the tree sees each of m points."""
+        """Draw the (m,) numbers of times that a tree sees each of the m training points."""
         return self.within(m, self.size(m), rng)
 
     def draw(self, m: int, rng: np.random.Generator) -> tuple[Array, Array]:

@@ -14,7 +14,7 @@ from consist.records.plan import Conditions, Verdict
 
 
 def bounds(formula: Tree) -> tuple[float, float]:
-    """Return a lower bound on the formula's liminf and an upper bound on its limsup. They are equal if it has a limit.
+    """Return a lower bound on a formula's liminf as m → ∞, and an upper bound on its limsup. Equal ones are its limit.
 
     A bound is 0 or infinite only if it is so exactly, and never through rounding. (−∞, ∞) means that nothing is known.
     """
@@ -30,13 +30,13 @@ def bounds(formula: Tree) -> tuple[float, float]:
 
 
 def limit(formula: Tree) -> float | None:
-    """Return the limit of a formula, which may be infinite, or None if it has none or none was found."""
+    """Return a formula's limit as m → ∞, which may be infinite, or None if it has none or none was found."""
     low, high = bounds(formula)
     return low if low == high else None
 
 
 def rounded(formula: Tree) -> Tree:
-    """Return the count that a formula stands for: the nearest whole number, halves up, and at least 1."""
+    """Return a formula whose value is this one's, rounded to a whole number with halves up, and at least 1."""
     whole = formula if _is_whole(formula) else ("floor", ("+", formula, Decimal("0.5")))
     return ("maximum", whole, Decimal(1))
 
@@ -57,19 +57,25 @@ class Requirement(NamedTuple):
 
 
 def grows(text: str, formula: Tree) -> Requirement:
-    """Return the requirement that a formula, called `text`, tend to ∞."""
+    """Return the requirement that a formula tend to ∞ with m, and whether it holds. Messages show it as `text`."""
     low, high = bounds(formula)
     return Requirement(f"{text} → ∞", True if low == math.inf else False if high < math.inf else None)
 
 
 def vanishes(text: str, size: Tree, against: Tree = "m", power: int = 1) -> Requirement:
-    """Return the requirement that size^power/against, called `text`, tend to 0."""
+    """Return the requirement that size^power/against tend to 0 as m → ∞, and whether it holds.
+
+    `size` and `against` are formulas in m, and messages show the ratio as `text`.
+    """
     low, high = bounds(("/", ("^", size, Decimal(power)), against))
     return Requirement(f"{text} → 0", True if low == high == 0 else None if low <= 0 <= high else False)
 
 
 def asks(theorem: Note, *requirements: Requirement) -> Verdict:
-    """Return whether a theorem's requirements, two or more, all hold."""
+    """Return the verdict on a theorem's two or more requirements: met, not met if one fails, and else unknown.
+
+    Its reason names the theorem, and any first requirement that fails.
+    """
     if failed := next((one for one in requirements if one.holds is False), None):
         return Verdict(Conditions.NOT_MET, note("theory.not_met", theorem=theorem, needs=failed.text))
     if not all(one.holds for one in requirements):
@@ -79,7 +85,10 @@ def asks(theorem: Note, *requirements: Requirement) -> Verdict:
 
 
 def assuming(assumption: Note, holds: bool, verdict: Verdict) -> Verdict:
-    """Return the verdict of a theorem that also assumes something of the problem: unknown, unless that `holds`."""
+    """Return a theorem's verdict on a schedule, amended for an `assumption` that it also makes about the problem.
+
+    A verdict of met stays so if the assumption `holds`, and else becomes unknown. Other verdicts are unchanged.
+    """
     if verdict.conditions is not Conditions.MET:
         return verdict
     if holds:

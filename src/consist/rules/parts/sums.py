@@ -22,7 +22,11 @@ class LocalSums:
 
     @staticmethod
     def of(cell: Array, y: Array, response: Response, cells: int, times: Array | None = None) -> "LocalSums":
-        """Return the sums of so many cells, from each point's cell, its response and how often it counts."""
+        """Return the count and the total response in each of `cells` cells.
+
+        `cell` holds each training point's cell number, and y its response. `times` says how often each point counts,
+        which by default is once.
+        """
         if response == BINARY and times is None:  # one pass counts both labels
             minus, plus = np.bincount(2 * cell + y, minlength=2 * cells).reshape(-1, 2).T
             return LocalSums(minus + plus, plus)
@@ -61,7 +65,7 @@ class Leaves(LocalSums):
     place: Array | None = None  # of each test point in `leaf`, if a kernel keeps them in an order of its own
 
     def in_order(self, values: Array) -> Array:
-        """Return values that follow `leaf` along their last axis, rearranged to follow the test points."""
+        """Return `values` in the order of the test points. Along their last axis, they come in the order of `leaf`."""
         return values if self.place is None else values.take(self.place, axis=-1)
 
     def cells(self) -> Cells:

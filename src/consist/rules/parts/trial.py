@@ -70,19 +70,22 @@ class Sample(_Caching):
         return X, np.where(joined, 1, -1) if joined.dtype == bool else joined.astype(np.result_type(joined, int))
 
     def holding(self, x: Array, y: Array, *name: object) -> "Sample":
-        """Return a sample of the (d, n) points x and responses y. A `name` gives it random streams of its own."""
+        """Return a copy of this sample that holds the (d, n) points x and the responses y in place of its own.
+
+        It shares this sample's random streams, unless a `name` is given to make them differ.
+        """
         other = copy(self)
         other.chunks, other.whole, other.m, other._cache = [(x, y)], (np.ascontiguousarray(x), y), len(y), {}
         other._coordinates += name
         return other
 
     def kept(self, fit: Callable[[Self, *Arguments], T], i: int, *arguments: *Arguments) -> T:
-        """Return `fit(self, *arguments)` for tree number i, and cache it if it is among the trees to be kept."""
+        """Return `fit(self, *arguments)`, which fits tree number i of a forest. It is cached if i < `kept_trees`."""
         return self.cached(fit, *arguments) if i < self.kept_trees else fit(self, *arguments)
 
 
 class GrowingSample(Sample):
-    """The first m points of the replicate's one endless sample. No stream depends on m, so a path keeps its seeds."""
+    """The first m points of the replicate's one endless sample. No stream depends on m, so samples are nested."""
 
     def __init__(self, problem: Problem, m: int, seed: int, replicate: int) -> None:
         super().__init__(problem, m, seed, replicate)
@@ -90,7 +93,10 @@ class GrowingSample(Sample):
 
     @cached_property
     def chunks(self) -> list[tuple[Array, Array]]:
-        """Return the pieces, from draws of fixed sizes, since a draw of n points need not begin with one of fewer."""
+        """Return the first m points of the endless sample in pieces, each of (d, n) points with their (n,) responses.
+
+        They come from draws of fixed sizes, since a draw of n points need not begin with a draw of fewer.
+        """
         rng, found, drawn = self.stream("train"), [], 0
         while drawn < self.m:
             x, y = self.problem.draw(rng, min(max(drawn, _FIRST_DRAW), CHUNK))
@@ -116,7 +122,7 @@ class Trial(_Caching):
 
     @cached_property
     def eta(self) -> Array:
-        """Return η at the test points."""
+        """Return η at the n test points, with shape (n,), or (K, n) for K classes."""
         return self.problem.eta(self.test)
 
     def at(self, test: Array) -> "Trial":

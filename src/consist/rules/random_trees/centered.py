@@ -33,7 +33,10 @@ _HIGHEST_RATE = 3  # a tilt makes cuts at most so many times as frequent; set by
 
 
 def _share_out(cuts: Array | int, rates: Array, rng: np.random.Generator) -> Array:
-    """Return the (d, n) numbers of cuts on each axis, when each cell's cuts choose axes at these (d, n) rates."""
+    """Draw the (d, n) numbers of cuts on each axis of n cells, which have `cuts` cuts each (one number, or n).
+
+    A cut chooses its axis in proportion to its cell's column of the (d, n) `rates`.
+    """
     return np.asarray(rng.multinomial(cuts, (rates / rates.sum(axis=0)).T).T)
 
 
@@ -77,7 +80,7 @@ class BalancedLaw(CellLaw):
 
 
 def _halving(d: int) -> dict[str, float]:
-    """Return the share that one cut at a midpoint takes from the mean side, its square and the volume, by quantity."""
+    """Return by name the expected share of a cell's side, squared side and volume that one midpoint cut removes."""
     return {"side": 1 / (2 * d), "side_squared": 3 / (4 * d), "volume": 1 / 2}
 
 
@@ -86,9 +89,10 @@ class MidpointCuts(CountedCuts):
     """Each of k cuts halves a uniform leaf along a uniform axis."""
 
     cut = Cut.CENTERED
-    loss_per_cut = ("log", Decimal(2)), ("^", ("log", Decimal(2)), Decimal(2))
+    log_shrinkage = ("log", Decimal(2)), ("^", ("log", Decimal(2)), Decimal(2))
 
     def law(self, d: int) -> CellLaw:
+        """Return the law of the cell of x after k cuts at midpoints, which for k = 0 is the whole cube."""
         return MidpointCutsLaw(d, int(self.budget)) if self.budget else GridLaw(d, 1.0, depth=0)
 
     def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
@@ -102,6 +106,7 @@ class BalancedCuts(RandomCuts):
     cut, budget_name, largest_budget = Cut.BALANCED, "depth", limits.DEPTH_SAMPLED
 
     def law(self, d: int) -> CellLaw:
+        """Return the law of the cell of x in a balanced tree, which is a fixed grid if d = 1 or the depth is 0."""
         depth = int(self.budget)
         return BalancedLaw(d, depth) if depth and d > 1 else GridLaw(d, 2.0**depth, depth=depth)
 
@@ -112,9 +117,11 @@ class BalancedCuts(RandomCuts):
         return np.asarray(0.5 ** _share_out(int(self.budget), np.ones(u.shape), rng))
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on consistency: depth → ∞, and 2^depth/a → 0 for a tree that sees a points."""
         return deepens_slowly(schedule)
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞: that at a fixed depth, or else from the Poisson count in a cell."""
         if problem.d == 1 and schedule.get("subsample") is None and forest.resampler == ALL_POINTS:
             schedule = {**schedule, "n_trees": Decimal(1)}  # on a line all trees are the same
         settled = settled_by_size(forest, schedule, problem, schedule["depth"], BalancedCuts)

@@ -30,11 +30,11 @@ class CountedCuts(RandomCuts):
     """k cuts, each of a uniform leaf. The cell of x is then cut at step i with probability 1/i."""
 
     budget_name, largest_budget = "k", limits.K_SAMPLED
-    loss_per_cut: ClassVar[tuple[Tree, Tree]]  # the mean and the mean square of what a cut takes from the log volume
+    log_shrinkage: ClassVar[tuple[Tree, Tree]]  # the mean and the mean square of what a cut takes from the log volume
 
     @abstractmethod
     def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
-        """Return what is known of the mean side, volume and diameter of the cell of X, by quantity.
+        """Return by name the exact values or bounds of the mean side, squared side, volume or diameter of X's cell.
 
         A cut multiplies the mean of a side, of its square or of the volume by some 1 − c, so after k steps that mean is
         Π(1 − c/i) (the proof of the textbook's Theorem 6.5).
@@ -54,18 +54,19 @@ class CountedCuts(RandomCuts):
         return np.asarray(high - low)
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on the conditions of Theorem 6.5: k → ∞, and k/a → 0 for a tree that sees a points."""
         # The bootstrap too: given multiplicities w, Lemma 6.4's argument gives E|η̂ − η̄| ≤ ½·√(Σw²)/Σw ≈ 1/√(2N).
         return grows_slowly(TREE_THEOREM, schedule, "k")
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
-        """Return the limit from the volume V of the cell of x, whose logarithm is near normal.
+        """Return the limit of the excess as m → ∞, from the volume V of the cell of x, whose logarithm is near normal.
 
         The cell is cut about Poisson(log k) times, so −log V has the mean μ·log k and the variance ν·log k, where μ and
-        ν are `loss_per_cut`. With a points, a·V then tends to 0 or to ∞, and never stays in between.
+        ν are `log_shrinkage`. With a points, a·V then tends to 0 or to ∞, and never stays in between.
         """
         if settled := settled_by_size(forest, schedule, problem, schedule["k"], type(self)):
             return settled
-        mean, variance = (("*", moment, ("log", schedule["k"])) for moment in self.loss_per_cut)
+        mean, variance = (("*", moment, ("log", schedule["k"])) for moment in self.log_shrinkage)
         low, high = bounds(("/", ("-", mean, ("log", points_seen(schedule)[1])), ("sqrt", variance)))
         if low != high or _MOST_DEVIATIONS < abs(low) < math.inf:
             return NO_LIMIT

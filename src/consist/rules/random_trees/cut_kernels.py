@@ -12,14 +12,22 @@ from consist.common.jit import kernel
 
 @kernel
 def _next_step(step: float, k: float, wait: float) -> tuple[float, float]:
-    """Return the step of the cell's next cut, or 0 if that is beyond k, and the log time waited for it up to k."""
+    """Return the step of a k-cut tree at which the cell of x is next cut, and the wait that was used up.
+
+    The last cut was at `step`, and `wait` is an exponential wait on the scale of log(step). If the next cut would come
+    after step k, the step returned is 0, and the wait counts only up to k.
+    """
     time = step * np.exp(wait)
     return (0.0, np.log(max(k / step, 1.0))) if time >= k else (np.floor(time) + 1, wait)
 
 
 @kernel
 def count_cuts(k: float, rate: Array, rng: np.random.Generator) -> tuple[Array, Array]:
-    """Return for each of n rates the number of the cell's cuts after the first, and the log time waited for them."""
+    """Draw for n cells in trees of k cuts the (n,) numbers of their cuts after the first, and the (n,) total waits.
+
+    Cell i is cut at rate[i] on the scale of log(step), where 1 is the true rate. The waits are on that scale too, and
+    give the importance weights.
+    """
     cuts, waited = np.zeros(len(rate), np.int64), np.zeros(len(rate))
     for i in range(len(rate)):
         step = 1.0
@@ -41,6 +49,8 @@ def _deep_cut(below: float, above: float, theta: float, uniform: float) -> tuple
     """Return the distances from the point to the two faces of a side after one cut, from those before it.
 
     The cut is drawn by inverting `uniform`. For θ ≤ 0 it is favoured in proportion to (below·above)^(θ/2) after it.
+
+    `theta` is the power θ of the importance-sampling tilt. With 0 the cut is uniform on the side.
     """
     t = uniform * (below + above)
     if t < below:
@@ -50,9 +60,10 @@ def _deep_cut(below: float, above: float, theta: float, uniform: float) -> tuple
 
 @kernel
 def _shallow_cut(below: float, above: float, theta: float, uniform: float) -> tuple[float, float]:
-    """Return the distances to the two faces after one cut, as `_deep_cut` does, but for θ > 0.
+    """Return the distances from the point to the two faces of a side after one cut, from those before it.
 
-    A cut that keeps the share w of the side is favoured in proportion to w^θ.
+    The cut is drawn by inverting `uniform`, under an importance-sampling tilt with θ > 0: one that keeps the share w of
+    the side is favoured in proportion to w^θ.
     """
     side, power = below + above, theta + 1
     lower, upper = 1 - _power(above / side, power), 1 - _power(below / side, power)
@@ -63,7 +74,10 @@ def _shallow_cut(below: float, above: float, theta: float, uniform: float) -> tu
 
 @kernel
 def _shallow_density(r: float, w: float, theta: float) -> float:
-    """Return the density under `_shallow_cut` of a cut that keeps the share w of a side, with the point at share r."""
+    """Return the ratio of a cut's density under the tilt w^θ, as `_shallow_cut` draws it, to the uniform density.
+
+    The cut keeps the share w of the side, and the point lay at the share r of the side before it.
+    """
     power = theta + 1
     return power * _power(w, power) / (w * (2 - _power(r, power) - _power(1 - r, power)))
 
@@ -72,9 +86,9 @@ def _shallow_density(r: float, w: float, theta: float) -> float:
 def uniform_cuts(
     u: Array, k: float, axis: Array, theta: Array, thetas: Array, rng: np.random.Generator
 ) -> tuple[Array, ...]:
-    """Return a cell of the purely random tree around each of the (d, n) points u, as five arrays.
+    """Draw the cell of each of the (d, n) points u in a purely random tree of k cuts, by importance sampling.
 
-    They are the (d, n) distances to the faces below and above, the (n,) depths, the (n,) log times waited, and the
+    Return the (d, n) distances to the faces below and above, the (n,) depths, the (n,) log times waited, and the
     (thetas, d, n) ratios of the cuts' density under each of `thetas` to the true one, which leave out the chance of the
     waits. Cell i is tilted by theta[i] on axis[i], or on every axis if that is negative.
     """

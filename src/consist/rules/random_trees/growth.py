@@ -72,7 +72,7 @@ class RandomCuts(Partitioner):
         """Return the (d, n) sides of one random cell around each of the (d, n) points u, using no compiled code."""
 
     def nodes(self, d: int, test_points: int) -> float:
-        """Return roughly how many nodes are grown, given that a branch with no test point is skipped."""
+        """Return roughly how many nodes of one tree are grown, given that a branch with no test point is skipped."""
         return 2 * min(self.mean_leaves(d), test_points * (1 + math.log(self.mean_leaves(d))))
 
     def cost(self, d: int, m: int, seen: int, n_trees: int, test_points: int) -> Cost:
@@ -82,10 +82,12 @@ class RandomCuts(Partitioner):
         return Cost(3e-9 * (m + test_points) * d + n_trees * tree, memory)
 
     def cannot_fit(self) -> Note | None:
+        """Return a refusal if the tree's cells would be too fine for 32 binary digits, and else None."""
         too_fine = self.budget > self.largest_budget
         return note("engines.too_fine", name=self.budget_name, limit=self.largest_budget) if too_fine else None
 
     def lost_digits(self, crowding: Crowding, seen: int) -> Note | None:
+        """Return a warning if cells too narrow for 32 binary digits would often hold distinct points, and else None."""
         if not harmful(crowded := crowding.on_lattice(seen)):
             return None
         narrow = self.sides(crowding.u, stream("resolution", "cells")) < NARROW * LATTICE
@@ -93,7 +95,11 @@ class RandomCuts(Partitioner):
 
 
 def _packed_test(trial: Trial) -> tuple[Array, Array, Array]:
-    """Return the test points in the kernel's blocks: their coordinates, their masks, and the place of each."""
+    """Return the test points sorted into blocks of 64 by `tree_kernels.pack`, as three arrays.
+
+    They are the blocks' coordinates, each block's bit mask of the points that it holds, and each test point's place in
+    the sorted order.
+    """
     from consist.rules.random_trees.tree_kernels import pack
 
     coordinates, present, order = pack(trial.problem.cube(trial.test))

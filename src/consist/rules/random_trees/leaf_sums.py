@@ -22,7 +22,11 @@ Generators = Sequence[np.random.Generator | None]  # of each tree's resample, or
 
 
 def label_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, rngs: Generators) -> Iterator[LocalSums]:
-    """Yield for each tree the number of points and of each label in every node."""
+    """Yield for each tree the number of training points, and the total of their labels, in each of its leaves.
+
+    The arrays are indexed by node, with 0 at inner nodes. `rngs` holds the generator of each tree's resample, or None
+    for a tree that sees every point.
+    """
     from consist.rules.random_trees.tree_kernels import count
 
     chunks, binary = sample.cached(_packed_labels), sample.problem.response == BINARY
@@ -45,7 +49,11 @@ def label_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, r
 
 
 def _packed_labels(sample: Sample) -> list[tuple[Array, Array, list[Array]]]:
-    """Return each chunk in the kernel's blocks: coordinates, and masks of its points and each label but the first."""
+    """Return each chunk of the training set sorted into blocks of 64 by `tree_kernels.pack`, as three items.
+
+    They are the blocks' coordinates, each block's bit mask of the points that it holds, and a list of such masks for
+    the points of each label but the first.
+    """
     from consist.rules.random_trees.tree_kernels import as_masks, pack
 
     found = []
@@ -57,7 +65,11 @@ def _packed_labels(sample: Sample) -> list[tuple[Array, Array, list[Array]]]:
 
 
 def real_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, rngs: Generators) -> Iterator[LocalSums]:
-    """Yield for each tree the number of points and the sum of their responses in every node."""
+    """Yield for each tree the number of training points, and the sum of their real responses, in each of its leaves.
+
+    The arrays are indexed by node, with 0 at inner nodes. `rngs` holds the generator of each tree's resample, or None
+    for a tree that sees every point.
+    """
     from consist.rules.random_trees.tree_kernels import count
 
     sizes, tallies = np.array([len(y) for _, y in sample.chunks]), [np.zeros((len(tree.axis), 2)) for tree in trees]
@@ -72,7 +84,11 @@ def real_sums(trees: Sequence["Nodes"], sample: Sample, resampler: Resampler, rn
 
 
 def _packed_reals(sample: Sample, i: int) -> tuple[Array, Array, Array]:
-    """Return chunk i in the kernel's blocks: its coordinates, its masks of points, and a (2, n) array of 1 and y."""
+    """Return chunk i of the training set sorted into blocks of 64 by `tree_kernels.pack`, as three arrays.
+
+    They are the blocks' coordinates, each block's bit mask of the points that it holds, and a (2, n) array with a row
+    of ones and a row of the sorted responses.
+    """
     from consist.rules.random_trees.tree_kernels import pack
 
     x, y = sample.chunks[i]

@@ -49,6 +49,10 @@ class MondrianLaw(CellLaw):
         return 0.0 if wanted >= _DIGAMMA_OF_2 else max(1 / math.log1p(math.exp(-wanted)) - 2, _SMALLEST_THETA)
 
     def drift(self, u: Array) -> MeanOffset:
+        """Return the (d, n) mean offsets of the cells' centres from the points u, and a rough half side of a cell.
+
+        Only the cube's faces, which clip a cell, cause an offset. The half side is the step for taking the slope of η.
+        """
         offset = (np.expm1(-self.lifetime * u) - np.expm1(-self.lifetime * (1 - u))) / (2 * self.lifetime)
         return MeanOffset(offset, 0.5 / (1 + self.lifetime))
 
@@ -60,6 +64,7 @@ class MondrianCuts(RandomCuts):
     cut, budget_name, largest_budget = Cut.MONDRIAN, "lifetime", limits.LIFETIME_SAMPLED
 
     def law(self, d: int) -> CellLaw:
+        """Return the law of the cell of x at this lifetime, which for a lifetime of 0 is the whole cube."""
         return MondrianLaw(d, self.budget) if self.budget > 1e-100 else GridLaw(d, 1.0, depth=0)
 
     def mean_leaves(self, d: int) -> float:
@@ -70,9 +75,11 @@ class MondrianCuts(RandomCuts):
         return np.asarray(np.minimum(below, u) + np.minimum(above, 1 - u))
 
     def conditions(self, schedule: Schedule, problem: Problem) -> Verdict:
+        """Return the verdict on consistency: lifetime → ∞, and lifetime^d/a → 0 for a tree that sees a points."""
         return grows_slowly(PARTITION_THEOREM, schedule, "lifetime", problem.d, "lifetime^d")
 
     def limit(self, forest: Ensemble, schedule: Schedule, problem: Problem) -> Ending:
+        """Return the limit of the excess as m → ∞: that at a fixed lifetime, or from the Poisson count in a cell."""
         lifetime, d = schedule["lifetime"], problem.d
         settled, cells = settled_by_size(forest, schedule, problem, lifetime, MondrianCuts), ("^", lifetime, Decimal(d))
         return settled or poisson_counts(forest, schedule, problem, cells, partial(_volumes, d), with_side=MondrianCuts)

@@ -35,7 +35,11 @@ class Nodes(NamedTuple):
 
 
 def _compare_code(typing: Any, row: Any, block: Any, threshold: Any) -> Any:
-    """Return the signature and the LLVM code of `_compare`, one vector comparison of 64 points with a threshold."""
+    """Return the signature and the LLVM code of `_compare`, one vector comparison of 64 points with a threshold.
+
+    That takes an array of 16-bit coordinates, the number of a block of 64 in it, and the threshold. It returns the bit
+    masks of the points below the threshold and at it. `typing` is numba's context.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         """Return the two masks, of points below the threshold and at it, as an LLVM tuple."""
@@ -61,7 +65,7 @@ _ones = intrinsic(_ones_code)
 
 @kernel
 def _lattice(u: float) -> Any:
-    """Return a position in [0, 1] as a 32-bit fraction. Its upper half nearly always decides a comparison."""
+    """Return ⌊u·2³²⌋ for a position u in [0, 1], capped to 32 bits. The upper 16 decide most comparisons."""
     return np.uint32(np.int64(min(u * 4294967296.0, 4294967295.0)))
 
 
@@ -69,8 +73,8 @@ def _lattice(u: float) -> Any:
 def pack(u: Array) -> tuple[Array, Array, Array]:
     """Return the (d, n) points u of the cube, sorted in Z-order into blocks of 64, as three arrays.
 
-    They are the (d, 2, 64·blocks) upper and lower halves of the coordinates, each block's mask of points, and the (n,)
-    indices in u of the sorted points.
+    They are the (d, 2, 64·blocks) upper and lower 16 bits of the 32-bit coordinates, each block's bit mask of the
+    places that hold a point, and the (n,) indices in u of the sorted points.
     """
     d, n = u.shape
     exact = np.empty((d, n), np.uint32)
@@ -116,9 +120,11 @@ def as_masks(flags: Array) -> Array:
 def _split(
     coordinates: Array, j: int, cut: float, blocks: Array, masks: Array, start: int, stop: int
 ) -> tuple[int, int]:
-    """Divide the entries from `start` to `stop` by a cut on coordinate j, and return the ends of the two new lists.
+    """Divide a node's points, in place, by a cut at `cut` on coordinate j, and return where the two sides' entries end.
 
-    The entries right of the cut stay from `start` on, and those left of it go from `stop` on.
+    An entry is a block's number in `blocks`, with a bit mask of its points in `masks`. The node's entries run from
+    `start` to `stop`. Those right of the cut then begin at `start`, and those left of it at `stop`. The right's end is
+    returned first. `coordinates` comes from `pack`.
     """
     threshold, right, left = _lattice(cut), _U(start), _U(stop)
     size = _U(coordinates.shape[2] // 64)
@@ -140,7 +146,10 @@ def _split(
 
 @kernel
 def _lists(present: Array, levels: int) -> tuple[Array, Array]:
-    """Return the blocks and masks of an empty stack of `levels` lists, above the root's list of all points."""
+    """Return two arrays, of block numbers and of bit masks, in which a walk down a tree lists each node's points.
+
+    They begin with the root's list, which is every block with its mask in `present`, and have room for `levels` more.
+    """
     n = len(present)
     blocks, masks = np.empty(n * (levels + 1), np.uint32), np.empty(n * (levels + 1), _U)
     for block in range(n):
@@ -168,9 +177,10 @@ def _uniform(seed: Any, index: Any) -> float:
 
 @inlined
 def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[int, float, float, float]:
-    """Return the coordinate and the position of the cut of cell `box[top]`, and the budgets of its two children.
+    """Return the coordinate and the position of a cell's random cut, and the budgets of its left and right children.
 
-    A budget is a number of cuts, a lifetime or a depth. If it is spent, the coordinate is LEAF.
+    `kind` is the family of trees, `seed` the node's, and `box[top]` holds the cell's (2, d) lowest and highest corners.
+    A budget is a number of cuts, a lifetime or a depth. If it is spent, the coordinate is LEAF (−1).
     """
     d = box.shape[2]
     if kind == MONDRIAN:
@@ -199,9 +209,10 @@ def _choose(kind: int, seed: Any, budget: float, box: Array, top: int) -> tuple[
 def _grow(
     kind: int, budget: float, seed: Any, coordinates: Array, present: Array, room: int, levels: int
 ) -> tuple[int, Array, Array, Array, Array]:
-    """Return the fields of `Nodes` and each packed point's leaf, growing depth first.
+    """Grow one tree depth first, and return its depth, its nodes' axes, cuts and children, and each point's leaf.
 
-    The depth is −1 if the tree needs more than `room` nodes or a stack of more than `levels`.
+    The first five arguments are those of `grow`. The depth is −1 if the tree needs more than `room` nodes or a stack of
+    more than `levels`.
     """
     d = len(coordinates)
     axis, cut, child = np.empty(room, np.int32), np.empty(room), np.empty(room, np.int32)
@@ -242,7 +253,11 @@ def _grow(
 
 
 def grow(kind: int, budget: float, seed: np.uint64, coordinates: Array, present: Array) -> tuple[Nodes, Array]:
-    """Return the nodes of the tree with this seed, grown only around the packed points, and each point's leaf."""
+    """Return the nodes of the random tree with this seed, grown only around some points, and each point's leaf.
+
+    `kind` is the family of trees, and `budget` its number of cuts, lifetime or depth. `coordinates` and `present` are
+    the points as `pack` returns them, and the leaves are in that order.
+    """
     room, levels = int(min(2 * budget + 1 if kind in (UNIFORM, CENTERED) else 2**14, 2**20)), 32
     while (tree := _grow(kind, budget, seed, coordinates, present, room, levels))[0] < 0:
         room, levels = 4 * room, 2 * levels
@@ -253,9 +268,11 @@ def grow(kind: int, budget: float, seed: np.uint64, coordinates: Array, present:
 def count(
     tree: Nodes, coordinates: Array, present: Array, positive: Array | None, values: Array | None, counts: Array
 ) -> None:
-    """Add two sums over each leaf's packed points to its row of the (nodes, 2) array `counts`.
+    """Add two sums over each leaf's points to its row of the (nodes, 2) array `counts`.
 
-    With the masks `positive` they are the numbers of points and of marked points. With the (2, n) `values`, in the
+    `coordinates` and `present` are the points as `pack` returns them.
+
+    With the masks `positive` the sums count all points and those with a set bit. With the (2, n) `values`, in the
     packed order, they are the sums of its two rows. The other argument is None.
     """
     depth, axis, cut, child = tree

@@ -52,6 +52,10 @@ class UniformCutsLaw(CellLaw):
         return min(max(theta, _SMALLEST_THETA), 0.0)
 
     def drift(self, u: Array) -> MeanOffset:
+        """Return the (d, n) mean offsets of the cells' centres from the points u, and a rough side of the larger cells.
+
+        The offset is (½ − u)·Π(1 − 1/(2d·i)) over the k steps i. The side is the step for taking the slope of η.
+        """
         from scipy.special import poch
 
         # A cut halves the expected offset on its axis, wherever x lies in the side. That leaves Π(1 − c/i).
@@ -65,9 +69,10 @@ class UniformCuts(CountedCuts):
     """Each cut falls at a uniform place on a uniform axis."""
 
     cut = Cut.UNIFORM
-    loss_per_cut = Decimal("0.5"), Decimal("0.5")  # the share that x keeps has density 2w, so −log w is Exp(2)
+    log_shrinkage = Decimal("0.5"), Decimal("0.5")  # the share that x keeps has density 2w, so −log w is Exp(2)
 
     def law(self, d: int) -> CellLaw:
+        """Return the law of the cell of x after k uniform cuts, which for k = 0 is the whole cube."""
         return UniformCutsLaw(d, int(self.budget)) if self.budget else GridLaw(d, 1.0, depth=0)
 
     def sizes(self, problem: Problem) -> dict[str, TheoryValue]:
