@@ -46,9 +46,9 @@ def evaluate(tree: Tree, values: Mapping[str, Array]) -> Any:
 
 
 def in_dimension(tree: Tree, d: int) -> Tree:
-    """Return the formula as it reads in d dimensions, where x becomes x1 if d = 1.
+    """Return the formula checked for points with d coordinates, with x replaced by x1 if d = 1.
 
-    It refuses a coordinate beyond d, and a bare x that no sum or other reduction turns into a number.
+    A ConfigError refuses a coordinate beyond d, and a bare x that no sum or other reduction turns into a number.
     """
     tree, is_vector = _resolve(tree, d)
     if is_vector:
@@ -57,7 +57,7 @@ def in_dimension(tree: Tree, d: int) -> Tree:
 
 
 def _resolve(tree: Tree, d: int) -> tuple[Tree, bool]:
-    """Return the formula in d dimensions, and whether its value is a vector with an entry for each coordinate."""
+    """Return the formula as `in_dimension` rewrites it, and whether its value is a vector of d entries, as x is."""
     if tree == "x":
         return ("x1", False) if d == 1 else (tree, True)
     if isinstance(tree, str) and int(tree[1:]) > d:

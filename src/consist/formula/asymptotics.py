@@ -32,23 +32,25 @@ class Order:
     log: frozenset[tuple[Powers, Constant]] = frozenset()
 
     def __mul__(self, other: "Order") -> "Order":
+        """Return the order of growth of a product, or raise `Undecided` if it has too many factors."""
         if len(log := collected([*self.log, *other.log])) > _MOST_TERMS:
             raise Undecided
         return Order(log)
 
     def __lt__(self, other: "Order") -> bool:
+        """Return whether this order grows more slowly than the other, so that their ratio tends to 0."""
         gap = collected([*self.log, *((powers, -c) for powers, c in other.log)])
         return bool(gap) and max(gap)[1] < ZERO
 
     @staticmethod
     def of(powers: Powers) -> "Order":
-        """Return the order m^powers[0]·(log m)^powers[1]…"""
+        """Return the order m^powers[0]·(log m)^powers[1]…, or raise `Undecided` if it needs the innermost logarithm."""
         if powers[-1]:
             raise Undecided
         return Order(collected(zip(_SCALE[1:], powers, strict=False)))
 
     def powers(self) -> Powers:
-        """Return the powers of m, log m, … whose product is this order, which must be such a product."""
+        """Return the powers of m, log m, … whose product is this order, or raise `Undecided` if there are none."""
         log = dict(self.log)
         if log.keys() - _SCALE[1:]:
             raise Undecided
@@ -73,7 +75,7 @@ class Bounds(NamedTuple):
 
 @dataclass(frozen=True)
 class Expansion:
-    """A function of m, for all large m: the sum of its terms and of a rest, which grows no faster than the last."""
+    """A function of m, for all large m: a sum of terms c·order, and a bounded remainder of no faster order."""
 
     terms: tuple[tuple[Order, Constant], ...] = ()
     rest: Bounds | None = None
@@ -104,7 +106,7 @@ class Expansion:
         return (power * self.log()).exp()
 
     def leading(self) -> Bounds:
-        """Return the fastest order in the function, with bounds on its factor."""
+        """Return the function's fastest order of growth, with bounds on the limit points of its ratio to that order."""
         if not self.terms:
             return self.rest or Bounds(BOUNDED, ZERO, ZERO)
         order, c = self.terms[0]
@@ -122,19 +124,22 @@ class Expansion:
         return 1 if low > ZERO else -1 if high < ZERO else None if self.terms or self.rest else 0
 
     def limits(self) -> tuple[Constant, Constant] | None:
-        """Return two numbers between which the function ends, equal if it converges. None if it may be unbounded."""
+        """Return bounds on the function's liminf and limsup, equal if it converges, or None if it may be unbounded."""
         order, low, high = self.leading()
         return None if order > BOUNDED else (low, high) if order == BOUNDED else (ZERO, ZERO)
 
     def log(self) -> "Expansion":
-        """Return the natural logarithm. Terms after the first change it by o(1)."""
+        """Return the expansion of the logarithm, or raise `Undecided` unless the function surely ends positive."""
         order, low, high = self.leading()
         terms = [(Order.of(powers), c) for powers, c in order.log] + [(BOUNDED, low.log())]
         single = len(self.terms) == 1 and not self.rest
         return _sum(terms, [] if single else [Bounds(BOUNDED, ZERO, high.log() - low.log())])
 
     def exp(self) -> "Expansion":
-        """Return e to this power. The terms that grow make its order, and the others, if bounded, its factor."""
+        """Return the expansion of e to this power, or raise `Undecided` if the remainder may be unbounded.
+
+        The terms that grow make its order of growth, and the others its factor.
+        """
         growing = [(order.powers(), c) for order, c in self.terms if order > BOUNDED]
         others = Expansion(self.terms[len(growing) :], self.rest)
         if (limits := others.limits()) is None:
@@ -143,7 +148,7 @@ class Expansion:
         return _sum([(order, low)], [Bounds(order, ZERO, high - low)] if others.exactly() is None else [])
 
     def floor(self) -> "Expansion":
-        """Return the function rounded down. If it only tends to a whole number, it may end on either side."""
+        """Return the expansion of the function's floor. If it only tends to an integer, either side is possible."""
         if (value := self.exactly()) is not None:
             return constant(value.floor())
         if (limits := self.limits()) is None:
@@ -151,7 +156,7 @@ class Expansion:
         return between(-(-limits[0]).floor() - ONE, limits[1].floor())
 
     def maximum(self, other: "Expansion") -> "Expansion":
-        """Return the larger of two functions."""
+        """Return the expansion of the maximum of two functions, or bounds on it if neither stays the larger."""
         if (sign := (other - self).sign()) is not None:
             return other if sign > 0 else self
         order, low, high = (other - self).leading()
@@ -159,17 +164,20 @@ class Expansion:
 
 
 def constant(value: Constant) -> Expansion:
-    """Return the function that equals this constant."""
+    """Return the expansion of the function of m that always equals this constant."""
     return _sum([(BOUNDED, value)], [])
 
 
 def between(low: Constant, high: Constant) -> Expansion:
-    """Return a function of which we know only that it stays between these two constants."""
+    """Return the expansion of a function of m of which we know only that it stays between these two constants."""
     return constant(low) if low == high else Expansion(rest=Bounds(BOUNDED, low, high))
 
 
 def _sum(terms: Iterable[tuple[Order, Constant]], rests: Iterable[Bounds]) -> Expansion:
-    """Return the expansion of a sum. The fastest rest swallows all that is slower, and surplus terms become a rest."""
+    """Return the expansion of a sum of exact terms, each (order of growth, coefficient), and of bounded remainders.
+
+    The fastest remainder in `rests` absorbs all that is slower, and terms beyond the most that we keep become one.
+    """
     ordered = sorted(collected(terms), reverse=True)
     rests = [*rests, *(Bounds(order, c, c) for order, c in ordered[_MOST_TERMS:])]
     if not rests:
@@ -181,12 +189,15 @@ def _sum(terms: Iterable[tuple[Order, Constant]], rests: Iterable[Bounds]) -> Ex
 
 
 def _has_sign(a: Expansion, *signs: int) -> Expansion:
-    """Return 1 where the sign of a function is among these, and 0 elsewhere."""
+    """Return the expansion of the indicator that a's sign, for large m, is among `signs`, which are −1, 0 or 1.
+
+    It is the constant 1 or 0, or only known to lie between them if the sign is not known.
+    """
     return between(ZERO, ONE) if (sign := a.sign()) is None else constant(ONE if sign in signs else ZERO)
 
 
 def _minimum(a: Expansion, b: Expansion) -> Expansion:
-    """Return the smaller of two functions."""
+    """Return the expansion of the pointwise minimum of two functions of m."""
     return -(-a).maximum(-b)
 
 
@@ -222,7 +233,7 @@ _OPERATIONS: dict[str, Callable[..., Expansion]] = {
 
 @lru_cache(4096)
 def expand(tree: Tree) -> Expansion:
-    """Return the expansion of a formula whose only variable is m. Raise an ArithmeticError if there is none."""
+    """Return a formula's asymptotic expansion as its only variable m → ∞. Raise an ArithmeticError if none is found."""
     if isinstance(tree, Decimal):
         return constant(exact(tree))
     if isinstance(tree, str):

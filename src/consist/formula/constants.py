@@ -89,7 +89,7 @@ class Constant:
         return _term(Fraction(1), powers)
 
     def log(self) -> "Constant":
-        """Return the natural logarithm, with that of a product written as a sum."""
+        """Return the natural logarithm, with that of a product as a sum. Raise `Undecided` unless all is positive."""
         (product, q), *others = self.terms or [(frozenset(), Fraction(0))]
         powers = [(self, Fraction(1))] if others else [*product, *_as_power(q.numerator), *_as_power(q.denominator, -1)]
         if not self > ZERO or any(_value(symbol) <= 0 for symbol, _ in powers):
@@ -98,7 +98,10 @@ class Constant:
 
 
 def exact(number: Decimal | int) -> Constant:
-    """Return a number of a formula as a constant. The digits of e and π stand for those numbers."""
+    """Return a number of a formula as a constant. The digits of e and π stand for those numbers.
+
+    A number with too many digits raises `Undecided`.
+    """
     if number == CONSTANTS["e"]:
         return ONE.exp()
     if number == CONSTANTS["pi"]:
@@ -121,7 +124,7 @@ def _term(q: Fraction, powers: Iterable[tuple[Symbol, Fraction]]) -> Constant:
 
 
 def _as_power(n: int, sign: int = 1) -> list[tuple[int, Fraction]]:
-    """Return n^sign as [(base, power)] with the least base, so that log(4) is 2·log(2). For n ≤ 1 return nothing."""
+    """Return n^sign as [(base, power)] with the least whole base, so that log(4) is 2·log(2). For n ≤ 1 return []."""
     if n <= 1:
         return []
     roots = ((round(2 ** (math.log2(n) / power)), power) for power in range(n.bit_length(), n.bit_length() // 40, -1))
@@ -130,7 +133,7 @@ def _as_power(n: int, sign: int = 1) -> list[tuple[int, Fraction]]:
 
 
 def _logarithm(symbol: Symbol) -> Product:
-    """Return the logarithm of a symbol, as a product."""
+    """Return the natural logarithm of a symbol as a product of symbols: p for exp(p), and else the symbol log(s)."""
     if isinstance(symbol, tuple) and symbol[0] == "exp":
         return frozenset(symbol[1])
     return frozenset({(("log", symbol), Fraction(1))})
@@ -150,7 +153,7 @@ def _size(part: Symbol) -> int:
 
 @lru_cache(4096)
 def _value(part: Symbol) -> Decimal:
-    """Return the digits of a constant, a product or a symbol. Raise `Undecided` if cancellation has eaten them."""
+    """Return the decimal value of a constant, a product or a symbol. Raise `Undecided` if its digits all cancel."""
     with localcontext(_DIGITS):
         match part:
             case Constant(terms):
@@ -168,7 +171,7 @@ def _value(part: Symbol) -> Decimal:
 
 
 def _clear_of_zero(value: Decimal, scale: Decimal) -> Decimal:
-    """Return a value that was computed from numbers of this scale, unless it is so small that it may be 0."""
+    """Return `value` as it is, or raise `Undecided` if it may be 0, being tiny beside its terms' size, `scale`."""
     if abs(value) < _DOUBT * scale:
         raise Undecided
     return value

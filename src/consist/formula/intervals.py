@@ -31,12 +31,18 @@ def constant(value: float) -> Interval:
 
 
 def _nan(*levels: Any) -> Any:
-    """Return how often a result is NaN, which is as often as the worst of these levels says."""
+    """Return how often a result is NaN on each box: the largest of these levels, each NEVER, MAYBE or ALWAYS.
+
+    A boolean counts as NEVER or MAYBE.
+    """
     return reduce(np.maximum, levels)
 
 
 def _hull(values: list[Any], nan: Any, whole: bool = False) -> Interval:
-    """Return the least interval that holds the values. A NaN among them, such as ∞ − ∞, gives the whole line."""
+    """Return the least interval that holds the values. A NaN among them, such as ∞ − ∞, gives the whole line.
+
+    `nan` says how often the result is NaN for other reasons, and `whole` that all its values are integers.
+    """
     low, high = reduce(np.minimum, values), reduce(np.maximum, values)
     if (unknown := np.isnan(low)).any():
         return Interval(np.where(unknown, -np.inf, low), np.where(unknown, np.inf, high), _nan(nan, unknown))
@@ -44,7 +50,7 @@ def _hull(values: list[Any], nan: Any, whole: bool = False) -> Interval:
 
 
 def _corners(function: Callable[[Any, Any], Any], a: Interval, b: Interval) -> list[Any]:
-    """Return the function's values at each pair of ends of a and b."""
+    """Return the function's values at each pair of an end of a and an end of b, of which there are up to four."""
     first, second = ([side.low] if side.low is side.high or _is_fixed(side) else side[:2] for side in (a, b))
     return [function(x, y) for x in first for y in second]
 
@@ -142,12 +148,12 @@ def power(a: Interval, b: Interval) -> Interval:
 
 
 def _increasing(function: Callable[[Any], Any], whole: bool = False) -> Callable[[Interval], Interval]:
-    """Return the interval form of an increasing function. `whole` says that its values are integers."""
+    """Return the function that maps a range to its image under an increasing `function`, integer-valued if `whole`."""
     return lambda a: Interval(function(a.low), function(a.high), a.nan, whole)
 
 
 def _increasing_from_zero(function: Callable[[Any], Any]) -> Callable[[Interval], Interval]:
-    """Return the interval form of an increasing function that is NaN below 0."""
+    """Return the function that maps a range to its image under an increasing `function` that is NaN below 0."""
 
     def image(a: Interval) -> Interval:
         """Return the range of the function on the part of a that is not negative."""
@@ -158,14 +164,17 @@ def _increasing_from_zero(function: Callable[[Any], Any]) -> Callable[[Interval]
 
 
 def _meets(a: Interval, phase: float, period: float) -> Any:
-    """Return whether the interval holds phase + j·period for an integer j. The slack covers the rounding of π."""
+    """Return for each box whether a holds phase + j·period for some integer j. An interval of one point gives False.
+
+    A little slack covers the rounding of π.
+    """
     first, last = (a.low - phase) / period, (a.high - phase) / period
     slack = 1e-15 * (1 + np.abs(first))
     return ~(np.ceil(first - slack) > last + slack) & (a.low != a.high)
 
 
 def _wave(function: Callable[[Any], Any], peak: float) -> Callable[[Interval], Interval]:
-    """Return the interval form of the sine or the cosine, which has a maximum at `peak`."""
+    """Return the function that maps a range to its image under the sine or cosine, which has a maximum at `peak`."""
 
     def image(a: Interval) -> Interval:
         """Return the range between the values at the ends of a, widened to ±1 if a holds a crest or a trough."""
@@ -188,14 +197,18 @@ def tangent(a: Interval) -> Interval:
 
 
 def _increasing_in_both(function: Callable[[Any, Any], Any]) -> Callable[[Interval, Interval], Interval]:
-    """Return the interval form of a function that increases in both arguments, as min and max do."""
+    """Return the function that maps two ranges to their image under a `function` that increases in both."""
     return lambda a, b: Interval(
         function(a.low, b.low), function(a.high, b.high), _nan(a.nan, b.nan), a.whole and b.whole
     )
 
 
 def _indicator(surely: Any, possibly: Any, nan: Any) -> Interval:
-    """Return the range, within {0, 1}, of a test that NaN fails, from where it surely and possibly holds."""
+    """Return the range, within {0, 1}, of a comparison that is false for NaN.
+
+    `surely` and `possibly` say on which boxes it holds for all numbers and for some. `nan` says how often an operand is
+    NaN: NEVER, MAYBE or ALWAYS.
+    """
     return Interval((surely & (nan == NEVER)) * 1.0, (possibly & (nan != ALWAYS)) * 1.0, NEVER, True)
 
 

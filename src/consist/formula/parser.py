@@ -41,7 +41,10 @@ def parse(text: str, names: Collection[str] = (), *, point: bool = False) -> Tre
 
 
 def _tree(text: str, names: Collection[str], point: bool) -> Tree:
-    """Return the tree of a formula, after making its characters plain and checking its spelling."""
+    """Return the tree of a formula in the variables `names`, and with `point` also in x and x1, x2, …
+
+    Its characters are first turned into ASCII, and its spelling is checked. A mistake raises a ConfigError.
+    """
     _check_raised(text, names)
     source = plain_formula(text)
     _check_spelling(source, names)
@@ -56,7 +59,10 @@ def _tree(text: str, names: Collection[str], point: bool) -> Tree:
 
 
 def _check_raised(text: str, names: Collection[str]) -> None:
-    """Refuse a raised dot or letter, before plain spelling turns 0·5 into a product and mᵈ into a name."""
+    """Raise a ConfigError for a raised dot or a superscript letter, which would turn 0·5 into 0*5 and mᵈ into md.
+
+    A word that spells one of the variables `names` is allowed.
+    """
     if dot := _RAISED_DOT.search(text):
         raise mistake("formula.raised_dot", text=dot[0], left=dot[1], right=dot[2])
     for word in re.findall(r"[\w⁻⁺]+", text):
@@ -65,7 +71,10 @@ def _check_raised(text: str, names: Collection[str]) -> None:
 
 
 def _check_spelling(source: str, names: Collection[str]) -> None:
-    """Refuse characters and words that no formula allows, or that Python's parser would misread."""
+    """Refuse characters and words that no formula allows, or that Python's parser would misread.
+
+    The refusal is a ConfigError. `names` are the formula's own variables, which may be any word.
+    """
     for c in source:
         if not (c.isalpha() or c in "0123456789_ +-*/%^().,<>=!√∛"):
             code = next((code for these, code in _CHARACTER_MISTAKES.items() if c in these), "formula.character")

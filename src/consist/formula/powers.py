@@ -21,7 +21,10 @@ class Doubt(NamedTuple):
 
 
 def doubtful_powers(text: str, names: Collection[str]) -> list[Doubt]:
-    """Return each power of m in this formula whose writer probably forgot the brackets of its exponent."""
+    """Return each power of m in this formula whose writer probably forgot the brackets of its exponent.
+
+    An example is m^2/3. Each comes as typed, as it is read, and as it was probably meant. `names` are the variables.
+    """
     # A tree has forgotten its brackets, so a marker stands between a closing bracket and a division.
     marked = re.sub(r"\) ?/", f")*{_CLOSED}/", plain_formula(text))
     found = _doubts(parse(marked, [*names, _CLOSED]))
@@ -29,7 +32,7 @@ def doubtful_powers(text: str, names: Collection[str]) -> list[Doubt]:
 
 
 def show_beyond_doubt(tree: Tree) -> str:
-    """Return the formula as text, with brackets that keep a later reader from doubting its powers."""
+    """Return the formula as text, with (m^2)/3 for m^2/3, so that `doubtful_powers` finds nothing in it."""
     text = show(tree)
     for doubt in _doubts(tree):
         text = re.sub(rf"(?<![\w.^]){re.escape(doubt.typed)}", doubt.read, text)
@@ -37,7 +40,7 @@ def show_beyond_doubt(tree: Tree) -> str:
 
 
 def _doubts(tree: Tree) -> Iterator[Doubt]:
-    """Yield each part of the tree that has the form m^a/b, where a/b looks like an exponent."""
+    """Yield each subexpression of the form m^a/b where a/b looks like an exponent, as typed, as read and as meant."""
     if not isinstance(tree, tuple):
         return
     for argument in tree[1:]:

@@ -14,7 +14,10 @@ _CONTEXT = Context(prec=60, Emax=9999, Emin=-9999, traps=[])
 
 
 def _snapped(a: Decimal, rounding: str) -> Decimal:
-    """Return the floor or the ceiling of a, or the integer that a misses only by rounding, as 1000^(1/3) does."""
+    """Return the floor or the ceiling of a, as the decimal mode `rounding` says.
+
+    If a misses an integer only by rounding error, as 1000^(1/3) does, the result is that integer.
+    """
     nearest = a.to_integral_value(ROUND_HALF_UP)
     return nearest if abs(a - nearest) <= abs(a) * Decimal("1e-12") else a.to_integral_value(rounding)
 
@@ -65,7 +68,7 @@ def bind(tree: Tree, values: Mapping[str, Decimal | int]) -> Tree:
 
 
 def minus(tree: Tree, amount: Decimal) -> Tree:
-    """Return the formula less a number, with its added constants gathered first, so that they cancel exactly."""
+    """Return the formula minus `amount`, with its added constants gathered first, so that they cancel exactly."""
     constant: Tree = ("neg", amount)
     varying = []
     for term in _terms(tree):

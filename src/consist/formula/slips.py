@@ -30,7 +30,10 @@ SLIPS = {
 
 
 def slip(text: str, names: Collection[str]) -> ConfigError | None:
-    """Return the error for the first known slip in this formula, or None. `names` are its own variables."""
+    """Return an error that gives the fix for the first common mistake in this formula, such as LaTeX, or else None.
+
+    `names` are the formula's own variables, which are never taken for mistakes.
+    """
     source = re.sub(r"\w+", lambda word: "x" if word[0] in names else word[0], plain_formula(text))
     for code, pattern in SLIPS.items():
         if found := re.search(pattern, source):
