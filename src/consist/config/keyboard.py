@@ -166,7 +166,11 @@ class _Retyper:
         return _quoted(text) if is_special and not re.fullmatch(_QUOTED, text) else text
 
     def _punctuate(self, mark: str) -> None:
-        """Write a bracket or a comma to the output, and open or close a level of nesting to match."""
+        """Write a bracket or a comma, and update the nesting.
+
+        After `[`, `{` or `,`, also read the spaces, dashes and key that follow. After a closing bracket, forget the
+        keys inside it, and at the top level skip one trailing `.`, `,` or `;`.
+        """
         self.out += mark
         self.brackets += (mark in "[{") - (mark in "]}")
         if mark in "[{,":

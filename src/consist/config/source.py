@@ -132,7 +132,11 @@ def _read_once(whole: Node | Document, overrides: Sequence[Override], build: Bui
 
 
 def _path(key: str) -> list[str]:
-    """Return the parts of a dotted key such as `params.s`. A guide's label keeps its full-width characters."""
+    """Return the parts of a dotted key such as `params.s`, with full-width characters made ASCII.
+
+    Under `guides`, the figures' reference lines, the rest is a label. It keeps its characters, and is split only at
+    ASCII dots.
+    """
     path = re.split("[.．。]", key, maxsplit=1)
     is_guide = normal(path[0]) == "guides"
     return ".".join(path).split(".") if is_guide else plain(key).split(".")

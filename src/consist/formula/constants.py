@@ -47,6 +47,7 @@ class Constant:
     terms: frozenset[tuple[Product, Fraction]]
 
     def __post_init__(self) -> None:
+        """Raise `Undecided` if the constant has too many symbols or digits for exact arithmetic."""
         bits = (max(q.numerator.bit_length(), q.denominator.bit_length()) for _, q in self.terms)
         if _size(self) > _MOST_SYMBOLS or max(bits, default=0) > _MOST_BITS:
             raise Undecided

@@ -39,7 +39,10 @@ def is_exported(thing: Any) -> bool:
 
 
 def version_of(module: str) -> str:
-    """Return the version of the package that holds the module of this name, or "" if it is not known."""
+    """Return the version of the imported package that holds the module of this name, or "" if it is not known.
+
+    For `consist` and the module of `consist.record` it is fixed.
+    """
     if module in ("consist", "consist.plugins.recording"):
         return "0.2.0"  # `consist.record` decides no value, so a rule that calls it keeps its stored keys
     package = sys.modules.get(module.partition(".")[0])

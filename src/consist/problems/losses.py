@@ -126,8 +126,9 @@ class ZeroOne(Loss):
 
     @cached_property
     def ratio(self) -> tuple[float, float]:
-        """Return the numerator and denominator of the Bayes threshold p/(p + n), whole if possible, so that ties are
-        exact.
+        """Return (a, b), where a/b is the threshold false_positive/(false_positive + false_negative).
+
+        They are whole numbers if possible, so that ties are exact.
         """
         share = self.false_positive / (self.false_positive + self.false_negative)
         near = Fraction(share).limit_denominator(10**6)

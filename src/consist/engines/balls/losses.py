@@ -37,7 +37,11 @@ class Summary(NamedTuple):
 
     @staticmethod
     def of(weights: Weights, shells: Shells) -> "Summary":
-        """Return the moments of η̂(x), and the quadrature's error in its mean, under the rule's weights."""
+        """Return the bias and the variance of η̂(x) in n balls that are not empty, and their chances to be empty.
+
+        Each field has shape (n,). `shells` cuts each ball into thin layers, each of which is taken to hold its expected
+        count.
+        """
         groups = weights.expected(shells)
         share = groups.share
         offset, squares = np.sum(share * shells.offset, axis=1), np.sum(share * groups.each, axis=1)

@@ -20,6 +20,7 @@ class EqualRanks(RankWeights):
     flat = True
 
     def last_rank(self, m: int) -> int:
+        """Return k, the last rank with any weight, whatever m is."""
         return self.k
 
     def cumulative(self, ranks: Array, m: int) -> Array:

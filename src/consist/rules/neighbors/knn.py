@@ -72,6 +72,7 @@ class Neighbors(Learner):
         return [Cells(np.full(trial.test_points, k), k * estimate, diameter=2 * np.sqrt(radius))]
 
     def stone_conditions(self, trial: Trial) -> dict[str, float]:
+        """Return one replicate's `stone_ratio`, `weighted_distance` and `largest_weight`: see `stone`."""
         weights = self._weights(trial.problem.d)
         return stone.of_nearest(trial, self.norm, self.neighbors, lambda distance: weights)
 

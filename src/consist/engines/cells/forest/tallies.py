@@ -65,11 +65,11 @@ def tally(
     trees: Trees, problem: ProductProblem, cells: CellsAround, g: Array, tilt: LabelTilt, draws: int,
     rng: np.random.Generator,
 ) -> Tallies:  # fmt: skip
-    """Return `draws` importance-weighted draws of the count and the label sum in each tree's cell at each point.
+    """Return importance-weighted draws of the count and the sum of standardised labels in each tree's cell of x.
 
-    g is the mean standardised label (η̄ − τ)/√(τ(1 − τ)) in each cell, (points, trees), and `tilt` is the exponential
-    tilt under which the labels are drawn. The draws at one point share the places of the training points, but not their
-    labels.
+    In the result, `sums` is (points, trees, draws), `count` is (points, trees, draws or 1), and `weight`, which undoes
+    `tilt`, is (points, draws). `g` is (points, trees): it is (η̄ − τ)/√(τ(1 − τ)), where η̄ is the cell's mean of η and
+    τ the vote's threshold. A point's draws share the places of the training points, but not their labels.
     """
     from consist.engines.cells.forest import label_sums
 
