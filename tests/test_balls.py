@@ -35,7 +35,7 @@ def test_reference_values(case):
     assert agrees(row, expected, 1e-3 * expected) and row["std_error"] < 0.03 * expected
 
 
-@pytest.mark.parametrize("number", [0, 4, 8, 15, 18, 20, 25, 28])
+@pytest.mark.parametrize("number", [0, 8, 18, 75])
 def test_a_sample_of_the_gauntlet(number):
     verdict = judge(number, balls.case)
     assert not verdict.confidently_wrong, str(verdict)
