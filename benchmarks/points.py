@@ -5,8 +5,6 @@ Each seed draws a problem, a grid and a point of its own. The intervals are thos
 
 import contextlib
 import io
-import sys
-from collections import defaultdict
 from functools import partial
 
 import numpy as np
@@ -15,7 +13,7 @@ from scipy.stats import t
 
 import consist
 from benchmarks.calibrate import each
-from benchmarks.common import show
+from benchmarks.common import run_sections, show
 
 SEEDS = {"sample": 1000, "cells": 300}
 REPLICATES = 32  # the default
@@ -42,19 +40,14 @@ def covered(engine: str, seed: int) -> dict[str, bool]:
     return found
 
 
-def main() -> bool:
-    """Print each quantity's coverage under each engine, and return whether all meet the target."""
-    met = True
-    for engine, seeds in SEEDS.items():
-        by_name = defaultdict(list)
-        for found in each(partial(covered, engine), range(seeds)):
-            for name, inside in found.items():
-                by_name[name].append(inside)
-        for name, inside in by_name.items():
-            figure = f"covers {np.mean(inside):.1%} of {seeds} seeds"
-            met &= show(f"{engine}, {name}", figure, "≥ 93%", np.mean(inside) >= 0.93)
+def coverage(engine: str) -> bool:
+    """Print each quantity's coverage under this engine, and return whether all meet the target."""
+    runs, met = each(partial(covered, engine), range(SEEDS[engine])), True
+    for name in runs[0]:
+        share = np.mean([found[name] for found in runs])
+        met &= show(f"{engine}, {name}", f"covers {share:.1%} of {len(runs)} seeds", "≥ 93%", share >= 0.93)
     return met
 
 
 if __name__ == "__main__":
-    sys.exit(0 if main() else 1)
+    run_sections({engine: partial(coverage, engine) for engine in SEEDS})
