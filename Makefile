@@ -75,12 +75,10 @@ twins: $(READY)
 verify: $(READY)
 	$(BIN)/consist verify
 
+# Every benchmark runs, even after one has missed its target.
 bench: $(READY)
-	$(BIN)/python -m benchmarks.speed
-	$(BIN)/python -m benchmarks.first_run
-	$(BIN)/python -m benchmarks.verdicts
-	$(BIN)/python -m benchmarks.balls speed
-	$(BIN)/python -m benchmarks.neighbors
+	@status=0; for module in speed first_run verdicts "balls speed" neighbors; do \
+		$(BIN)/python -m benchmarks.$$module || status=1; done; exit $$status
 
 bench-explorer: $(READY)
 	$(BIN)/python -m benchmarks.explorer

@@ -6,7 +6,7 @@ import pytest
 from helpers import mean_agrees
 
 from consist.engines.cells.tilts import Tilt, draw_mixed
-from consist.rules.grid_law import GridLaw
+from consist.rules.grid import GridLaw
 from consist.rules.parts.cell_law import Tilting
 from consist.rules.random_trees.centered import BalancedLaw, MidpointCutsLaw
 from consist.rules.random_trees.mondrian import MondrianLaw

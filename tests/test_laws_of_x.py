@@ -232,7 +232,7 @@ def test_an_edited_sampler_has_another_key():
 def test_theorems_on_ranks_are_not_claimed_for_atoms_and_an_atom_needs_no_standardising(law, verdict):
     rules = ["median_forest", "scale_invariant_forest", "random_forest"]
     plan = planning.load({"eta": 0.3, "d": 2, "m": 10, "marginal": {"x1": "u1", "x2": law}, "rules": rules}).plan
-    assert [curve.conditions for curve in plan.curves] == [verdict, verdict, "met"]
+    assert [curve.conditions for curve in plan.curves] == ["unknown", verdict, "met"]  # none has a density
     assert not plan.warnings
 
 

@@ -119,7 +119,7 @@ def test_an_example_survives_a_random_mix_of_both_keyboards(path):
         ("k: 1，000", "1000"), ("k：【1，000，10，000】", "two values"), ("k: [1，500, 2，500]", "two values"),
         ("k: 一万", "digits"), ("k: 1万5", "digits"), ("k: 10w", "1e4"), ("k: m^0·5", "0.5"), ("k: 1/2√m", "*"),
         ("k：4、8", "list in [ ]"), ("k: ｜m｜", "abs("), ("k＝4", "colon"), ("η(x) = 0.3", "colon"),
-        ("rules：knn、cart", "[knn,cart]"), ("k：min（m，x₁）", "eta only"), ("k：（m", "never closed"),
+        ("rules：knn、cart", "[knn,cart]"), ("k：min（m，x₁）", "belong in eta"), ("k：（m", "never closed"),
         ("k: m/lnm", "ln(…)"), ("k: mᵈ", "m^d"), ("k: x₁x₂", "x1*x2"),
         ("k：10次", "leave out units"), ("k：4 // 划分次数", "comment with #"), ("k：根号m", "sqrt(…)"),
         ("k：4～64", "from: 100"), ("k：【2，4，……，64】", "from: 100"), ("k: [2, 4, ..., 64]", "from: 100"),

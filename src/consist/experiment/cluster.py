@@ -2,6 +2,7 @@
 
 import asyncio
 import importlib
+import logging
 import math
 import sys
 from collections.abc import Iterator
@@ -35,10 +36,21 @@ def connect(address: str) -> Iterator[Workers]:
         client = Client(address, timeout=10, set_as_default=False)
     except (OSError, ValueError) as error:
         raise mistake("workers.no_scheduler", address=str(address), cause=str(error)) from None
-    with client:
+    with _quiet_once_stopped(client), client:
         cluster = _Cluster(client)
         largest = cluster.check_workers()
         yield Workers(cluster.submit, cluster.slots, math.inf, largest, cluster.collect, unlike=cluster.unlike)
+
+
+@contextmanager
+def _quiet_once_stopped(client: Any) -> Iterator[None]:
+    """Within the block, drop the tracebacks that a client logs as it loses its scheduler. Our error names the cause."""
+    log, running = logging.getLogger("distributed.client"), lambda record: client.status == "running"
+    log.addFilter(running)
+    try:
+        yield
+    finally:
+        log.removeFilter(running)
 
 
 class _Cluster:
