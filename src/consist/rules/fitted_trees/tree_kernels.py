@@ -92,7 +92,9 @@ def grow_greedy(
     leaves = max(n if k is None else min(k + 1, n), 1)
     growth = _begin(x, lists, leaves)
     classes = np.empty((2, int(y.max(initial=0)) + 1)) if y.dtype == np.uint8 else None
-    return _end(growth, _grow_greedy(growth, y, weight, classes, leaves, min(min_leaf, n + 1), max_features, rng))
+    pairs = np.empty((n, 2), float if y.dtype.kind == "f" else np.int32)  # side by side, one fetch brings both
+    pairs[:, 0], pairs[:, 1] = weight, y
+    return _end(growth, _grow_greedy(growth, pairs, classes, leaves, min(min_leaf, n + 1), max_features, rng))
 
 
 def grow_by_rank(x: Array, lists: Array, budget: float, median: bool, rng: np.random.Generator) -> FittedTree:
@@ -152,29 +154,29 @@ def _varies(growth: _Growth, j: int, first: int, last: int) -> bool:
 
 @kernel
 def _grow_greedy(
-    growth: _Growth, y: Array, weight: Array, classes: Array | None, leaves: int, min_leaf: int, max_features: int,
+    growth: _Growth, pairs: Array, classes: Array | None, leaves: int, min_leaf: int, max_features: int,
     rng: np.random.Generator,
 ) -> int:  # fmt: skip
     """Grow the tree in place by the cuts that lower the sum of squares most, and return its number of nodes.
 
     It stops at `leaves` leaves. A cut is the best on `max_features` random coordinates that leaves `min_leaf` points a
-    side. Point i has the response y[i] and counts weight[i] times. `classes` is (2, K) room for totals by class, or
-    None if y is binary or real.
+    side. Row i of the (n, 2) `pairs` holds how often point i counts, and its response y. `classes` is (2, K) room for
+    totals by class, or None if y is binary or real.
     """
     d, nodes, judged = len(growth.lists), 1, 0
     # Two coordinates can part the same points. Sums of real numbers then differ by rounding, which must not decide.
-    margin = 1 + 1e-12 * (y.itemsize > 1)
-    best_first = leaves < len(y)  # otherwise every cut is made, and depth first stays in the cache
+    margin = 1 + 1e-12 * (pairs.itemsize > 4)
+    best_first = leaves < len(pairs)  # otherwise every cut is made, and depth first stays in the cache
     waiting = [(0.0, 0, 0, 0)][:0]  # each leaf's best cut: (−gain, leaf, coordinate, place)
     while nodes < 2 * leaves - 1:
         for node in range(judged, nodes):
             start, stop = growth.start[node], growth.stop[node]
             if stop - start < 2 * min_leaf:
                 continue
-            level, n, total, mixed = y[growth.lists[0, start]] * 1.0, 0, 0.0, False  # sums about a level keep digits
-            for point in growth.lists[0, start:stop]:
-                n, total = n + weight[point], total + weight[point] * (y[point] - level)
-                mixed |= y[point] != level
+            level, n, total, mixed = pairs[growth.lists[0, start], 1], 0, 0, False  # sums about a level keep digits
+            for place in range(_U(start), _U(stop)):
+                weight, y = pairs[growth.lists[0, place], 0], pairs[growth.lists[0, place], 1]
+                n, total, mixed = n + weight, total + weight * (y - level), mixed | (y != level)
             best, axis, middle = -1.0, LEAF, 0
             tried, varied = 0, False
             while mixed and tried < d and (tried < max_features or not varied):
@@ -183,7 +185,7 @@ def _grow_greedy(
                 if _varies(growth, j, start, stop - 1):
                     varied = True
                     for ties in (False, True):  # to look for them is slow, and needless unless the best cut parts one
-                        gain, before = _best_cut(growth, y, weight, classes, j, node, min_leaf, (level, n, total), ties)
+                        gain, before = _best_cut(growth, pairs, classes, j, node, min_leaf, (level, n, total), ties)
                         if not before or _varies(growth, j, before - 1, before):
                             break
                     if gain > best * margin:
@@ -200,32 +202,33 @@ def _grow_greedy(
 
 @inlined
 def _best_cut(
-    growth: _Growth, y: Array, weight: Array, classes: Array | None, j: int, node: int, min_leaf: int,
-    sums: tuple[float, int, float], ties: bool,
+    growth: _Growth, pairs: Array, classes: Array | None, j: int, node: int, min_leaf: int,
+    sums: tuple[float, float, float], ties: bool,
 ) -> tuple[float, int]:  # fmt: skip
     """Return the greatest fall in a node's sum of squares by a cut on coordinate j, and the first place that gives it.
 
     The cut falls just before that place in the coordinate's order. The result is (−1, 0) if no cut leaves `min_leaf`
-    points a side. Only with `ties` does it skip the places between equal values. `weight` and `classes` are as in
+    points a side. Only with `ties` does it skip the places between equal values. `pairs` and `classes` are as in
     `_grow_greedy`.
 
     `sums` holds a reference level of y, the node's count n, and its total T of y − level. With a count L and a total S
     on the left, the fall is (S·n − T·L)² / (n·L·(n − L)). Classes add one such term each.
     """
     (level, n, total), start, stop = sums, growth.start[node], growth.stop[node]
-    best, middle, left, left_total = -1.0, 0, 0, 0.0
+    best, middle, left, left_total = -1.0, 0, 0, 0
     if classes is not None:
         classes[:] = 0
         for place in range(start, stop):
-            classes[0, y[growth.lists[j, place]]] += weight[growth.lists[j, place]]
+            classes[0, pairs[growth.lists[j, place], 1]] += pairs[growth.lists[j, place], 0]
     for place in range(start, stop - min_leaf):
         point, squares = growth.lists[j, _U(place)], 0.0
-        left += weight[point]
+        weight, y = pairs[point, 0], pairs[point, 1]
+        left += weight
         if classes is None:
-            left_total += weight[point] * (y[point] - level)
-            squares = (left_total * n - total * left) ** 2
+            left_total += weight * (y - level)
+            squares = float(left_total * n - total * left) ** 2
         else:
-            classes[1, y[point]] += weight[point]
+            classes[1, y] += weight
             for c in range(classes.shape[1]):
                 squares += (classes[1, c] * n - classes[0, c] * left) ** 2
         gain = squares / float(left * (n - left))
