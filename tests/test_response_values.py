@@ -20,7 +20,7 @@ CASES = [
     ({"f": "1e6 + 3*sin(2*pi*x1) + 1", "noise": 0.01}, 1, 4000, {"partition": {"bins": 30}}, 0.0165502, 0, BOTH),
     (WAVE, 2, 80, {"random_forest": {"k": 12, "n_trees": 4}}, 2.02183, 0.015, BOTH),
     (WAVE, 2, 80, {"mondrian_forest": {"lifetime": 3, "n_trees": 3}}, 1.53807, 0.012, BOTH),
-    (WAVE, 2, 80, {"knn": {"neighbors": 6}}, 0.615731, 0.0026, BOTH),
+    (WAVE, 2, 80, {"knn": {"neighbors": 6}}, 0.62443, 0.00047, BOTH),  # 60,000 fits with SciPy's k-d tree
     (FRIEDMAN, 10, 200, {"breiman_forest": {"k": None, "n_trees": 10, "max_features": 3}}, 7.44207, 0.049, SAMPLE),
     (COSTS, 2, 150, {"partition": {"bins": 4}}, 0.0744007, 0, BOTH),
     (COSTS, 1, 10**9, {"partition": {"bins": 20001}}, 1.14296e-05, 0, CELLS),
