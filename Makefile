@@ -7,13 +7,16 @@ RUNS := $(patsubst configs/%.yaml,results/%/.done,$(wildcard configs/*.yaml))
 # Under make -j the runs already share the cores, so each takes one.
 JOBS ?= $(if $(filter -j%,$(MAKEFLAGS)),--jobs 1)
 
-.PHONY: run test test-lowest test-firefox test-webkit guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-balls gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
+.PHONY: run test test-slow test-lowest test-firefox test-webkit guard lint wheel wheels wine tex sweep gallery gauntlet gauntlet-balls gauntlet-verdicts twins estimators verify bench bench-explorer calibrate
 
 run: $(READY)
 	$(BIN)/consist simulate configs/main.yaml
 
 test: $(READY)
 	$(BIN)/pytest -n auto --maxprocesses 4
+
+test-slow: $(READY)
+	$(BIN)/pytest -n auto --maxprocesses 4 -m slow
 
 test-lowest: $(READY)
 	bash scripts/check_lower_bounds.sh -n auto --maxprocesses 4

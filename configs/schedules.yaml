@@ -1,7 +1,7 @@
 # Which schedules for k let a random tree converge?
 #
-# A fixed k stalls because the cells stop shrinking, and k = m^2 because they never fill. With k = m the
-# theorem is silent, yet the curve falls: k/m -> 0 is sufficient, not necessary.
+# A fixed k stalls because the cells stop shrinking, and k = m^2 because half end empty. With k = m the
+# theorem does not apply, yet the curve falls: k/m -> 0 is sufficient, not necessary.
 # Figures: excess_risk conditions depth_and_side
 
 title: From fixed k to k = m²

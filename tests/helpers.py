@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from click.testing import CliRunner
 
 import consist
@@ -23,6 +24,11 @@ SMALL_YAML = "eta: 0.2 + 0.75*x1\nd: 3\nm: [20, 60]\nn_trees: 3\nreplicates: 4\n
 def run(config, **options):
     """In this process, and without diagnostics or outlooks unless the config asks for them."""
     return consist.simulate({"diagnostics": False, "outlook": False} | config, **{"jobs": 1, "quiet": True} | options)
+
+
+def slow_if(slow, *values):
+    """One case of a parametrised test, which only `make test-slow` runs if `slow`."""
+    return pytest.param(*values, marks=[pytest.mark.slow] * slow)
 
 
 def invoke(*words):

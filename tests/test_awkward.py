@@ -1,7 +1,7 @@
 """Problems on which looking at points alone goes wrong. The values are finite sums, computed independently."""
 
 import pytest
-from helpers import agrees, run
+from helpers import agrees, run, slow_if
 from scipy import stats
 
 from consist.analysis import summary
@@ -19,7 +19,7 @@ CASES = {  # the problem, m, bins and the excess
 }
 
 
-@pytest.mark.parametrize("name", CASES)
+@pytest.mark.parametrize("name", [slow_if("squares" in name, name) for name in CASES])
 def test_default_settings_give_the_exact_value(name):
     problem, m, bins, excess = CASES[name]
     (row,) = run({"d": 1, "m": m, "engine": "cells", "rules": {"partition": {"bins": bins}}} | problem).summary

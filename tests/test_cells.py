@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from helpers import agrees, run
+from helpers import agrees, run, slow_if
 
 from consist.engines.cells import batch, means
 
@@ -20,7 +20,7 @@ def cells(**keys):
 
 
 @pytest.mark.parametrize("rule", ["partition", "random_tree", "random_forest"])
-@pytest.mark.parametrize("name", PROBLEMS)
+@pytest.mark.parametrize("name", [slow_if(name == "normal", name) for name in PROBLEMS])
 def test_the_engines_agree(name, rule):
     source = PROBLEMS[name] | {"m": 3000, "k": 55, "n_trees": 9, "rules": rule}
     (sampled,) = run(source | {"replicates": 600, "test_points": 512}).summary

@@ -7,7 +7,7 @@ import math
 from itertools import cycle
 
 import pytest
-from helpers import run
+from helpers import run, slow_if
 from scipy import stats
 
 from consist import ConfigError
@@ -76,7 +76,9 @@ def admitted(source, engine):
     return [entry for entry, refusal in zip(entries(source), refusals, strict=True) if not refusal]
 
 
-@pytest.mark.parametrize(("law", "response"), PROBLEMS)
+@pytest.mark.parametrize(
+    ("law", "response"), [slow_if(law in OTHERS and own == "squared", law, own) for law, own in PROBLEMS]
+)
 @pytest.mark.parametrize("engine", ENGINES)
 def test_every_combination(engine, law, response, monkeypatch):
     monkeypatch.setattr(general, "PROBES", 2**15)  # these two only cost time here
@@ -98,7 +100,10 @@ def test_every_combination(engine, law, response, monkeypatch):
     assert counted == {(row["curve"], row["m"]) for row in result.summary if RULES[row["rule"]].has_cells}
 
 
-@pytest.mark.parametrize(("response", "law"), list(zip(RESPONSES, cycle(INDEPENDENT))))
+@pytest.mark.parametrize(
+    ("response", "law"),
+    [slow_if(own in ("squared", "costs"), own, law) for own, law in zip(RESPONSES, cycle(INDEPENDENT))],
+)
 def test_the_engines_agree_on_every_rule_that_both_take(response, law):
     """The limit is Student's quantile for a chance of 10⁻⁵, so that all of some 150 rows should pass with any seed."""
     source = RESPONSES[response] | {"marginal": LAWS[law], "d": 2, "m": 60, "test_points": 64}

@@ -65,6 +65,7 @@ def test_diagnostics_leave_the_excess_unchanged():
     assert run(SMALL | {"diagnostics": True}).summary == run(SMALL).summary
 
 
+@pytest.mark.slow
 def test_verify_passes_and_refutes_the_false_forms():
     done = invoke("verify", "--jobs", 1, "--out", "v")
     assert done.exit_code == 0, done.stdout

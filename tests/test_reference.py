@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from helpers import run
+from helpers import run, slow_if
 from reference import CASES
 
 
@@ -21,7 +21,8 @@ def name(case):
     return f"{case.rule}-d{case.d}-m{case.m}-{case.excess}"
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.m <= 10**5], ids=name)
+# One cell with a rare wrong vote takes up to 10⁵ replicates.
+@pytest.mark.parametrize("case", [slow_if(c.m <= 5 and c.excess < 0.1, c) for c in CASES if c.m <= 10**5], ids=name)
 def test_sample_engine(case):
     assert agrees(measure(case), case)
 

@@ -45,7 +45,6 @@ class RandomCuts(Partitioner):
     budget_name: ClassVar[str]  # in a config
     largest_budget: ClassVar[float]  # whose cells the kernel's 32 binary digits resolve
     data_independent = True
-    __match_args__ = ("cut", "budget")
 
     def grow(self, trial: Trial, trees: range, resampler: Resampler) -> Iterator[Leaves]:
         from consist.rules.random_trees.tree_kernels import grow
