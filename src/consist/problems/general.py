@@ -11,6 +11,7 @@ from typing import Self, cast
 import numpy as np
 
 from consist.common.arrays import Array
+from consist.common.sampling import TINY
 from consist.common.streams import stream
 from consist.messages import Note
 from consist.problems.base import NOISE_OVER_ERROR, PROBE_POINTS, Problem, squash
@@ -92,7 +93,7 @@ class GeneralProblem(Problem):
             hits, (mean, square) = sums[0], sums[1:] / np.maximum(sums[0], 1)
             variance = np.maximum(square - mean**2, 0) / np.maximum(hits - 1, 1)
             # How many times as many points it would take, for enough hits and for a small enough error.
-            shortfall = max(_FEWEST_HITS / max(np.median(hits), 0.1), np.mean(variance / wanted))
+            shortfall = max(_FEWEST_HITS / max(np.median(hits), 0.1), np.mean(variance / np.maximum(wanted, TINY)))
             if shortfall <= 1:
                 return np.where(hits > 0, mean + self.level, np.nan)
             if batches * shortfall > 2 * most:
