@@ -174,7 +174,8 @@ def predict(rng, rule, given, x, y, test, loss, empty):
         estimates.append(np.where(count > 0, y @ weights.T / np.where(count > 0, count, 1), empty))
     grown = given.get("k", given.get("depth", 0)) is None and given.get("min_leaf", 1) == 1 and not given.get("honest")
     by_costs = (grown or rule == "bagged_nn") and len(y) == 1 and empty != 0.5
-    if given.get("combine", "vote" if loss == "zero_one" else "average") == "vote" and not by_costs:
+    usual = "vote" if loss == "zero_one" and not given.get("honest") else "average"
+    if given.get("combine", usual) == "vote" and not by_costs:
         share = np.mean([label(estimate, empty) for estimate in estimates], axis=0)
         return label(share, 0.5) if loss == "zero_one" else share
     mean = np.mean(estimates, axis=0)

@@ -73,15 +73,14 @@ def test_an_honest_tree_votes_with_labels_that_chose_no_cut():
     assert agrees(measured(source | {"m": 5}, "cart", k=0, honest=True), 1 / 12)
 
 
-def test_an_honest_forest_favours_neither_label():
-    """The two problems are mirror images. An odd number of single voters never ties."""
-    rule = {"breiman_forest": {"k": None, "subsample": 2, "n_trees": 101, "honest": True}}
-    source = {"eta": "p", "params": {"p": [0.45, 0.55]}, "d": 1, "m": 3000, "test_points": 16, "replicates": 64}
+@pytest.mark.parametrize("loss", ["zero_one", "squared"])
+def test_an_honest_forest_favours_neither_label(loss):
+    """The two problems are mirror images. If empty or tied leaves voted +1, the first would be wrong everywhere."""
+    rule = {"breiman_forest": {"k": None, "subsample": 60, "n_trees": 61, "honest": True}}
+    source = {"eta": "p", "params": {"p": [0.45, 0.55]}, "d": 1, "m": 3000, "test_points": 64, "loss": loss}
     low, high = run(source | {"rules": rule}).summary
     assert agrees(low, high["excess_risk"], high["std_error"])
-    rule["breiman_forest"] |= {"subsample": 60, "combine": "average"}
-    low, high = run(source | {"rules": rule, "loss": "squared"}).summary
-    assert agrees(low, high["excess_risk"], high["std_error"])
+    assert low["std_error"] < 0.01
 
 
 def test_a_lost_turn_adds_no_leaf():

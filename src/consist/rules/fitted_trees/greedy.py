@@ -11,6 +11,7 @@ import numpy as np
 from consist.common.parameters import Parameter, Values
 from consist.messages import mistake, note
 from consist.problems.base import Problem
+from consist.problems.losses import Combine
 from consist.records.plan import Conditions, TheoryValue, Verdict
 from consist.rules import exact
 from consist.rules.fitted_trees.growth import FittedCuts, TrainingPoints
@@ -84,6 +85,15 @@ def _checked(at: Setting, values: Values) -> Values:
     return values
 
 
+def _forest_values(at: Setting, values: Values) -> Values:
+    """Return the checked values of a forest. Unless they say otherwise, honest trees are averaged, as in grf.
+
+    Their small leaves often tie. A tie votes +1, and would tip a majority of trees wherever η is a little below ½.
+    """
+    averaged = {COMBINE.name: str(Combine.AVERAGE)} if values.get("honest") else {}
+    return {**averaged, **_checked(at, values)}
+
+
 def _identity(values: Values) -> Values:
     """Return the parameters that go into a stored result's key: all of them, and for honest trees a version number."""
     return {**values, "version": 2} if values.get("honest") else values
@@ -108,7 +118,7 @@ BREIMAN_FOREST = Recipe(
     (_K, N_TREES, _MIN_LEAF, replace(_MAX_FEATURES, default="floor(sqrt(d))"), SUBSAMPLE, _HONEST, COMBINE),
     trees(GreedyCuts, resampler=Bootstrap()),
     surprising=("k",),  # Breiman's own trees are fully grown
-    complete=_checked,
+    complete=_forest_values,
     identity=_identity,
     version=2,
 )
